@@ -1,0 +1,31 @@
+"""What the thread pool runs."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+Task = Callable[[], Any]
+
+
+class Progress(NamedTuple):
+    verb: str
+    done: int
+    queued: int
+    failed: int
+
+
+class Job(Protocol):
+    """Tasks run on the workers. These methods are called on the main thread alone."""
+
+    def next_task(self) -> Task | None:
+        """None if there is nothing to start right now."""
+
+    def collect(self, results: list[Any]) -> None:
+        """Save the results of tasks that have finished."""
+
+    def advance(self) -> bool:
+        """Act on saved results. True if that may have made new work."""
+
+    def checkpoint(self) -> None:
+        """Called about once a second."""
+
+    def progress(self) -> Progress: ...
