@@ -1,0 +1,1 @@
+"""The formats of the project folder's files, and how they are written safely."""

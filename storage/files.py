@@ -1,0 +1,95 @@
+"""The names of the folder's files, and the two ways in which any file is opened."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TextIO
+
+from w3lib.encoding import html_encoding
+
+QUEUE = "queue.txt"
+CRAWLED = "crawled.txt"
+FAILED = "failed.txt"
+SKIPPED = "skipped.txt"
+PAGES = "pages.jsonl"
+ERRORS = "errors.log"
+PROJECT = "project.toml"
+BROKEN = "broken.csv"
+EXTRACTED = "extracted.csv"
+
+STATE = "state"
+LEDGER = "state/urls.jsonl"
+LINKS = "state/links.jsonl"
+CHECKS = "state/checks.jsonl"
+SPOOL = "state/spool.txt"
+JOURNAL = "state/journal.json"
+LOCK = "state/lock"
+
+LISTS = (QUEUE, FAILED, SKIPPED, CRAWLED)  # in the order written: a page is marked crawled last
+LOGS = (LEDGER, LINKS, PAGES)  # only we write these, and the journal knows their sizes
+ONE_PASS = (*LISTS, *LOGS, ERRORS, CHECKS, SPOOL, JOURNAL)
+
+BUFFER = 1 << 18
+
+
+def size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def open_text(path: Path) -> TextIO:
+    """Open a file that a person may have saved, in whatever encoding their editor chose."""
+    encoding = html_encoding(None, path.read_bytes())
+    codec = {"utf-8": "utf-8-sig", "utf-16-le": "utf-16", "utf-16-be": "utf-16"}.get(encoding, encoding)
+    return path.open(encoding=codec, errors="replace")
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a list, less blank lines and comments. A missing list is empty."""
+    if not path.exists():
+        return
+    with open_text(path) as file:
+        for number, line in enumerate(file, 1):
+            line = line.strip()
+            if line and line[0] != "#":
+                yield number, line
+
+
+def sync(file: IO[Any]) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """Make renames and new names survive a power cut. Windows has no such call."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def create(path: Path) -> IO[bytes]:
+    """A new, empty file. A link that stands in its place is removed, not followed."""
+    path.unlink(missing_ok=True)
+    return path.open("xb", buffering=BUFFER)
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
+    """Write a file that appears whole or not at all."""
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        with create(draft) as file:
+            yield file
+            if durable:
+                sync(file)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    if durable:
+        sync_folder(path.parent)

@@ -1,0 +1,99 @@
+"""pages.jsonl and links.jsonl: one JSON object for each page read.
+
+A line is a head, which says how the page was reached, joined to a body, which starts at "title" and says
+what the page holds. Heads can be read, and bodies copied, without parsing the rest.
+"""
+
+import threading
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from storage import files
+from storage.journal import damaged
+
+Record = dict[str, Any]
+_SEAM = b',"title":'  # cannot occur inside a JSON string, where quotes are escaped
+
+
+def join(head: Record, body: bytes) -> bytes:
+    return b"%b,%b\n" % (orjson.dumps(head)[:-1], memoryview(body)[1:])
+
+
+def body_of(line: bytes) -> bytes:
+    return b"{" + line[line.index(_SEAM) + 1 : -1]
+
+
+def head_of(line: bytes) -> Record | None:
+    """None if the line is not one of ours."""
+    seam = line.find(_SEAM)
+    try:
+        head: Record = orjson.loads(line[:seam] + b"}" if seam > 0 else line)
+        return head if type(head["order"]) is int and type(head["url"]) is str else None
+    except (ValueError, TypeError, KeyError):
+        return None
+
+
+def scan(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Each whole line, with its number."""
+    if path.exists():
+        with path.open("rb", buffering=files.BUFFER) as file:
+            yield from ((number, line) for number, line in enumerate(file, 1) if line[-1:] == b"\n")
+
+
+def lines(path: Path, orders: Container[int]) -> Iterator[bytes]:
+    """The lines of the records with these orders."""
+    for number, line in scan(path):
+        head = head_of(line)
+        if head is None:
+            raise damaged(path, number)
+        if head["order"] in orders:
+            yield line
+
+
+def read(path: Path, orders: Container[int], *, holding: bytes = b"") -> Iterator[Record]:
+    """The records with these orders. Lines that lack the bytes `holding` are passed over unparsed."""
+    for number, line in scan(path):
+        if holding in line:
+            try:
+                record = orjson.loads(line)
+                wanted = record["order"] in orders
+            except (ValueError, TypeError, KeyError):
+                raise damaged(path, number) from None
+            if wanted:
+                yield record
+
+
+class Index:
+    """Records by their order, read from disk when asked for. Threads may share one."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._places: dict[int, tuple[int, int]] = {}
+        offset = 0
+        for _, line in scan(path):
+            if head := head_of(line):
+                self._places[head["order"]] = offset, len(line)
+            offset += len(line)
+        self._file = path.open("rb", buffering=0) if self._places else None
+
+    def line(self, order: int) -> bytes | None:
+        if self._file is None or order not in self._places:
+            return None
+        offset, length = self._places[order]
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(length)
+
+    def get(self, order: int) -> Record | None:
+        line = self.line(order)
+        try:
+            return orjson.loads(line) if line else None
+        except ValueError:
+            raise damaged(self._path) from None
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
