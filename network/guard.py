@@ -1,0 +1,81 @@
+"""Keeps a site's links from leading the crawler into the network that it runs in."""
+
+import socket
+from collections.abc import Callable
+from functools import cached_property
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+
+from domain import host_and_port
+from model.errors import CannotGoOn
+from model.outcomes import Fault, Status
+from model.settings import Settings
+
+Address = IPv4Address | IPv6Address
+_NAT64 = IPv6Network("64:ff9b::/96")
+
+
+def system_resolver(host: str) -> list[str]:
+    return [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+
+
+def _unwrapped(text: str) -> Address:
+    """An IPv6 address may be a way of writing an IPv4 one."""
+    address = ip_address(text)
+    if isinstance(address, IPv6Address):
+        translated = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
+        return address.ipv4_mapped or address.sixtofour or translated or address
+    return address
+
+
+def _is_public(address: Address) -> bool:
+    site_local = isinstance(address, IPv6Address) and address.is_site_local
+    return address.is_global and not (address.is_multicast or address.is_reserved or site_local)
+
+
+class Guard:
+    def __init__(self, settings: Settings, resolver: Callable[[str], list[str]] = system_resolver) -> None:
+        self._settings, self._resolver = settings, resolver
+        self._seed_host = host_and_port(settings.seed)[0]
+
+    @cached_property
+    def _seed_addresses(self) -> list[Address]:
+        """Looked up once, so that a public name cannot turn private during the crawl."""
+        try:
+            return [_unwrapped(address) for address in self._resolver(self._seed_host)]
+        except (OSError, UnicodeError):
+            return []
+
+    def check_seed(self) -> None:
+        if self._settings.public_only and not all(map(_is_public, self._seed_addresses)):
+            raise CannotGoOn(f"{self._seed_host} is not a public address, and --public-only refuses it")
+
+    def addresses(self, host: str) -> list[str]:
+        """The addresses of a host that may be connected to. Connect to these, not to the name."""
+        self._seed_addresses  # noqa: B018 - the seed's first answer must be the one that is trusted
+        found = list(dict.fromkeys(self._resolver(host)))
+        allowed = [address for address in found if self._allows(host, _unwrapped(address))]
+        if allowed:
+            return allowed
+        if _unwrapped(found[0]).is_link_local:
+            raise Fault(Status.BLOCKED, f"{found[0]} is a link-local address")
+        raise Fault(Status.BLOCKED, f"{found[0]} is a private address; --allow-private lets the crawl reach it")
+
+    def check_name(self, host: str) -> None:
+        """For a request through a proxy, which may pick any of the name's addresses."""
+        try:
+            found = self._resolver(host)
+        except (OSError, UnicodeError):
+            return  # behind some proxies no name resolves
+        if refused := [address for address in found if not self._allows(host, _unwrapped(address))]:
+            raise Fault(Status.BLOCKED, f"{refused[0]} is not a public address")
+
+    def _allows(self, host: str, address: Address) -> bool:
+        if _is_public(address):
+            return True
+        if self._settings.public_only:
+            return False
+        seed = self._seed_addresses
+        if host == self._seed_host and address in seed:
+            return True
+        seed_is_private = bool(seed) and not any(map(_is_public, seed))
+        return not address.is_link_local and (seed_is_private or self._settings.allow_private)

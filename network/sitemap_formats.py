@@ -1,0 +1,107 @@
+"""Reads a sitemap, whatever it is called: XML, an index or a text list, plain or gzipped. No I/O."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from xml.parsers import expat
+
+from w3lib.encoding import html_to_unicode
+
+from model.settings import MEGABYTE
+
+MAX_BYTES = 50 * MEGABYTE
+MAX_URLS = 50_000
+NOT_A_SITEMAP = "not a sitemap"
+_MAX_DEPTH = 100
+_PADDING = b"\xef\xbb\xbf \t\r\n"  # what templates leave before the XML declaration
+_XML = re.compile(rb"(\xff\xfe|\xfe\xff\0)?<")
+
+
+class _Refused(Exception):
+    pass
+
+
+@dataclass
+class Sitemap:
+    pages: list[str] = field(default_factory=list)
+    sitemaps: list[str] = field(default_factory=list)
+    error: str = ""  # what was read before it still counts
+
+    def add(self, kind: list[str], location: str) -> None:
+        if len(self.pages) + len(self.sitemaps) == MAX_URLS:
+            raise _Refused(f"more than {MAX_URLS:,} URLs")
+        if location := location.strip():
+            kind.append(location)
+
+
+def parse(chunks: Iterable[bytes]) -> Sitemap:
+    sitemap, stream = Sitemap(), _unpacked(iter(chunks))
+    try:
+        first = next(filter(None, (chunk.lstrip(_PADDING) for chunk in stream)), b"")
+        read = _read_xml if _XML.match(first) else _read_text
+        read(chain([first], stream), sitemap)
+    except _Refused as error:
+        sitemap.error = str(error)
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        sitemap.error = f"bad XML: {error}"
+    except zlib.error:
+        sitemap.error = "damaged gzip"
+    return sitemap
+
+
+def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    if not first.startswith(b"\x1f\x8b"):
+        yield from chain([first], chunks)
+        return
+    inflater, size = zlib.decompressobj(16 + zlib.MAX_WBITS), 0
+    for chunk in chain([first], chunks):
+        while piece := inflater.decompress(chunk, MEGABYTE):
+            chunk, size = inflater.unconsumed_tail, size + len(piece)
+            if size > MAX_BYTES:
+                raise _Refused(f"larger than {MAX_BYTES // MEGABYTE} MB")
+            yield piece
+    if not inflater.eof:
+        raise zlib.error
+
+
+def _read_text(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
+    for line in re.finditer(
+        r"(?i)(?:^|(?<=[\r\n]))[ \t]*(https?://[^\r\n]*)", html_to_unicode(None, b"".join(chunks))[1]
+    ):
+        sitemap.add(sitemap.pages, line[1])
+    if not sitemap.pages:
+        raise _Refused(NOT_A_SITEMAP)
+
+
+def _read_xml(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
+    path: list[str] = []
+    text: list[str] = []
+    kinds = {"url": sitemap.pages, "sitemap": sitemap.sitemaps}
+
+    def start(name: str, _attributes: object) -> None:
+        path.append(name.rpartition(":")[2])
+        if path[0] not in ("urlset", "sitemapindex") or len(path) > _MAX_DEPTH:
+            raise _Refused(NOT_A_SITEMAP)
+        text.clear()
+
+    def end(_name: str) -> None:
+        if path.pop() == "loc" and len(path) == 2 and path[1] in kinds:  # an image's <loc> lies deeper
+            sitemap.add(kinds[path[1]], "".join(text))
+
+    def doctype(name: str, *_: object) -> None:
+        if name.lower() == "html":
+            raise _Refused(NOT_A_SITEMAP)
+
+    def entity(*_: object) -> None:
+        raise _Refused("it declares XML entities")
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text.append
+    parser.StartDoctypeDeclHandler, parser.EntityDeclHandler = doctype, entity
+    for chunk in chunks:
+        parser.Parse(chunk)
+    parser.Parse(b"", True)
