@@ -1,0 +1,1 @@
+"""Turns the bytes of a page into its record."""

@@ -1,0 +1,61 @@
+"""The text that a reader sees: blocks on lines of their own, and no word split by an inline tag.
+
+Marks go into the tree at the edges of blocks. The parser then joins all text in C, and string methods do
+the rest. No page can forge a mark, because parsed HTML holds no NUL.
+"""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from content.document import Document
+
+_BREAK, _VERBATIM = "\0", "\0\ufdd0"
+_HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
+_FALLBACK_ONLY = {"script", "audio", "video", "title"}
+
+
+def prepare(document: Document) -> None:
+    """Take out what is not shown, and mark the blocks. Links must have been found by now."""
+    line_break, verbatim = _BREAK.encode(), _VERBATIM.encode()
+    for node in (*document.blocks, *document.headings):
+        node.insert_before(line_break)
+        node.insert_after(line_break)
+    for node in document.line_starts:
+        node.insert_before(line_break)
+    for node in document.preformatted:
+        node.insert_child(verbatim)
+        (node.first_child or node).insert_before(verbatim)
+    fallbacks = [node for node in (*document.loading, *document.describing) if node.tag in _FALLBACK_ONLY]
+    for node in (*document.unseen, *fallbacks, *document.tree.tags("iframe"), *_hidden(document)):
+        node.decompose()
+
+
+def _hidden(document: Document) -> list[LexborNode]:
+    nodes = []
+    if "hidden" in document.html:
+        # These two are on their way to being shown: by a search, and by React's streaming.
+        nodes += [
+            n for n in document.body.css("[hidden]") if n.attrs["hidden"] != "until-found" and (n.id or "")[:2] != "S:"
+        ]
+    if "none" in document.html:
+        nodes += [n for n in document.body.css("[style]") if _HIDING_STYLE.search(n.attrs["style"] or "")]
+    return [n for n in nodes if n.tag not in ("html", "body") and n.attrs.get("role") != "tabpanel"]
+
+
+def text_of(node: LexborNode) -> str:
+    lines: list[str] = []
+    for number, part in enumerate(node.text_lexbor().split(_VERBATIM)):
+        if number % 2:
+            lines.append(part.replace(_BREAK * 2, "\n").replace(_BREAK, "\n").strip("\n").rstrip())
+        else:
+            lines += map(str.strip, " ".join(part.split()).split(_BREAK))
+    return "\n".join(filter(None, lines))
+
+
+def one_line(node: LexborNode) -> str:
+    return " ".join(node.text_lexbor().replace(_VERBATIM, " ").replace(_BREAK, " ").split())
+
+
+def html_of(node: LexborNode) -> str:
+    return (node.html or "").replace(_VERBATIM, "").replace(_BREAK, "")
