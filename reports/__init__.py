@@ -1,0 +1,1 @@
+"""What can be told from a project folder. Nothing here fetches."""

@@ -1,0 +1,145 @@
+"""How far a crawl has come. It is read from the lists and the journal, never from the page records."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse, islice
+from pathlib import Path
+from typing import Any
+
+from domain import delay_of
+from model.settings import MEGABYTE, Settings
+from reports.plain_text import count
+from storage import files, passes
+from storage.journal import Journal, Notes
+
+_SHOWN = 5
+_TAIL_BYTES = 1 << 16
+
+
+def _lines(path: Path) -> Iterator[str]:
+    return (line for _, line in files.read_lines(path))
+
+
+def _reasons(path: Path) -> dict[str, str]:
+    return {url: reason for url, _, reason in (line.partition("\t") for line in _lines(path))}
+
+
+def _last_errors(path: Path) -> list[str]:
+    if not path.exists():
+        return []
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        return file.read().decode(errors="replace").splitlines()[-_SHOWN:]
+
+
+def status(project: Path, settings: Settings, *, running: bool) -> dict[str, Any]:
+    refreshing = passes.upcoming(project).exists()
+    folder = passes.upcoming(project) if refreshing else project
+    notes = Journal(folder).notes
+    # In the order that URLs move, so that one which moves meanwhile is not missed.
+    queue = dict.fromkeys(_lines(folder / files.QUEUE))
+    failed, skipped, crawled = _reasons(folder / files.FAILED), _reasons(folder / files.SKIPPED), 0
+    for crawled, url in enumerate(_lines(folder / files.CRAWLED), 1):  # noqa: B007
+        if url in queue or url in failed or url in skipped:
+            for others in (queue, failed, skipped):
+                others.pop(url, None)
+    if not notes.ending:  # the queue has stale lines; after a clean stop, a URL in both was queued by hand
+        queue = dict.fromkeys(filterfalse((failed | skipped).__contains__, queue))
+    failed, skipped = ({url: why for url, why in urls.items() if url not in queue} for urls in (failed, skipped))
+    why_partial = _why_partial(notes, running=running, queued=len(queue), failed=len(failed))
+    return {
+        "seed": settings.seed,
+        "running": running,
+        "refreshing": refreshing,
+        "partial": why_partial is not None,
+        "why": why_partial,
+        "discovered": crawled + len(queue) + len(failed) + len(skipped),
+        "crawled": crawled,
+        "queued": len(queue),
+        "failed": len(failed),
+        "skipped": len(skipped),
+        "skipped_by_reason": dict(Counter(skipped.values()).most_common()),
+        "duplicates": notes.duplicates,
+        "requests": notes.requests,
+        "retries": notes.retries,
+        "bytes": notes.bytes,
+        "seconds": round(notes.seconds, 1),
+        "sitemaps": _sitemaps(notes),
+        "pace": _pace(notes, settings),
+        "next": list(islice(queue, _SHOWN)),
+        "last_errors": _last_errors(folder / files.ERRORS),
+    }
+
+
+def _why_partial(notes: Notes, *, running: bool, queued: int, failed: int) -> str | None:
+    if running:
+        return "the crawl is running"
+    if notes.finished and not queued:
+        unfinished_check = "the check of its links was stopped" if notes.check == "running" else None
+        return f"{count(failed, 'URL')} failed" if failed else unfinished_check
+    if notes.finished:
+        return "URLs were queued by hand"
+    return notes.ending or ("the last run was killed, or could not write" if notes.reading else "it has not run")
+
+
+def _sitemaps(notes: Notes) -> dict[str, Any]:
+    return {
+        "read": sum(map(bool, notes.sitemaps_read.values())),
+        "urls": sum(notes.sitemaps_read.values()),
+        "errors": notes.sitemap_errors,
+    }
+
+
+def _pace(notes: Notes, settings: Settings) -> dict[str, Any]:
+    delay = delay_of(settings)
+    limits = [settings.rate, delay and settings.workers / delay, notes.crawl_delay and 1 / notes.crawl_delay]
+    return {
+        "workers": settings.workers,
+        "delay": delay,
+        "rate": settings.rate,
+        "crawl_delay": notes.crawl_delay or None,
+        "configured": min(filter(None, limits), default=None),
+        "effective": round(notes.requests / notes.seconds, 2) if notes.seconds else 0,
+        "slowdowns": notes.slowdowns,
+    }
+
+
+def figures(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The lines that `status` and the summary of a run have in common."""
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in status["skipped_by_reason"].items())
+    states = ", ".join(f"{status[state]:,} {state}" for state in ("crawled", "queued", "failed", "skipped"))
+    yield "URLs", f"{status['discovered']:,} discovered: {states}" + (f" ({reasons})" if reasons else "")
+    work = count(status["requests"], "request"), count(status["retries"], "retry", "retries")
+    size, repeats = f"{status['bytes'] / MEGABYTE:,.1f} MB", count(status["duplicates"], "duplicate link")
+    yield "Work", f"{', '.join(work)}, {size} in {status['seconds']:,} s; {repeats}"
+    yield "Pace", _pace_in_words(status["pace"])
+    sitemaps = status["sitemaps"]
+    if sitemaps["read"] or sitemaps["errors"]:
+        yield (
+            "Sitemaps",
+            f"{sitemaps['read']:,} read, with {count(sitemaps['urls'], 'URL')}; {count(len(sitemaps['errors']), 'error')}",
+        )
+        yield from (("", f"{url}: {error}") for url, error in list(sitemaps["errors"].items())[:_SHOWN])
+
+
+def _pace_in_words(pace: dict[str, Any]) -> str:
+    rules = [count(pace["workers"], "worker"), f"delay {pace['delay']:g} s"]
+    rules += [
+        f"{label} {pace[key]:g}" for key, label in (("rate", "rate"), ("crawl_delay", "Crawl-delay")) if pace[key]
+    ]
+    limit = f"at most {pace['configured']:.3g}" if pace["configured"] else "no limit"
+    slowed = f"; slowed down {count(pace['slowdowns'], 'time')} for the host" if pace["slowdowns"] else ""
+    return f"effective {pace['effective']:,.1f} requests a second; configured {limit} ({', '.join(rules)}){slowed}"
+
+
+def aligned(rows: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"  {label:<10}{text}" for label, text in rows)
+
+
+def in_words(status: dict[str, Any]) -> str:
+    verdict = f"partial: {status['why']}" if status["partial"] else "complete"
+    rows = list(figures(status))
+    for label, lines in (("Next", status["next"]), ("Errors", status["last_errors"])):
+        rows += [("" if number else label, line) for number, line in enumerate(lines)]
+    return f"The {'refresh' if status['refreshing'] else 'crawl'} of {status['seed']} is {verdict}.\n{aligned(rows)}"
