@@ -325,7 +325,7 @@ class Spider:
         detail = SKIPPED_AS.get(answer.status, answer.detail)
         size = self.settings.max_page_bytes if detail == Reason.TOO_LARGE else answer.size
         outcome = answer.status, detail, answer.duration_ms, size, answer.keeps_fragment
-        self.frontier.settle(Entry(answer.url, state, *lead[:3], order, *outcome))
+        self.frontier.settle(Entry(answer.url, state, *lead._replace(order=order), *outcome))
         if page:
             self.frontier.add_links(page, Lead(lead.depth + 1, Source.LINK, answer.url))
 

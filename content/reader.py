@@ -63,13 +63,14 @@ class Reader:
         body_text = text.text_of(document.body)
         shown = [(node.tag, text.one_line(node)) for node in document.headings]
         headings = [heading for _, heading in shown if heading]
+        h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
         record = {
             "title": metadata.title or "",
             "description": metadata.description,
-            "h1": next((heading for tag, heading in shown if tag == "h1" and heading), ""),
+            "h1": h1,
             "canonical": finder.absolute(metadata.canonical) if metadata.canonical else None,
         }
-        content = {"headings": headings, "text": body_text} | self._main_content(document, metadata, finder.base)
+        content = {"headings": headings, "text": body_text} | self._main_content(document, metadata, h1, finder)
         outline = record | {
             "noindex": metadata.noindex,
             "forwards": bool(metadata.refresh),
@@ -91,18 +92,18 @@ class Reader:
         values, error = self._fields.extract(url, document.tree.html or "")
         return {"extracted": values} | ({"extract_error": error} if error else {})
 
-    def _main_content(self, document: Document, metadata: Metadata, base: str) -> dict[str, str]:
+    def _main_content(self, document: Document, metadata: Metadata, h1: str, finder: LinkFinder) -> dict[str, str]:
         found: dict[str, str] = {}
         if self._settings.read == "main" or self._settings.markdown:
             from content.main_content import main_content
 
             main = main_content(document, metadata)
-            if self._settings.read == "main":
+            if main and self._settings.read == "main":
                 found["text"] = text.text_of(main)
             if self._settings.markdown:
                 from content.markdown import markdown_of
 
-                found["markdown"] = markdown_of(main, document, base)
+                found["markdown"] = markdown_of(main or document.body, h1, finder)
         return found
 
     def _record(

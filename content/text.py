@@ -47,10 +47,18 @@ def text_of(node: LexborNode) -> str:
     lines: list[str] = []
     for number, part in enumerate(node.text_lexbor().split(_VERBATIM)):
         if number % 2:
-            lines.append(part.replace(_BREAK * 2, "\n").replace(_BREAK, "\n").strip("\n").rstrip())
+            lines.append(_as_written(part))
         else:
             lines += map(str.strip, " ".join(part.split()).split(_BREAK))
     return "\n".join(filter(None, lines))
+
+
+def verbatim(node: LexborNode) -> str:
+    return _as_written(node.text_lexbor().replace(_VERBATIM, ""))
+
+
+def _as_written(marked: str) -> str:
+    return marked.replace(_BREAK * 2, "\n").replace(_BREAK, "\n").strip("\n").rstrip()
 
 
 def one_line(node: LexborNode) -> str:

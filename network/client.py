@@ -35,6 +35,7 @@ class Fetch(Generic[T]):
     method: str = "GET"
     data: bytes | None = None
     retries: int | None = None
+    is_part_of_page: bool = False  # a script, say, for which a worker takes no pause
     as_written: bool = False  # else the answers name URLs as --query leaves them
 
     answers: list[Answer] = field(default_factory=list)
@@ -117,7 +118,8 @@ class Client:
 
     def _ask_in_turn(self, url: str, fetch: Fetch[T], answer: Answer, pace: pacing.Pace) -> float:
         """Fill in the answer, and return the seconds that the host asks us to wait."""
-        pacing.sleep(getattr(self._rested, "at", 0) - time.monotonic(), self.stopping)
+        rest = 0 if fetch.is_part_of_page else getattr(self._rested, "at", 0) - time.monotonic()
+        pacing.sleep(rest, self.stopping)
         pace.wait_for_turn()
         start = time.monotonic()
         request, cookies = self._prepare(url, fetch)

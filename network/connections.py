@@ -88,7 +88,7 @@ class Connection(HTTPConnection):
 
     def _connect_to(self, address: str, seconds: float) -> socket.socket:
         connected = create_connection((address, self.port), max(seconds, _TICK), socket_options=self.socket_options)
-        connected.settimeout(self.timeout)  # type: ignore[arg-type]
+        connected.settimeout(self.timeout)
         return connected
 
     def putrequest(self, method: str, url: str, skip_host: bool = False, skip_accept_encoding: bool = False) -> None:

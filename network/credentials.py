@@ -64,7 +64,7 @@ class Cookies:
 
     def add_to(self, request: PreparedRequest) -> None:
         if self._used:
-            given = request.headers.pop("Cookie", None)
+            given = str(request.headers.pop("Cookie", ""))
             if cookies := "; ".join(filter(None, (given, get_cookie_header(self._jar, request)))):
                 request.headers["Cookie"] = cookies
 

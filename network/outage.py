@@ -17,7 +17,7 @@ T = TypeVar("T")
 PATIENCE = 30  # seconds
 _OUTAGES_A_URL = 3  # in case this very page brings the site down
 _LONGEST_PAUSE = 5
-_SIGNS = {*UNREACHABLE, "502", "503", "504"}
+SIGNS_OF_OUTAGE = {*UNREACHABLE, "502", "503", "504"}
 
 
 class Outages:
@@ -39,7 +39,9 @@ class Outages:
         """Whether a URL failed because the site was down, and it is up again. Raises if it stays down."""
         failed_at = time.monotonic()
         failures = self._client.pace(answer.url).failures_in_a_row
-        in_a_row = failures >= min(2, answer.attempts) and (answer.status in _SIGNS or failures > answer.attempts)
+        in_a_row = failures >= min(2, answer.attempts) and (
+            answer.status in SIGNS_OF_OUTAGE or failures > answer.attempts
+        )
         with self._lock:
             if self._verdict:
                 raise CannotGoOn(self._verdict)

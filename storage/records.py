@@ -19,7 +19,7 @@ _SEAM = b',"title":'  # cannot occur inside a JSON string, where quotes are esca
 
 
 def join(head: Record, body: bytes) -> bytes:
-    return b"%b,%b\n" % (orjson.dumps(head)[:-1], memoryview(body)[1:])
+    return b"%b,%b\n" % (orjson.dumps(head)[:-1], body[1:])
 
 
 def body_of(line: bytes) -> bytes:
