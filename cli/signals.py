@@ -7,9 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from cli.site_process import SUPERVISED
 from model.errors import Interrupted
-
-SUPERVISED = "SITETRAIL_SUPERVISED"
 
 
 class Signals:

@@ -41,7 +41,7 @@ def parse_seed(text: str) -> tuple[str, str]:
         raise UsageError(f"{shown!r} is no URL, host name or project folder; a URL starts with https://")
     text = text if scheme else "https://" + text
     url = web_url(text)
-    if url is None:
+    if url is None or "\t" in text:
         raise UsageError(f"{shown!r} is not a valid URL")
     parts = URL(text)
     return url, f"{parts.username}:{parts.password}" if parts.username or parts.password else ""
@@ -53,7 +53,7 @@ def saved_settings(folder: Path) -> tuple[Settings, list[str]]:
         raise UsageError(f"{folder} is not a project folder{did_you_mean(str(folder), _projects_beside(folder))}")
     project = ProjectFile.load(folder)
     seed = project.settings.get("seed") or lists.first_url(folder) or ""
-    return Settings(**project.settings | {"seed": seed}), project.needs
+    return replace(Settings(**project.settings), seed=seed), project.needs
 
 
 def _projects_beside(folder: Path) -> list[str]:

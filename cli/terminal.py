@@ -55,7 +55,8 @@ class ProgressDisplay:
         if now < self._shown_at + self._interval or not log.isEnabledFor(logging.INFO):
             return
         self._shown_at, pace = now, (progress.done - self._done_at_start) / (now - self._start)
-        line = f"{progress.done:,} {progress.verb}, {progress.queued:,} queued, {progress.failed:,} failed, {pace:,.1f} a second"
+        verb, done, queued, failed = progress
+        line = f"{done:,} {verb}, {queued:,} queued, {failed:,} failed, {pace:,.1f} a second"
         if self._is_live:
             self._draw(progress, line)
         else:

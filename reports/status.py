@@ -116,10 +116,8 @@ def figures(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Pace", _pace_in_words(status["pace"])
     sitemaps = status["sitemaps"]
     if sitemaps["read"] or sitemaps["errors"]:
-        yield (
-            "Sitemaps",
-            f"{sitemaps['read']:,} read, with {count(sitemaps['urls'], 'URL')}; {count(len(sitemaps['errors']), 'error')}",
-        )
+        urls, errors = count(sitemaps["urls"], "URL"), count(len(sitemaps["errors"]), "error")
+        yield "Sitemaps", f"{sitemaps['read']:,} read, with {urls}; {errors}"
         yield from (("", f"{url}: {error}") for url, error in list(sitemaps["errors"].items())[:_SHOWN])
 
 
