@@ -16,6 +16,7 @@ from cli import options, terminal
 from cli.signals import Signals
 from cli.summary import Ending, conclude
 from cli.target import Target, for_crawling
+from content.cores import Huddle
 from general import Project, claimed, take_in_edits
 from model.errors import Abandoned, ExitCode, Stop
 from model.job import Job, Task
@@ -169,7 +170,8 @@ class Run:
         window = self.settings.workers * (1 if self.settings.fail_fast else 2)
         meter = self.tools.meter(notes)
         commit_at, give_up_at = time.monotonic() + SECONDS_BETWEEN_COMMITS, float("inf")
-        with closing(terminal.ProgressDisplay(job.progress())) as display:
+        huddle = Huddle(wanted=not (self.settings.scraper or self.settings.render))  # those may want every core
+        with closing(huddle), closing(terminal.ProgressDisplay(job.progress())) as display:
             while time.monotonic() < give_up_at:
                 while not ending and pool.busy < window and (task := job.next_task()):
                     pool.submit(task)
@@ -184,6 +186,7 @@ class Run:
                     meter()
                     job.checkpoint()
                     commit_at = time.monotonic() + SECONDS_BETWEEN_COMMITS
+                huddle.adjust()
                 display.show(job.progress())
         meter()
         return ending

@@ -324,8 +324,8 @@ class Spider:
             self.shells += page.is_shell
         detail = SKIPPED_AS.get(answer.status, answer.detail)
         size = self.settings.max_page_bytes if detail == Reason.TOO_LARGE else answer.size
-        outcome = answer.status, detail, answer.duration_ms, size, answer.keeps_fragment
-        self.frontier.settle(Entry(answer.url, state, *lead._replace(order=order), *outcome))
+        found = answer.url, state, lead.depth, lead.source, lead.found_on, order
+        self.frontier.settle(Entry(*found, answer.status, detail, answer.duration_ms, size, answer.keeps_fragment))
         if page:
             self.frontier.add_links(page, Lead(lead.depth + 1, Source.LINK, answer.url))
 

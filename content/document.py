@@ -9,6 +9,7 @@ from link_finder import ASSET_ATTRIBUTES, LINK_TAGS
 from model.outcomes import Fault, Status
 
 MAX_NESTING = 10_000
+_STRETCH, _TAGS_TAKEN_ON_TRUST = 1 << 15, 150_000
 
 _CONTAINERS = (
     "address article aside blockquote center details dialog dir div dl fieldset figcaption figure footer "
@@ -63,7 +64,19 @@ class Document:
 
 def _refuse_deep_nesting(html: str) -> None:
     """The HTML algorithm takes quadratic time in the depth of open blocks, so look before parsing."""
-    if len(html) > 4 * MAX_NESTING and html.count("<") > MAX_NESTING:
+    if len(html) > 4 * MAX_NESTING and _may_be_deep(html):
         steps = (-1 if closing else 1 for closing in _CONTAINER_TAG.findall(html))
         if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > MAX_NESTING:
             raise Fault(Status.TOO_LARGE, f"elements nested more than {MAX_NESTING:,} deep")
+
+
+def _may_be_deep(html: str) -> bool:
+    """Counting brackets clears ordinary pages, in a tenth of the time of reading their tags."""
+    tags = unclosed = 0
+    for start in range(0, len(html), _STRETCH):
+        brackets = html.count("<", start, start + _STRETCH)
+        if unclosed + brackets > MAX_NESTING or tags > _TAGS_TAKEN_ON_TRUST:
+            return True
+        tags += brackets
+        unclosed = max(0, unclosed + brackets - 2 * html.count("</", start, start + _STRETCH))
+    return False

@@ -18,18 +18,15 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any
 
+from content import cores
 from content.reader import Download, Reader
 from model.outcomes import Fault, Page
 from model.settings import MEGABYTE, Settings
 
 _MOST_HELPERS = 4  # more than one crawl's threads can feed
 _WORTH_SECONDS = 0.1  # of reading still to do; a helper takes about that long to start
-_BUSY = 0.6  # of one core
+_PAGES_A_HELPER = 8  # at a time, so that it never waits for the next
 _SERVE = "import sys; sys.path.insert(0, sys.argv[1]); from content.helpers import serve; serve()"
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -43,11 +40,19 @@ class _Helper:
         self._process: Any = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, pipesize=MEGABYTE
         )
+        self._sending, self._last_turn = threading.Lock(), threading.Lock()
+        cores.set_free(self._process.pid)
         self.ask(replace(settings, header=[], login=""))
 
     def ask(self, message: object) -> Any:
-        _send(self._process.stdin, message)
-        return pickle.load(self._process.stdout)
+        """Several threads may be asking. Replies come in order, so each waits for the one ahead to have its own."""
+        turn = threading.Lock()
+        with turn:
+            with self._sending:
+                ahead, self._last_turn = self._last_turn, turn
+                _send(self._process.stdin, message)
+            with ahead:
+                return pickle.load(self._process.stdout)
 
 
 class Readers:
@@ -55,50 +60,50 @@ class Readers:
         self._settings = settings
         self.backlog: Sized = ()  # the pages still to come
         self._reader = Reader(settings)
-        self._idle: SimpleQueue[_Helper | None] = SimpleQueue()
+        self._places: SimpleQueue[_Helper] = SimpleQueue()
         self._helped = False
         # A scraper runs in this process alone, where it can keep state and print.
-        self._may_start = _cores() > 1 and settings.workers > 1 and not settings.scraper
-        self._pages, self._seconds = 0, 0.0
-        self._since = time.monotonic(), time.process_time()
+        self._may_start = cores.COUNT > 1 and settings.workers > 1 and not settings.scraper
+        self._pages, self._seconds, self._load = 0, 0.0, cores.Load()
 
     def read(self, download: Download) -> Page:
-        helper = self._idle.get() if self._helped else None
-        if helper is None:
+        if not self._helped:
             return self._read_here(download)
+        helper = self._places.get()
         try:
-            result: Page | Fault | None = helper.ask(download)
-        except (OSError, EOFError, pickle.PickleError):
-            self._helped, helper, result = False, None, None
+            result: Page | Fault = helper.ask(download)
+        except (OSError, EOFError, pickle.PickleError):  # it has died, and the threads go on alone
+            self._helped = False
+            return self._read_here(download)
         finally:
-            self._idle.put(helper)
+            self._places.put(helper)
         if isinstance(result, Fault):
             raise result
-        return result or self._read_here(download)
+        return result
 
     def _read_here(self, download: Download) -> Page:
+        if not self._may_start:
+            return self._reader.read(download)
         start = time.thread_time()
         page = self._reader.read(download)
         self._pages, self._seconds = self._pages + 1, self._seconds + time.thread_time() - start
-        if self._may_start and self._would_pay():
+        if self._may_start and self._seconds / self._pages * len(self.backlog) > _WORTH_SECONDS and self._load.is_high:
             self._may_start = False
-            for _ in range(min(_cores(), _MOST_HELPERS)):
+            for _ in range(min(cores.COUNT, _MOST_HELPERS)):
                 threading.Thread(target=self._start_helper, daemon=True).start()
         return page
 
-    def _would_pay(self) -> bool:
-        elapsed, used = time.monotonic() - self._since[0], time.process_time() - self._since[1]
-        return used > _BUSY * elapsed and self._seconds / self._pages * len(self.backlog) > _WORTH_SECONDS
-
     def _start_helper(self) -> None:
-        with suppress(OSError, EOFError):  # the threads then go on alone
-            self._idle.put(_Helper(self._settings))
+        with suppress(OSError, EOFError):
+            helper = _Helper(self._settings)
+            for _ in range(_PAGES_A_HELPER):
+                self._places.put(helper)
             self._helped = True
 
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the crawl to handle
-    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    requests, replies = sys.stdin.buffer, os.fdopen(sys.stdout.fileno(), "wb")
     reader = Reader(pickle.load(requests))
     gc.freeze()
     gc.set_threshold(50_000)

@@ -11,6 +11,8 @@ from selectolax.lexbor import LexborNode
 from content.document import Document
 
 _BREAK, _VERBATIM = "\0", "\0\ufdd0"
+_SPACES = re.compile("  +")
+_HIDDEN_ATTRIBUTE = re.compile(r"hidden[\s=/>]")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
 _FALLBACK_ONLY = {"script", "audio", "video", "title"}
 
@@ -33,12 +35,12 @@ def prepare(document: Document) -> None:
 
 def _hidden(document: Document) -> list[LexborNode]:
     nodes = []
-    if "hidden" in document.html:
+    if _HIDDEN_ATTRIBUTE.search(document.html):
         # These two are on their way to being shown: by a search, and by React's streaming.
         nodes += [
             n for n in document.body.css("[hidden]") if n.attrs["hidden"] != "until-found" and (n.id or "")[:2] != "S:"
         ]
-    if "none" in document.html:
+    if ":none" in document.html or ": none" in document.html:
         nodes += [n for n in document.body.css("[style]") if _HIDING_STYLE.search(n.attrs["style"] or "")]
     return [n for n in nodes if n.tag not in ("html", "body") and n.attrs.get("role") != "tabpanel"]
 
@@ -49,12 +51,19 @@ def text_of(node: LexborNode) -> str:
         if number % 2:
             lines.append(_as_written(part))
         else:
-            lines += map(str.strip, " ".join(part.split()).split(_BREAK))
+            lines.append(_as_flowed(part))
     return "\n".join(filter(None, lines))
 
 
 def verbatim(node: LexborNode) -> str:
     return _as_written(node.text_lexbor().replace(_VERBATIM, ""))
+
+
+def _as_flowed(marked: str) -> str:
+    """Half the time of splitting into words and joining them again."""
+    for space in "\n\t\r\f\xa0":
+        marked = marked.replace(space, " ")
+    return _SPACES.sub(" ", "\n".join(filter(None, map(str.strip, marked.split(_BREAK)))))
 
 
 def _as_written(marked: str) -> str:
