@@ -16,7 +16,7 @@ from cli.target import for_reading, parse_seed
 from domain import folder_name
 from model.errors import CannotGoOn, ExitCode, Stop, UsageError
 from model.settings import flag
-from reports.plain_text import count, printable
+from reports.plain_text import count, printable, squeezed
 from reports.status import status
 from storage import files
 
@@ -91,16 +91,15 @@ def batch(typed: Namespace, signals: Signals) -> int:
     Path(typed.into).mkdir(parents=True, exist_ok=True)
     log.info(f"Crawling {count(len(sites), 'site')} into {typed.into}")
     options = ["--quiet", *_arguments(typed.settings)]
-    with (
-        _cluster(typed.scheduler) if typed.scheduler else ThreadPoolExecutor(typed.jobs) as executor,
-        signals.deferred(),
-    ):
-        futures = {
-            executor.submit(
-                site_process.crawl_site, _MAIN, [site.typed, f"--project={site.folder.resolve()}", *options]
-            ): site
-            for site in sites
-        }
+    crawl_site = site_process.crawl_site
+
+    def crawl(seed: str, folder: str) -> tuple[int, str]:
+        """Dask sends a local function by value, and so a scheduler needs none of our code."""
+        return crawl_site(_MAIN, [seed, f"--project={folder}", *options])
+
+    executor = _cluster(typed.scheduler) if typed.scheduler else ThreadPoolExecutor(typed.jobs)
+    with executor as running, signals.deferred():
+        futures = {running.submit(crawl, site.typed, str(site.folder.resolve())): site for site in sites}
         _see_through(futures, signals, waits_on_stop=not typed.scheduler)
     print("\n".join(_table(sites)))
     if signals.received:
@@ -134,7 +133,7 @@ def _table(sites: list[Site]) -> Iterator[str]:
         with suppress(Stop, OSError):
             figures = status(*for_reading(str(site.folder)), running=False)
         numbers = "".join(f"{figures.get(state, 0):>9,}" for state in ("crawled", "queued", "failed"))
-        result = site.message.removeprefix("sitetrail: ").removeprefix("Stopped: ")
+        result = squeezed(site.message).removeprefix("sitetrail: ").removeprefix("Stopped: ")
         if site.code in _RESULTS:
             result = figures.get("why") or _RESULTS[site.code]
         yield printable(

@@ -64,7 +64,7 @@ class Document:
 
 def _refuse_deep_nesting(html: str) -> None:
     """The HTML algorithm takes quadratic time in the depth of open blocks, so look before parsing."""
-    if len(html) > 4 * MAX_NESTING and _may_be_deep(html):
+    if html.count("<") > MAX_NESTING and _may_be_deep(html):
         steps = (-1 if closing else 1 for closing in _CONTAINER_TAG.findall(html))
         if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > MAX_NESTING:
             raise Fault(Status.TOO_LARGE, f"elements nested more than {MAX_NESTING:,} deep")

@@ -22,8 +22,8 @@ _LINE_NUMBERS = ".linenos, .lineno, .gutter, .rouge-gutter"
 _OTHER_SCHEMES = ("mailto:", "tel:", "ftp:")
 _CODE = re.compile(r"(<(?:pre|code)[\s>].*?</(?:pre|code)>)", re.DOTALL)
 # The converter would let these through as markup; its own escaping spoils every hyphen and full stop.
-_MARKUP_IN_TEXT = re.compile(r"&lt;(?=[a-zA-Z/!?])|(?<=\])\(|`")
-_AS_TEXT = {"&lt;": "&amp;lt;", "(": "\\(", "`": "\\`"}
+_MARKUP_IN_TEXT = re.compile(r"&lt;(?=[a-zA-Z/!?])|&amp;(?=#?\w+;)|\((?<=\]\()|\[(?<=>\[)(?=[^\[\]<]+\]:)|`")
+_AS_TEXT = {"&lt;": "&amp;lt;", "&amp;": "&amp;amp;", "(": "&amp;#40;", "[": "&amp;#91;", "`": "&amp;#96;"}
 
 
 def markdown_of(main: LexborNode, title: str, finder: LinkFinder) -> str:

@@ -12,7 +12,6 @@ from content.document import Document
 
 _BREAK, _VERBATIM = "\0", "\0\ufdd0"
 _SPACES = re.compile("  +")
-_HIDDEN_ATTRIBUTE = re.compile(r"hidden[\s=/>]")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
 _FALLBACK_ONLY = {"script", "audio", "video", "title"}
 
@@ -34,15 +33,17 @@ def prepare(document: Document) -> None:
 
 
 def _hidden(document: Document) -> list[LexborNode]:
-    nodes = []
-    if _HIDDEN_ATTRIBUTE.search(document.html):
-        # These two are on their way to being shown: by a search, and by React's streaming.
-        nodes += [
-            n for n in document.body.css("[hidden]") if n.attrs["hidden"] != "until-found" and (n.id or "")[:2] != "S:"
-        ]
-    if ":none" in document.html or ": none" in document.html:
-        nodes += [n for n in document.body.css("[style]") if _HIDING_STYLE.search(n.attrs["style"] or "")]
-    return [n for n in nodes if n.tag not in ("html", "body") and n.attrs.get("role") != "tabpanel"]
+    return [node for node in document.body.css('[hidden], [style*="none" i]') if _stays_hidden(node)]
+
+
+def _stays_hidden(node: LexborNode) -> bool:
+    attributes = node.attributes
+    if node.tag in ("html", "body") or attributes.get("role") == "tabpanel":
+        return False
+    # These two are on their way to being shown: by a search, and by React's streaming.
+    if "hidden" in attributes and attributes["hidden"] != "until-found" and (node.id or "")[:2] != "S:":
+        return True
+    return bool(_HIDING_STYLE.search(attributes.get("style") or ""))
 
 
 def text_of(node: LexborNode) -> str:

@@ -40,6 +40,8 @@ def parse(chunks: Iterable[bytes]) -> Sitemap:
     sitemap, stream = Sitemap(), _unpacked(iter(chunks))
     try:
         first = next(filter(None, (chunk.lstrip(_PADDING) for chunk in stream)), b"")
+        if first[:14].lower() == b"<!doctype html":  # from a site that answers every path with a page
+            raise _Refused(NOT_A_SITEMAP)
         read = _read_xml if _XML.match(first) else _read_text
         read(chain([first], stream), sitemap)
     except _Refused as error:
@@ -91,17 +93,13 @@ def _read_xml(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
         if path.pop() == "loc" and len(path) == 2 and path[1] in kinds:  # an image's <loc> lies deeper
             sitemap.add(kinds[path[1]], "".join(text))
 
-    def doctype(name: str, *_: object) -> None:
-        if name.lower() == "html":
-            raise _Refused(NOT_A_SITEMAP)
-
     def entity(*_: object) -> None:
         raise _Refused("it declares XML entities")
 
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text.append
-    parser.StartDoctypeDeclHandler, parser.EntityDeclHandler = doctype, entity
+    parser.EntityDeclHandler = entity
     for chunk in chunks:
         parser.Parse(chunk)
     parser.Parse(b"", True)

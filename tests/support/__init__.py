@@ -1,0 +1,1 @@
+"""What the tests share: a site on loopback, the command as a process, and its folder."""

@@ -1,0 +1,101 @@
+"""Many sites, on this machine and on a real Dask cluster."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from support.command import Folder, command_line, descendants, finish, linux_only, posix_only, run, start, wait_until
+from support.site import Answer, tree
+
+
+def list_sites(tmp_path, *sites):
+    (tmp_path / "sites.txt").write_text("".join(f"{site.url}\n" for site in sites))
+
+
+def crawled(tmp_path, site):
+    return len(Folder(tmp_path / f"out/127.0.0.1_{site.server_port}").lines("crawled.txt"))
+
+
+BATCH = "batch", "sites.txt", "--into", "out"
+
+
+def test_one_sites_failure_stops_no_other_and_a_second_run_resumes(serve, tmp_path):
+    closed, first, second = serve({"/": [Answer(status=403), "Open"]}), serve(tree(5)), serve(tree(7))
+    list_sites(tmp_path, closed, first, second)
+    table = run(*BATCH, "--max-pages", 2, cwd=tmp_path, code=3).out.splitlines()
+    assert [row.split()[1:3] for row in table] == [["Exit", "Crawled"], ["3", "0"], ["0", "2"], ["0", "2"]]
+    assert "403" in table[1]
+    run(*BATCH, cwd=tmp_path)
+    assert [crawled(tmp_path, site) for site in (closed, first, second)] == [1, 5, 7]
+    assert first.repeats == second.repeats == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_list_as_people_save_it(serve, tmp_path, encoding):
+    site = serve(tree(2))
+    lines = [f" {site.url} ", "", "# clients", "not a site", f"{site.origin}  # again"]
+    (tmp_path / "sites.txt").write_bytes("\r\n".join(lines).encode(encoding))
+    assert "line 4" in run(*BATCH, cwd=tmp_path, code=2).said
+    assert site.asked == ["/", "/1"]
+
+
+@posix_only
+def test_ctrl_c_stops_every_site(serve, tmp_path):
+    sites = [serve(tree(200, wait=0.2)) for _ in range(3)]
+    list_sites(tmp_path, *sites)
+    process = start(*BATCH, "--jobs", 2, "-w", 1, cwd=tmp_path)
+    wait_until(lambda: all(len(site.asked) > 1 for site in sites[:2]))
+    process.send_signal(signal.SIGINT)
+    assert [row.split()[1] for row in finish(process, 130).out.splitlines()[1:3]] == ["130", "130"]
+    assert not sites[2].requests
+
+
+@linux_only
+def test_no_crawl_outlives_a_killed_batch(serve, tmp_path):
+    site = serve(tree(2000, wait=0.2))
+    list_sites(tmp_path, site)
+    process = start(*BATCH, "-w", 1, cwd=tmp_path)
+    wait_until(lambda: site.asked)
+    crawls = descendants(process.pid)
+    process.kill()
+    finish(process, None)
+    assert crawls
+    wait_until(lambda: not any(map(command_line, crawls)))
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The address of a scheduler, and its two workers."""
+    pytest.importorskip("distributed")
+    contact, processes = tmp_path / "scheduler.json", []
+
+    def dask(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--scheduler-file", contact]
+        quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        processes.append(subprocess.Popen(command + quiet, cwd=tmp_path, stderr=subprocess.DEVNULL))
+
+    try:
+        dask("scheduler", "--port", "0")
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        for _ in range(2):
+            dask("worker", "--no-nanny", "--nthreads", "1")
+        yield json.loads(contact.read_text())["address"], processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@linux_only
+def test_a_lost_workers_site_resumes_on_another(serve, tmp_path, cluster):
+    address, workers = cluster
+    sites = [serve(tree(60, wait=0.05)) for _ in range(2)]
+    list_sites(tmp_path, *sites)
+    process = start(*BATCH, "--scheduler", address, "-w", 1, cwd=tmp_path)
+    wait_until(lambda: any(len(site.asked) > 20 for site in sites))
+    next(worker for worker in workers if descendants(worker.pid)).kill()
+    finish(process)
+    assert [crawled(tmp_path, site) for site in sites] == [60, 60]
+    assert sum(site.repeats for site in sites) <= 2

@@ -1,0 +1,66 @@
+"""The project itself: the direction of its imports, and docs that match the program."""
+
+import ast
+import re
+import shlex
+from graphlib import TopologicalSorter
+
+import pytest
+from support.command import ROOT
+
+from cli.options import COMMANDS, parse, parser_for
+
+# A module imports only from its own folder and from lower rows.
+LAYERS = [
+    {"main"},
+    {"cli"},
+    {"spider"},
+    {"general"},
+    {"content", "network", "reports"},
+    {"link_finder", "storage"},
+    {"domain"},
+    {"model"},
+]
+LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+SOURCES = [path for name in LEVEL for path in (*ROOT.glob(f"{name}.py"), *ROOT.glob(f"{name}/*.py"))]
+DOCS = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
+
+
+def module_name(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts)
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+
+def test_imports_run_one_way():
+
+    graph = {module_name(path): set(imports(path)) for path in SOURCES}
+    TopologicalSorter(graph).prepare()  # raises on a cycle
+    edges = {(module.partition(".")[0], used.partition(".")[0]) for module in graph for used in graph[module]}
+    assert [(top, used) for top, used in edges if used in LEVEL and used != top and LEVEL[used] <= LEVEL[top]] == []
+
+
+def test_the_documented_flags_are_those_of_help():
+    helped = {flag for name in ("crawl", *COMMANDS) for flag in FLAG.findall(parser_for(name, "").format_help())}
+    assert set(FLAG.findall((ROOT / "docs/options.md").read_text("utf-8"))) == helped
+
+
+@pytest.mark.parametrize("path", DOCS, ids=lambda path: path.name)
+def test_every_command_in_the_docs_parses(path):
+
+    commands = re.findall(r"^ *(?:\S*python\S* main\.py|(?:- run: )?sitetrail) (.*)", path.read_text("utf-8"), re.M)
+    examples = [shlex.split(command, comments=True) for command in commands if "FOLDER" not in command]
+    assert all(parse(words, "").command for words in examples if not {"[options]", "--help"} & set(words))
+
+
+@pytest.mark.parametrize("path", DOCS, ids=lambda path: path.name)
+def test_links_between_the_docs_lead_somewhere(path):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text("utf-8"))
+    assert [target for target in targets if not (path.parent / target).exists()] == []
