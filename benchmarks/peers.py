@@ -1,0 +1,79 @@
+"""Times a crawl beside Scrapy and wget2, and a check beside lychee, on folders of HTML that nginx serves.
+
+A peer that is not on PATH is left out. No other host is asked.
+"""
+
+import argparse
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from measure import SITETRAIL, Measure, measure, median
+
+WORKERS = 16
+ROUNDS = 5
+_EXIT_CODES = (0, 1, 2, 8)  # the peers' ways of saying that a link is broken
+
+
+@contextmanager
+def nginx(root: Path) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    with tempfile.TemporaryDirectory() as home:
+        spools = "".join(f"{kind}_temp_path {home};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        Path(home, "nginx.conf").write_text(
+            f"daemon off; master_process off; pid {home}/pid; events {{}} http {{ {spools} access_log off; sendfile on;"
+            f' keepalive_requests 1000000; server {{ listen {address}; root "{root.resolve()}"; }} }}'
+        )
+        with subprocess.Popen(["nginx", "-e", f"{home}/errors", "-c", f"{home}/nginx.conf"]) as server:
+            try:
+                while server.poll() is None and not Path(home, "pid").exists():
+                    time.sleep(0.05)
+                yield f"http://{address}/"
+            finally:
+                server.terminate()
+
+
+def commands(site: str) -> dict[str, list[str]]:
+    seed, spider = site + "index.html", str(Path(__file__).resolve().with_name("scrapy_spider.py"))
+    tuning = [f"CONCURRENT_REQUESTS={WORKERS}", f"CONCURRENT_REQUESTS_PER_DOMAIN={WORKERS}", "TELNETCONSOLE_ENABLED=0"]
+    scrapy = f"-a seed={seed} -o pages.jsonl -L ERROR -s {' -s '.join(tuning)}"
+    lychee = f"--files-from crawl/crawled.txt --host-request-interval 0s --include-fragments --include ^{site}"
+    return {
+        "sitetrail": [*SITETRAIL, *f"{seed} -p crawl -w {WORKERS}".split()],
+        "Scrapy": ["scrapy", "runspider", spider, *scrapy.split()],
+        "wget2": f"wget2 -q -r -l 0 --max-threads={WORKERS} {seed}".split(),
+        "sitetrail --check": [*SITETRAIL, *f"{seed} -p check -w {WORKERS} --check --no-external".split()],
+        "lychee": ["lychee", "--no-progress", "--exclude", ".", *lychee.split()],
+    }
+
+
+def race(root: Path) -> dict[str, Measure]:
+    results = defaultdict(list)
+    with nginx(root) as site:
+        for _ in range(ROUNDS):
+            with tempfile.TemporaryDirectory() as name:
+                for program, command in commands(site).items():
+                    if shutil.which(command[0]):
+                        results[program].append(measure(command, Path(name), _EXIT_CODES))
+                    if program == "sitetrail":  # lychee stops at a listed page that is missing
+                        _keep_pages_that_exist(Path(name, "crawl/crawled.txt"), site, root)
+    return {program: median(measures) for program, measures in results.items()}
+
+
+def _keep_pages_that_exist(path: Path, site: str, root: Path) -> None:
+    urls = path.read_text().split()
+    path.write_text("\n".join(u for u in urls if u.endswith(".html") and (root / u.removeprefix(site)).is_file()))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="with an index.html")
+    for folder in parser.parse_args().folders:
+        print(folder, *(f"  {program}: {result}" for program, result in race(folder).items()), sep="\n")
