@@ -5,16 +5,23 @@ import re
 import runpy
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from html import escape
 from typing import Any
 
 import orjson
 import soupsieve
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from model.errors import UsageError
 from model.settings import Settings
 
 _RULE = re.compile(r"\s*([\w][\w .-]*?)\s*=\s*(\S.*?)(?:\s*@([\w:.-]+))?\s*", re.DOTALL)
+
+_IN_BRACKETS = re.compile(r"""\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]""")
+_LOOKS_ASIDE = re.compile(r"[:+~|&]")  # at siblings or at what an element holds, not just at its ancestors
 
 
 class Rule:
@@ -30,14 +37,41 @@ class Rule:
                 f"--extract {self.name}: bad selector {parts[2]!r}: {str(error).splitlines()[0]}"
             ) from None
 
-    def value(self, soup: BeautifulSoup) -> str | None:
-        element = self._selector.select_one(soup)
+        self._is_plain = not _LOOKS_ASIDE.search(_IN_BRACKETS.sub("", parts[2]))
+
+    def _find(self, tree: LexborHTMLParser, whole: Callable[[], BeautifulSoup]) -> Tag | None:
+        """A soup of a whole page takes ten times as long as all else, so it is made of an excerpt where that does."""
+        if self._is_plain:
+            with suppress(SelectolaxError):
+                node = tree.css_first(self._selector.pattern)
+                if node is None:
+                    return None
+                if element := self._selector.select_one(_soup(_excerpt(node))):
+                    return element
+        return self._selector.select_one(whole())
+
+    def value(self, tree: LexborHTMLParser, whole: Callable[[], BeautifulSoup]) -> str | None:
+        element = self._find(tree, whole)
         if element is None:
             return None
         if not self._attribute:
             return " ".join(element.get_text().split())
         value = element.get(self._attribute.lower())
         return " ".join(value) if isinstance(value, list) else value
+
+
+def _soup(html: str | None) -> BeautifulSoup:
+    return BeautifulSoup(html or "", "html.parser")
+
+
+def _excerpt(node: LexborNode) -> str:
+    """An element after the start tags of its ancestors."""
+    parts = [node.html or ""]
+    while (parent := node.parent) and parent.is_element_node:
+        attributes = "".join(f' {name}="{escape(value or "")}"' for name, value in parent.attributes.items())
+        parts.append(f"<{parent.tag}{attributes}>")
+        node = parent
+    return "".join(reversed(parts))
 
 
 class Fields:
@@ -49,15 +83,15 @@ class Fields:
         self._scrape = _load_scraper(settings.scraper) if settings.scraper else None
         self._lock = threading.Lock()  # a scraper need not be written for threads
 
-    def extract(self, url: str, html: str) -> tuple[dict[str, Any], str]:
-        """The fields, and what went wrong. `html` is the repaired page, so selectors match as in a browser."""
+    def extract(self, url: str, tree: LexborHTMLParser) -> tuple[dict[str, Any], str]:
+        """The fields, and what went wrong. Soups are made of the repaired page, so selectors match as in a browser."""
         values: dict[str, Any] = {}
+        whole = cache(lambda: _soup(tree.html))
         try:
-            soup = BeautifulSoup(html, "html.parser")
-            values |= {rule.name: rule.value(soup) for rule in self._rules}
+            values |= {rule.name: rule.value(tree, whole) for rule in self._rules}
             if self._scrape:
                 with self._lock:
-                    values |= _plain(self._scrape(url, soup))
+                    values |= _plain(self._scrape(url, whole()))
         except (Exception, SystemExit) as error:  # the user's code may raise anything
             return values, f"{type(error).__name__}: {error}".encode(errors="replace").decode()
         return values, ""

@@ -76,10 +76,10 @@ class Reader:
             "forwards": bool(metadata.refresh),
             "read": self._settings.read,
             "digest": _digest(str(content["text"])),
-            "links": links.pages,
+            "ids": ids,
             "assets": links.assets,
             "invalid": links.invalid,
-            "ids": ids,
+            "links": links.pages,  # last, so that the rest can be read without them
         }
         targets = list(links.pages)
         is_shell = metadata.has_scripts and len(body_text) < _SHELL_TEXT_LENGTH and len(targets) < 2
@@ -89,7 +89,7 @@ class Reader:
     def _extract(self, url: str, document: Document) -> dict[str, Any]:
         if not self._fields:
             return {}
-        values, error = self._fields.extract(url, document.tree.html or "")
+        values, error = self._fields.extract(url, document.tree)
         return {"extracted": values} | ({"extract_error": error} if error else {})
 
     def _main_content(self, document: Document, metadata: Metadata, h1: str, finder: LinkFinder) -> dict[str, str]:

@@ -41,8 +41,8 @@ class Crawl:
         """Of the records that count. A page that was fetched again leaves a stale one until the run ends."""
         return {entry.order for entry in self.entries()}
 
-    def outlines(self, *, holding: bytes = b"") -> Iterator[Record]:
-        return records.read(self.folder / files.LINKS, self.orders, holding=holding)
+    def outlines(self, *, holding: bytes = b"", with_links: bool = True) -> Iterator[Record]:
+        return records.read(self.folder / files.LINKS, self.orders, holding=holding, with_links=with_links)
 
     def records(self) -> Iterator[Record]:
         return records.read(self.folder / files.PAGES, self.orders)

@@ -36,7 +36,7 @@ def _number(status: str) -> int | str:
 
 
 def _snapshots(crawl: Crawl) -> dict[str, Snapshot]:
-    pages = {o["order"]: (o["title"], o["read"], o["digest"]) for o in crawl.outlines()}
+    pages = {o["order"]: (o["title"], o["read"], o["digest"]) for o in crawl.outlines(with_links=False)}
     return {
         identity(e.url): Snapshot(e.url, e.status, e.detail if e.redirects else "", e.order, *pages.get(e.order, ()))
         for e in crawl.entries()

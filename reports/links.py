@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from enum import StrEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import filterfalse
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -71,12 +71,7 @@ class Links:
     def findings(self) -> Iterator[Finding]:
         """Each link that is not fine, once for each page that holds it, in crawl order."""
         with closing(records.Index(self._crawl.folder / files.LINKS)) as index:
-
-            @lru_cache(_PAGES_WITH_IDS_IN_MEMORY)
-            def ids_of(order: int) -> frozenset[str] | None:
-                outline = index.get(order)
-                return frozenset(outline["ids"]) if outline and not outline["forwards"] else None
-
+            ids_of = lru_cache(_PAGES_WITH_IDS_IN_MEMORY)(partial(_ids, index))
             for outline in self._crawl.outlines():
                 yield from self._findings_on(outline, ids_of)
 
@@ -84,12 +79,15 @@ class Links:
         def finding(url: str, status: str, text: str, verdict: Verdict = Verdict.BROKEN) -> Finding:
             return Finding(printable(url), status, outline["url"], squeezed(text), verdict)
 
-        for url, texts in _references(outline):
-            verdict, status, order = self._judged.get(url) or self._judge(url)
-            if verdict is not Verdict.FINE:
+        references, judged, fine = outline["links"], self._judged, Verdict.FINE
+        for url, text in outline["assets"].items():
+            references.setdefault(url, {"": text})
+        for url, texts in references.items():
+            verdict, status, order = judged.get(url) or self._judge(url)
+            if verdict is not fine:
                 yield finding(url, status, next(iter(texts.values())), verdict)
-            elif order and any(texts) and (ids := ids_of(order)) is not None:
-                for fragment in filterfalse(ids.__contains__, filter(None, texts)):
+            elif order and any(texts) and (ids := ids_of(order)) and not ids.issuperset(texts):
+                for fragment in filterfalse(ids.__contains__, texts):
                     link = squeezed(f"{url}#{fragment}")
                     if not _is_found(fragment, ids) and not self._is_ignored(link):
                         yield finding(link, Status.MISSING_ANCHOR, texts[fragment])
@@ -134,10 +132,10 @@ class Links:
             file.writelines(map(ledger.encode, checks))
 
 
-def _references(outline: Record) -> Iterator[tuple[str, dict[str, str]]]:
-    links = outline["links"]
-    yield from links.items()
-    yield from ((url, {"": text}) for url, text in outline["assets"].items() if url not in links)
+def _ids(outlines: records.Index, order: int) -> frozenset[str] | None:
+    """What fragments can point at. None for a page that only forwards, whose script may take them along."""
+    outline = outlines.get(order, with_links=False)
+    return frozenset(["", *outline["ids"]]) if outline and not outline["forwards"] else None
 
 
 def _is_found(fragment: str, ids: frozenset[str]) -> bool:

@@ -19,7 +19,7 @@ _NOT_IN_A_URI = re.compile(r"[\[\]|^`{}\\]|%(?![0-9A-Fa-f]{2})")
 
 def _indexable(crawl: Crawl, site: str) -> Iterator[str]:
     answered = {entry.order for entry in crawl.entries() if entry.status == "200"}
-    for outline in crawl.outlines():
+    for outline in crawl.outlines(with_links=False):
         url, canonical = outline["url"], outline["canonical"]
         is_copy = canonical and identity(crawl.scope.clean(canonical)) != identity(url)
         if (

@@ -16,6 +16,7 @@ from storage.journal import damaged
 
 Record = dict[str, Any]
 _SEAM = b',"title":'  # cannot occur inside a JSON string, where quotes are escaped
+_LINKS = b',"links":{'  # the last part of an outline, and most of it
 
 
 def join(head: Record, body: bytes) -> bytes:
@@ -36,6 +37,12 @@ def head_of(line: bytes) -> Record | None:
         return None
 
 
+def _parse(line: bytes, *, with_links: bool) -> Record:
+    cut = -1 if with_links else line.find(_LINKS)
+    record: Record = orjson.loads(line[:cut] + b"}" if cut > 0 else line)
+    return record
+
+
 def scan(path: Path) -> Iterator[tuple[int, bytes]]:
     """Each whole line, with its number."""
     if path.exists():
@@ -53,12 +60,12 @@ def lines(path: Path, orders: Container[int]) -> Iterator[bytes]:
             yield line
 
 
-def read(path: Path, orders: Container[int], *, holding: bytes = b"") -> Iterator[Record]:
+def read(path: Path, orders: Container[int], *, holding: bytes = b"", with_links: bool = True) -> Iterator[Record]:
     """The records with these orders. Lines that lack the bytes `holding` are passed over unparsed."""
     for number, line in scan(path):
         if holding in line:
             try:
-                record = orjson.loads(line)
+                record = _parse(line, with_links=with_links)
                 wanted = record["order"] in orders
             except (ValueError, TypeError, KeyError):
                 raise damaged(path, number) from None
@@ -87,10 +94,10 @@ class Index:
             self._file.seek(offset)
             return self._file.read(length)
 
-    def get(self, order: int) -> Record | None:
+    def get(self, order: int, *, with_links: bool = True) -> Record | None:
         line = self.line(order)
         try:
-            return orjson.loads(line) if line else None
+            return _parse(line, with_links=with_links) if line else None
         except ValueError:
             raise damaged(self._path) from None
 

@@ -1,8 +1,13 @@
 """--extract and --scraper, with the shipped examples."""
 
 import pytest
+from bs4 import BeautifulSoup
+from selectolax.lexbor import LexborHTMLParser
 from support.command import ROOT
 from support.site import links
+
+from content.fields import Fields
+from model.settings import Settings
 
 SEED = "/index.html"
 
@@ -23,6 +28,18 @@ def test_the_scraper_example(shop, folder):
     assert folder.records["/boots.html"]["extracted"] == {"price": 89.5, "sizes": ["41", "42"]}
     assert folder.rows("extracted.csv")[1] == ("/boots.html", "89.5", '["41","42"]')
     assert "--scraper" in folder.resume(code=2).said
+
+
+@pytest.mark.parametrize(
+    "selector",
+    ["p", "div > .b i", "[data-x='a:b]'] p", "TD", "tbody td", "h2, i", "p + p", "p:-soup-contains(Two)", "#no", "*"],
+)
+def test_a_selector_gives_what_beautifulsoup_gives_on_the_whole_page(selector):
+    page = '<!doctype html><div data-x="a:b]" title=\'"\'><p>One<p class="a b">Two <i>2</i></div><table><td>3</table>'
+    tree = LexborHTMLParser(page)
+    element = BeautifulSoup(tree.html, "html.parser").select_one(selector)
+    fields = Fields(Settings(extract=[f"field={selector}"]))
+    assert fields.extract("", tree) == ({"field": element and element.get_text()}, "")
 
 
 def test_a_scrapers_exception_stops_nothing(serve, folder, tmp_path):
