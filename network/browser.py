@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from html import escape
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode
@@ -24,6 +23,7 @@ from model.outcomes import Answer, Fault, Reason, Status
 from network.client import Client, Fetch
 from network.outage import SIGNS_OF_OUTAGE
 from network.robots import Robots
+from network.tab import Tab
 from network.transport import Reply
 
 try:
@@ -43,7 +43,6 @@ _NO_WAY_OUT = {"server": "http://nowhere.invalid"}  # for what routing does not 
 _NEEDLESS = {"image", "media", "font", "ping", "eventsource", "manifest", "texttrack"}
 _OURS_TO_SEND = {"cookie", "user-agent", "accept-encoding", "content-length", "host"}
 _NOT_PASSED_ON = {"content-encoding", "content-length", "transfer-encoding", "connection", "set-cookie"}
-_WATCHER = Path(__file__).with_name("watcher.js")
 
 
 class Resource(NamedTuple):
@@ -72,6 +71,7 @@ class Browser:
         self._launching = asyncio.Lock()
         self._playwright: Any = None
         self._browser: Any = None
+        self._spare_tabs: list[Tab] = []
         self._call(self._running_browser())
 
     def _call(self, coroutine: Any, timeout: float | None = None) -> Any:
@@ -85,6 +85,7 @@ class Browser:
     async def _running_browser(self) -> Any:
         async with self._launching:
             if self._browser is None or not self._browser.is_connected():
+                self._spare_tabs.clear()
                 self._playwright = self._playwright or await async_playwright().start()
                 self._browser = await self._launch()
             return self._browser
@@ -115,18 +116,18 @@ class Browser:
 
     async def _render(self, url: str, html: str) -> str:
         settings, browser = self._client.settings, await self._running_browser()
-        # A context of its own, so that what one page stores cannot change how another comes out.
-        context = await browser.new_context(
-            user_agent=settings.user_agent, service_workers="block", accept_downloads=False
-        )
+        tab = self._spare_tabs.pop() if self._spare_tabs else await Tab.open(browser, settings.user_agent)
         try:
             async with asyncio.timeout(settings.timeout):
-                return await Tab(self, url, html).build(context, settings.timeout)
-        except TimeoutError:
-            raise Fault(Status.TIMEOUT, f"not rendered in {settings.timeout:g} s") from None
-        finally:
-            with suppress(BrowserError):
-                await context.close()
+                built = await Rendering(self, url, html).build(tab, settings.timeout)
+        except BaseException as error:
+            await tab.close()
+            if isinstance(error, TimeoutError):
+                raise Fault(Status.TIMEOUT, f"not rendered in {settings.timeout:g} s") from None
+            raise
+        if await tab.wipe(origin(url)):
+            self._spare_tabs.append(tab)
+        return built
 
     async def load(self, request: Any) -> Resource:
         url = web_url(request.url)
@@ -166,7 +167,7 @@ class Browser:
         return url in self._client.scope
 
 
-class Tab:
+class Rendering:
     """One page being built."""
 
     def __init__(self, browser: Browser, url: str, html: str) -> None:
@@ -176,11 +177,8 @@ class Tab:
         self._destination: str | None = None
         self._trouble: Exception | None = None
 
-    async def build(self, context: Any, timeout: float) -> str:
-        await context.route("**/*", self._answer)
-        await context.route_web_socket("**/*", lambda _socket: None)
-        await context.add_init_script(path=_WATCHER)
-        self._page = await context.new_page()
+    async def build(self, tab: Tab, timeout: float) -> str:
+        self._page, tab.answer = tab.page, self._answer
         settle_by = time.monotonic() + 0.8 * timeout  # a page that polls for ever is taken as it stands
         await self._page.goto(self._url, wait_until="commit", timeout=0)
         while time.monotonic() < settle_by and not (self._destination or self._trouble or await self._is_built()):

@@ -6,6 +6,12 @@
   let changedAt = performance.now();
   const touch = () => (changedAt = performance.now());
 
+  if (window === top && location.protocol !== "about:") {
+    // These belong to the tab, in which another page has been before.
+    sessionStorage.clear();
+    window.name = "";
+  }
+
   new MutationObserver(touch).observe(document, { childList: true, characterData: true, subtree: true });
   window.setTimeout = (action, delay, ...rest) => {
     const id = setTimeout(action, delay, ...rest);

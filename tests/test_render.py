@@ -48,6 +48,15 @@ def test_the_browser_is_under_robots_and_keeps_secrets_home(serve, folder):
 
 
 @needs_chromium
+def test_no_page_sees_what_another_has_stored(serve, folder):
+    page = """<body><script>
+        document.write([localStorage.a, sessionStorage.a, document.cookie, window.name].join("") || "Clean");
+        localStorage.a = sessionStorage.a = window.name = document.cookie = "a=1"</script><a href=/a></a>"""
+    folder.crawl(serve({"/": page, "/a": page}), "--render")
+    assert [page["body_text"] for page in folder.content.values()] == ["Clean", "Clean"]
+
+
+@needs_chromium
 def test_a_script_that_never_ends_meets_the_deadline(serve, folder):
     site = serve({"/": links("/stuck", "/a"), "/stuck": "<script>for (;;) {}</script>", "/a": "A"})
     folder.crawl(site, "--render", "--timeout", 8, "-w", 1, code=4)
