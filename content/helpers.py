@@ -23,7 +23,7 @@ from content.reader import Download, Reader
 from model.outcomes import Fault, Page
 from model.settings import MEGABYTE, Settings
 
-_MOST_HELPERS = 4  # more than one crawl's threads can feed
+_MOST_HELPERS = 3  # about as many as one core of threads can feed
 _WORTH_SECONDS = 0.1  # of reading still to do; a helper takes about that long to start
 _PAGES_A_HELPER = 8  # at a time, so that it never waits for the next
 _SERVE = "import sys; sys.path.insert(0, sys.argv[1]); from content.helpers import serve; serve()"

@@ -19,7 +19,10 @@ function link(url, text = url.startsWith(home) ? url.slice(home.length - 1) : ur
 
 function cell(value) {
   const shown = (line) => (/^https?:\/\/\S+$/.test(line) ? link(line) : line);
-  return element("td", {}, ...[value].flat().map((line) => (typeof line === "number" ? number(line) : shown(line))));
+  const lines = [value].flat().map((line) => (typeof line === "number" ? number(line) : shown(line)));
+  const folded = lines.length > 3 ? lines.splice(1) : [];
+  if (folded.length) lines.push(element("details", {}, element("summary", {}, folded.length + " more"), ...folded));
+  return element("td", {}, ...lines);
 }
 
 function setUpTable(section) {
