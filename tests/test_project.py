@@ -52,12 +52,11 @@ def test_the_documented_flags_are_those_of_help():
     assert set(FLAG.findall((ROOT / "docs/options.md").read_text("utf-8"))) == helped
 
 
-@pytest.mark.parametrize("path", DOCS, ids=lambda path: path.name)
-def test_every_command_in_the_docs_parses(path):
-
-    commands = re.findall(r"^ *(?:\S*python\S* main\.py|(?:- run: )?sitetrail) (.*)", path.read_text("utf-8"), re.M)
-    examples = [shlex.split(command, comments=True) for command in commands if "FOLDER" not in command]
-    assert all(parse(words, "").command for words in examples if not {"[options]", "--help"} & set(words))
+def test_every_command_in_the_docs_parses():
+    scripts = [block for path in DOCS for block in re.findall(r"```sh\n(.*?)```", path.read_text("utf-8"), re.S)]
+    commands = re.findall(r"(?:python main\.py|^sitetrail) (.*)", "".join(scripts), re.M)
+    shown = {parse(shlex.split(command, comments=True), "").command for command in commands}
+    assert shown == {"crawl", *COMMANDS}
 
 
 @pytest.mark.parametrize("path", DOCS, ids=lambda path: path.name)
