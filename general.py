@@ -52,7 +52,7 @@ class Project:
         self.journal = Journal(folder)
         self.notes = self.journal.notes
         self.frontier = Frontier(self.scope, self.journal)
-        self.pages_size = self._queue_size = 0
+        self.pages_size = 0
 
     def open(self, reading: str, deserves_retry: Callable[[Entry], bool], starts: list[str]) -> None:
         """Recover from the last stop, take in what was edited since, and queue the `starts` that are new.
@@ -75,7 +75,7 @@ class Project:
             self.notes.check = ""
         self._rewrite_queue()
         self._rewrite_failed_and_skipped(lambda: ledger.read(self.folder / files.LEDGER))
-        self._commit()
+        self.journal.commit()
         self.pages_size = files.size(self.folder / files.PAGES)
 
     def _recover(self) -> None:
@@ -107,13 +107,14 @@ class Project:
         outweighed = self.frontier.stale_lines > max(self.frontier.counts[State.QUEUED], _STALE_LINES_TOLERATED)
         if self._take_in_late_edits() or outweighed:
             self._rewrite_queue()
-        self._commit()
+        self.journal.commit()
         self.spool.tidy()
 
     def close(self, ending: str, *, finished: bool) -> None:
         """Commit, and leave every file without stale lines."""
         self._take_in_late_edits()
         self._rewrite_queue()
+        self.journal.commit()  # now, or a line that is typed during the compaction would be overwritten
         self.notes.ending, self.notes.finished = ending, finished and not self.frontier.counts[State.QUEUED]
         self.frontier.known = {}  # compaction needs the memory
         self.journal.replace(files.LEDGER, ledger.latest_lines(self.folder / files.LEDGER))
@@ -125,20 +126,16 @@ class Project:
                 if (self.folder / name).exists():
                     self.journal.replace(name, records.lines(self.folder / name, orders))
             self.notes.stale_records = False
-        self._commit()
+        self.journal.commit()
         self.spool.close(keep=not finished)
 
     def abandon(self) -> None:
         """Stop without another write. What was not committed is still in the spool."""
         self.journal.abandon()
 
-    def _commit(self) -> None:
-        self.journal.commit()
-        self._queue_size = files.size(self.folder / files.QUEUE)
-
     def _take_in_late_edits(self) -> bool:
         """Lines that were added to queue.txt during the run must not be lost when it is rewritten."""
-        if files.size(self.folder / files.QUEUE) == self._queue_size:
+        if files.size(self.folder / files.QUEUE) == self.journal.queue_size:
             return False
         queue = lists.UrlList(self.folder / files.QUEUE, self.scope)
         for url in map(self.scope.clean, queue):

@@ -52,6 +52,7 @@ class Journal:
         self.notes = Notes()
         self.sizes: dict[str, int] = {}  # at the last commit; empty if there is no journal
         self.vouches_for_lists = False  # whether a line that is missing from a list was deleted by hand
+        self.queue_size = 0  # as our own writes have left it
         self._logs: dict[str, IO[bytes]] = {}
         self._lines: defaultdict[str, list[str]] = defaultdict(list)
         self._drafts: list[str] = []
@@ -161,10 +162,13 @@ class Journal:
         self._save({name: [_last_line(self.folder / name), *lines] for name, lines in appending.items()})
         if not (appending or self._drafts):
             return
+        if files.QUEUE in self._drafts:
+            self.queue_size = files.size(self.draft(files.QUEUE))
         for name in self._drafts:
             self.draft(name).replace(self.folder / name)
         for name, lines in appending.items():
-            append_lines(self.folder / name, lines, durable=True)
+            written = append_lines(self.folder / name, lines, durable=True)
+            self.queue_size += written if name == files.QUEUE else 0
         files.sync_folder(self.folder)
         self._drafts = []
         self._save({})
@@ -181,14 +185,15 @@ class Journal:
             file.write(orjson.dumps(state, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-def append_lines(path: Path, lines: list[str], *, durable: bool = False) -> None:
-    """Append whole lines, even if the file's last line has no end."""
+def append_lines(path: Path, lines: list[str], *, durable: bool = False) -> int:
+    """Append whole lines, even if the file's last line has no end. Returns the bytes written."""
     with path.open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
         gap = "" if file.read(1) in (b"", b"\n") else "\n"
-        file.write((gap + "\n".join(lines) + "\n").encode())
+        written = file.write((gap + "\n".join(lines) + "\n").encode())
         if durable:
             files.sync(file)
+    return written
 
 
 def _last_line(path: Path) -> str:

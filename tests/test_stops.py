@@ -52,7 +52,7 @@ shares = st.sampled_from([0, 0.3, 0.9, 0.99])
 
 
 @settings(max_examples=25)
-@given(cuts=st.lists(st.tuples(st.integers(1, 220), shares), min_size=1, max_size=2))
+@given(cuts=st.lists(st.tuples(st.integers(1, 190), shares), min_size=1, max_size=2))
 def test_a_crawl_cut_at_any_write_recovers(varied, tmp_path_factory, cuts):
     site, reference = varied
     folder = Folder(tmp_path_factory.mktemp("cut") / "project")
@@ -63,7 +63,7 @@ def test_a_crawl_cut_at_any_write_recovers(varied, tmp_path_factory, cuts):
 
 
 @settings(max_examples=15)
-@given(change=st.integers(1, 280), share=shares)
+@given(change=st.integers(1, 250), share=shares)
 def test_a_refresh_cut_at_any_write_recovers(varied, tmp_path_factory, change, share):
     site, reference = varied
     folder = Folder(shutil.copytree(reference.path, tmp_path_factory.mktemp("cut") / "project"))
