@@ -14,7 +14,7 @@ from content.helpers import Readers
 from content.reader import Download, signature
 from domain import Scope, identity, origin
 from general import Project
-from model.errors import CannotGoOn
+from model.errors import Abandoned, CannotGoOn, Stop
 from model.job import Progress, Task
 from model.outcomes import SKIPPED_AS, Answer, Entry, Fault, Lead, Page, Reason, Source, State, Status, Visit, is_error
 from model.settings import MEGABYTE, Settings
@@ -146,7 +146,9 @@ class Trip:
             return tools.readers.read(download)
         except Fault as fault:
             answer.status, answer.detail = fault.status, fault.cause
-        except (ValueError, TypeError, RuntimeError, MemoryError) as error:  # one page must not end the crawl
+        except (Stop, Abandoned):
+            raise
+        except BaseException as error:  # even a library's panic: one page must not end the crawl
             answer.detail = f"could not be read: {type(error).__name__}: {error}"
         return None
 

@@ -20,7 +20,7 @@ from typing import IO, Any
 
 from content import cores
 from content.reader import Download, Reader
-from model.outcomes import Fault, Page
+from model.outcomes import Page
 from model.settings import MEGABYTE, Settings
 
 _MOST_HELPERS = 3  # about as many as one core of threads can feed
@@ -71,15 +71,12 @@ class Readers:
             return self._read_here(download)
         helper = self._places.get()
         try:
-            result: Page | Fault = helper.ask(download)
+            page: Page | None = helper.ask(download)
         except (OSError, EOFError, pickle.PickleError):  # it has died, and the threads go on alone
-            self._helped = False
-            return self._read_here(download)
+            self._helped, page = False, None
         finally:
             self._places.put(helper)
-        if isinstance(result, Fault):
-            raise result
-        return result
+        return page or self._read_here(download)
 
     def _read_here(self, download: Download) -> Page:
         if not self._may_start:
@@ -110,8 +107,8 @@ def serve() -> None:
     _send(replies, None)
     with suppress(EOFError):
         while True:
-            try:
-                _send(replies, reader.read(pickle.load(requests)))
-            except Fault as fault:
-                _send(replies, fault)
+            download, page = pickle.load(requests), None
+            with suppress(BaseException):  # the crawl then reads the page itself, and reports what goes wrong
+                page = reader.read(download)
+            _send(replies, page)
     os._exit(0)

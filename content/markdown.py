@@ -1,6 +1,7 @@
 """Markdown of a part of a page, with absolute links and its code unchanged."""
 
 import re
+from contextlib import suppress
 from html import escape
 
 import html_to_markdown
@@ -37,10 +38,12 @@ def markdown_of(main: LexborNode, title: str, finder: LinkFinder) -> str:
         html = f"<h1>{escape(title)}</h1>{html}"
     parts = _CODE.split(html)
     parts[::2] = (_MARKUP_IN_TEXT.sub(lambda found: _AS_TEXT[found[0]], part) for part in parts[::2])
-    result = html_to_markdown.convert("".join(parts), _OPTIONS)
-    if result.warnings:  # nested deeper than the converter goes: the words matter more than their shape
-        return escape(text.text_of(main), quote=False) + "\n"
-    return result.content or ""
+    with suppress(html_to_markdown.ConversionError):
+        result = html_to_markdown.convert("".join(parts), _OPTIONS)
+        if not result.warnings:
+            return result.content or ""
+    # Too deep or too garbled for the converter: the words matter more than their shape.
+    return escape(text.text_of(main), quote=False) + "\n"
 
 
 def _simplify_code(main: LexborNode) -> None:

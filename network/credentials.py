@@ -15,7 +15,7 @@ from network.transport import Reply
 from storage import files
 
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*:[ \t]*([^\r\n\0]*?)\s*", re.ASCII)
-_COOKIE = re.compile(r"(\S+)\s+(TRUE|FALSE)\s+(\S+)\s+(TRUE|FALSE)\s+(-?[\d.]*)[\t ]+?([^\t ]*)[\t ]*(.*)", re.I)
+_COOKIE = re.compile(r"(\S+)\t(TRUE|FALSE)\t(.+?)\t(TRUE|FALSE)\t(-?\d{0,20})(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I)
 
 
 def _as_sent(text: str) -> str:
@@ -50,11 +50,12 @@ class Cookies:
         for number, line in enumerate(lines, 1):
             if not line or line.startswith("#"):
                 continue
-            fields = _COOKIE.fullmatch(line)
+            cells = line.split("\t") if "\t" in line else line.split(None, 6)  # pasting turns tabs into spaces
+            fields = _COOKIE.fullmatch("\t".join(map(str.strip, cells)))
             if not fields:
                 raise UsageError(f"{path} line {number} lacks the seven fields of a Netscape cookies.txt")
             host, _, path_, secure, expires, name, value = fields.groups()
-            lasts = int(expires.partition(".")[0].replace("-1", "0") or 0) or None  # 0 is a session cookie
+            lasts = int(expires) if expires.isdigit() and int(expires) else None  # 0 and -1 mark a session cookie
             host = host if "." in host.lstrip(".") else host.lstrip(".") + ".local"  # as CookieJar names localhost
             details = {"domain": host, "path": path_, "secure": secure.upper() == "TRUE", "expires": lasts}
             self._jar.set_cookie(create_cookie(_as_sent(name), _as_sent(value), **details))

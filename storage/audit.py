@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import orjson
-
 from model.outcomes import Entry, Source, State
 from storage import files, ledger, records
 from storage.journal import Journal
@@ -41,10 +39,7 @@ def _sound_lines(
     journal: Journal, name: str, missing: set[int], urls: set[str], entries: list[Entry]
 ) -> Iterator[bytes]:
     for _, line in records.scan(journal.folder / name):
-        try:
-            head = orjson.loads(line) and records.head_of(line)
-        except ValueError:
-            continue
+        head = records.parse(journal.folder / name, line)
         if not head:
             continue
         missing.discard(head["order"])

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import orjson
-
 from domain import identity
 from model.outcomes import Page, Reason, Source
 from storage import files, ledger, records
@@ -19,7 +17,7 @@ class SavedPage:
     def conditions(self) -> dict[str, str]:
         """The headers that ask whether the page has changed."""
         names = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
-        return {names[name]: value for name, value in self.validators.items()}
+        return {header: self.validators[name] for name, header in names.items() if name in self.validators}
 
 
 class PreviousPass:
@@ -35,7 +33,8 @@ class PreviousPass:
                 self.removed_by_hand.add(identity(entry.url))
             elif entry.source in (Source.MANUAL, Source.SEED) and entry.detail != Reason.INVALID:
                 self.added_by_hand.append(entry.url)
-        self._outlines, self._records = records.Index(folder / files.LINKS), records.Index(folder / files.PAGES)
+        self._links_path = folder / files.LINKS
+        self._outlines, self._records = records.Index(self._links_path), records.Index(folder / files.PAGES)
 
     def page(self, key: str) -> SavedPage | None:
         """The page as it was saved, if it is whole and was read with today's content options."""
@@ -43,8 +42,8 @@ class PreviousPass:
         line, record = self._outlines.line(order), self._records.line(order)
         if not line or not status.startswith("2") or (self._with_text and not record):
             return None
-        outline = orjson.loads(line)
-        if outline["reading"] != self._reading or not outline["validators"]:
+        outline = records.parse(self._links_path, line)
+        if not outline or outline["reading"] != self._reading or not outline["validators"]:
             return None
         bodies = records.body_of(line), records.body_of(record) if record else b""
         return SavedPage(

@@ -4,6 +4,7 @@ A line is a head, which says how the page was reached, joined to a body, which s
 what the page holds. Heads can be read, and bodies copied, without parsing the rest.
 """
 
+import re
 import threading
 from collections.abc import Container, Iterator
 from pathlib import Path
@@ -17,6 +18,18 @@ from storage.journal import damaged
 Record = dict[str, Any]
 _SEAM = b',"title":'  # cannot occur inside a JSON string, where quotes are escaped
 _LINKS = b',"links":{'  # the last part of an outline, and most of it
+_URL = re.compile(r"https?://[^/]+/")
+_COMMON: dict[str, Any] = {
+    "url": str,
+    "order": int,
+    "title": str,
+    "description": str,
+    "h1": str,
+    "canonical": str | None,
+}
+_RECORD = _COMMON | {"headings": list, "text": str, "truncated": bool}
+_OUTLINE = _COMMON | {"reading": str, "read": str, "digest": str, "noindex": bool, "forwards": bool, "ids": list}
+_OUTLINE |= {"validators": dict, "assets": dict, "invalid": dict, "links": dict}
 
 
 def join(head: Record, body: bytes) -> bytes:
@@ -37,10 +50,16 @@ def head_of(line: bytes) -> Record | None:
         return None
 
 
-def _parse(line: bytes, *, with_links: bool) -> Record:
+def parse(path: Path, line: bytes, *, with_links: bool = True) -> Record | None:
+    """None if the line lacks what every line of that file has."""
+    shape = _RECORD if path.name == files.PAGES else _OUTLINE
     cut = -1 if with_links else line.find(_LINKS)
-    record: Record = orjson.loads(line[:cut] + b"}" if cut > 0 else line)
-    return record
+    try:
+        record: Record = orjson.loads(line[:cut] + b',"links":{}}' if cut > 0 else line)
+        is_sound = all(isinstance(record[name], kind) for name, kind in shape.items())
+    except (ValueError, TypeError, KeyError):
+        return None
+    return record if is_sound and _URL.match(record["url"]) else None
 
 
 def scan(path: Path) -> Iterator[tuple[int, bytes]]:
@@ -64,12 +83,10 @@ def read(path: Path, orders: Container[int], *, holding: bytes = b"", with_links
     """The records with these orders. Lines that lack the bytes `holding` are passed over unparsed."""
     for number, line in scan(path):
         if holding in line:
-            try:
-                record = _parse(line, with_links=with_links)
-                wanted = record["order"] in orders
-            except (ValueError, TypeError, KeyError):
-                raise damaged(path, number) from None
-            if wanted:
+            record = parse(path, line, with_links=with_links)
+            if record is None:
+                raise damaged(path, number)
+            if record["order"] in orders:
                 yield record
 
 
@@ -96,10 +113,7 @@ class Index:
 
     def get(self, order: int, *, with_links: bool = True) -> Record | None:
         line = self.line(order)
-        try:
-            return _parse(line, with_links=with_links) if line else None
-        except ValueError:
-            raise damaged(self._path) from None
+        return parse(self._path, line, with_links=with_links) if line else None
 
     def close(self) -> None:
         if self._file:

@@ -122,6 +122,12 @@ def test_pages_whose_records_were_lost_are_fetched_again(site, folder, name):
     assert list(folder.content) == ["/", "/1", "/2", "/3"]
 
 
+@pytest.mark.parametrize("name", ["pages.jsonl", "state/links.jsonl"])
+def test_a_record_that_lost_a_field_is_named(site, folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes().replace(b'"h1"', b'"h7"'))
+    assert "damaged at line 1" in folder.resume("--check", code=3).said
+
+
 def test_a_lost_state_folder_costs_no_page(site, folder):
     shutil.rmtree(folder / "state")
     folder.resume()

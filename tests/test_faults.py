@@ -77,6 +77,13 @@ def test_nesting_is_refused_past_its_limit_only(serve, folder):
     assert folder.skipped == {"/deeper": "too large"}
 
 
+def test_no_page_ends_the_crawl(serve, folder):
+    garbled = {"/cut": Answer("<meta", type="text/html"), "/binary": "\x01\x02\x03" * 100}
+    result = folder.crawl(serve({"/": links(*garbled, "/a"), "/a": "A", **garbled}), "--markdown", code=None)
+    assert result.returncode in (0, 4)
+    assert {"/binary", "/a"} <= folder.content.keys()
+
+
 def test_every_one_of_very_many_links_is_queued(serve, folder):
     folder.crawl(serve({"/": links(*range(50_000))}), "--max-pages", 1)
     assert len(folder.lines("queue.txt")) == 50_000

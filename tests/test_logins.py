@@ -60,6 +60,16 @@ def test_secrets_never_go_from_https_to_http():
     assert ["X-Token" in headers for headers in sent] == [True, False]
 
 
+@pytest.mark.parametrize(
+    "line", ["127.0.0.1 \tFALSE\t/\tFALSE\t-1\tid \t 1", "127.0.0.1  false  /  false  4000000000.5  id  1"]
+)
+def test_a_cookie_file_as_it_is_pasted(serve, folder, tmp_path, line):
+    site = serve({"/": "home"})
+    (tmp_path / "cookies.txt").write_text(line)
+    folder.crawl(site, "--cookies", "cookies.txt")
+    assert site.request("/").headers["Cookie"] == "id=1"
+
+
 def test_a_bad_cookie_file_names_its_line(serve, folder, tmp_path):
     (tmp_path / "cookies.txt").write_text(f"# comment\nsession={SECRET}\n")
     said = folder.crawl(serve({}), "--cookies", "cookies.txt", code=2).said
