@@ -32,6 +32,7 @@ _FRAME_WORD = re.compile(
 _TRIMMING_WORD = re.compile(r"caption|credits?|byline|author|bio|meta|tags|date|timestamp|gallery|copyright|header")
 _TAXONOMY = re.compile(r"\b(?:tag|category|has|with|no|is)-\S+")  # says what a post is about, not what this is
 _ARTICLE_TYPE = re.compile(r"""@type['"]: \[?['"](?!Tech)\w*(?:Article|Posting)""")
+_ARTICLE_MICRODATA = '[itemtype$="Article"]:not([itemtype$="TechArticle"]), [itemtype$="BlogPosting"]'
 _PRODUCT_TYPE = re.compile(r"""@type['"]: \[?['"]Product""")
 _BLANK = " \t\r\n\0\xa0"
 
@@ -78,7 +79,7 @@ def main_content(document: Document, metadata: Metadata) -> LexborNode | None:
     boxes = _measure(document.body)
     core = max(boxes, key=lambda box: box.score * box.weight)
     _trust(core)
-    is_article = core.score >= _ENOUGH_PROSE and not boxes[0].code_blocks and _says_article(metadata)
+    is_article = core.score >= _ENOUGH_PROSE and not boxes[0].code_blocks and _says_article(document, metadata)
     main = core if is_article else _around(core, boxes)
     if main.text < _NEXT_TO_NOTHING:
         return None
@@ -86,11 +87,11 @@ def main_content(document: Document, metadata: Metadata) -> LexborNode | None:
     return main.node
 
 
-def _says_article(metadata: Metadata) -> bool:
+def _says_article(document: Document, metadata: Metadata) -> bool:
     kind, described = metadata.open_graph.get("type", "").lower(), str(metadata.json_ld)
     if "product" in kind or (_PRODUCT_TYPE.search(described) and not _ARTICLE_TYPE.search(described)):
         return False
-    return "article" in kind or bool(_ARTICLE_TYPE.search(described))
+    return "article" in kind or bool(_ARTICLE_TYPE.search(described)) or len(document.tree.css(_ARTICLE_MICRODATA)) == 1
 
 
 @lru_cache(4096)
@@ -202,7 +203,7 @@ def _around(core: Box, boxes: list[Box]) -> Box:
 def _is_aside_from_article(box: Box, article: Box) -> bool:
     if 2 * box.text > article.text:
         return False
-    if box.is_trimming:
+    if box.is_trimming or box.is_teaser:
         return True
     if box.tag not in _BLOCKS or box.tag in ("td", "th", "li"):
         return False

@@ -78,6 +78,16 @@ def test_main_content(content, kept):
     assert [words for words in ("Site name", "Menu entry", "We use cookies", "Copyright") if words in text] == []
 
 
+@pytest.mark.parametrize(
+    ("head", "kind"),
+    [('<meta property="og:type" content="article">', ""), ("", 'itemtype="https://schema.org/NewsArticle"')],
+)
+def test_an_article_loses_its_byline_and_teasers(head, kind):
+    teaser = "<div><h3><a href=/next>Drought</a></h3><p>A dry summer has left the same fields cracked.</p></div>"
+    article = f'<article {kind}><p class="byline">By the desk</p><p>{PROSE * 3}</p>{teaser}<p>{PROSE * 3}</p></article>'
+    assert read(head + FRAME.format(article), read="main")["text"].splitlines() == [(PROSE * 3).strip()] * 2
+
+
 def test_main_content_falls_back_to_the_body():
     assert read("<nav><a href=a>Only</a> <a href=b>a menu</a></nav>", read="main")["text"] == "Only a menu"
 
