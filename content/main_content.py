@@ -30,6 +30,7 @@ _FRAME_WORD = re.compile(
     r"|modal|headerlink|permalink"
 )
 _TRIMMING_WORD = re.compile(r"caption|credits?|byline|author|bio|meta|tags|date|timestamp|gallery|copyright|header")
+_TITLED_PART = re.compile(r"sect|^(table|figure|example|chapter|appendix|topic)")
 _TAXONOMY = re.compile(r"\b(?:tag|category|has|with|no|is)-\S+")  # says what a post is about, not what this is
 _ARTICLE_TYPE = re.compile(r"""@type['"]: \[?['"](?!Tech)\w*(?:Article|Posting)""")
 _ARTICLE_MICRODATA = '[itemtype$="Article"]:not([itemtype$="TechArticle"]), [itemtype$="BlogPosting"]'
@@ -40,6 +41,7 @@ _SENTENCE = 70  # bytes; a shorter block may be a label as well as content
 _ENOUGH_PROSE = 400
 _NEXT_TO_NOTHING = 25
 _FRAME_DISCOUNT = 0.2
+_LEAST_SHARE = 0.2
 
 
 @dataclass(slots=True)
@@ -106,8 +108,8 @@ def _classify(box: Box, parent: Box) -> None:
     tag, attributes = box.tag, box.node.attributes
     if attributes:
         names, role = attributes.get("class") or "", attributes.get("role") or ""
-        # In a manual, the id of a section or a term is its title, and may well be "comments" or "cookies".
-        if "id" in attributes and tag in ("div", "ul", "form") and "sect" not in names:
+        # In a manual, the id of a section, table or term is its title, and may well be "comments" or "cookies".
+        if "id" in attributes and tag in ("div", "ul", "form") and not _TITLED_PART.search(names):
             names += f" {attributes['id']}"
         if names and tag != "main":
             box.is_frame, box.is_trimming = _read_names(names[:500])
@@ -197,7 +199,10 @@ def _around(core: Box, boxes: list[Box]) -> Box:
     titles = [box for box in boxes if box.tag in HEADING_TAGS and box.weight >= core.weight and box.text > box.links]
     title = min(titles, key=lambda box: box.tag, default=boxes[0])
     above_title = set(map(id, title.lineage()))
-    return next(box for box in lineage if id(box) in above_title and box.code_blocks >= boxes[0].code_blocks)
+    # With so little prose, and nearly all text elsewhere, this is an index and its links are its content.
+    least_text = 0 if core.score >= _ENOUGH_PROSE else boxes[0].text * _LEAST_SHARE
+    whole = (box for box in lineage if box.code_blocks >= boxes[0].code_blocks and box.text >= least_text)
+    return next(box for box in whole if id(box) in above_title)
 
 
 def _is_aside_from_article(box: Box, article: Box) -> bool:

@@ -67,10 +67,12 @@ def test_links_agree_with_beautifulsoup():
     [
         (f"<div><h1>Flood</h1><p>{PROSE * 3}</p><p>{PROSE}The end.</p></div>", ["river", "The end."]),
         (f'<div><h1>API</h1><p>{PROSE}</p><section id="cookies"><pre>set(1)</pre></section></div>', ["set(1)"]),
+        (f'<main><p>{PROSE}</p><div class="table" id="comment-functions">describe()</div></main>', ["describe()"]),
         (f"<main><h1>Index</h1><ul><li>{links('alpha', 'beta', 'gamma')}</ul></main>", ["Index", "to gamma"]),
+        (f"<div><div><h1>Book</h1><p>{PROSE}</p></div><dl><dt>{links(*range(200))}</dl></div>", ["to 199"]),
         (f"<div><h1>Boots</h1><p>$89</p><div><p>{PROSE}</p></div></div>", ["Boots", "$89", "river"]),
     ],
-    ids=["article", "manual", "index", "product"],
+    ids=["article", "manual", "table", "index", "contents", "product"],
 )
 def test_main_content(content, kept):
     text = read(FRAME.format(content), read="main")["text"]
