@@ -70,7 +70,7 @@ _GROUPS = {
     ],
     "checking links": [
         ("check", "", "check links, assets and anchors; exit 1 if any is broken"),
-        ("no_external", "", "ask no other host"),
+        ("no_external", "", "ask no other host for a link or a sitemap"),
         ("ignore_url", "PATTERN", "pass over URLs that contain this; * is a wildcard; repeatable"),
         ("baseline", "CSV", "fail only on links that this earlier broken.csv lacks"),
     ],

@@ -1,5 +1,6 @@
 """robots.txt, by RFC 9309: fetched once a run for each origin."""
 
+import logging
 import threading
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from domain import origin
 from model.outcomes import UNREACHABLE, Answer, Fault, Reason, State, Status
 from network.client import Client, Fetch
 from network.transport import Reply
+
+log = logging.getLogger("sitetrail")
 
 _BYTES_READ = 512 * 1024  # the RFC asks for at least 500 KiB
 
@@ -54,6 +57,7 @@ class Robots:
             Protego.parse(fetch.result or ""), fetch.last if fetch.last.state is State.FAILED or blocked else None
         )
         if not self._client.settings.ignore_robots and (delay := rules.parsed.crawl_delay(self._agent)):
+            log.info(f"{url} asks for {delay:g} s between requests")
             pace = self._client.pace(url)
             pace.interval, self.crawl_delay = max(pace.interval, delay), max(self.crawl_delay, delay)
         return rules

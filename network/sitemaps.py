@@ -101,5 +101,5 @@ class Sitemaps:
         notes.sitemaps_read[visit.url] = len(sitemap.pages)
         if sitemap.error:
             notes.sitemap_errors[visit.url] = sitemap.error
-        self._push(sitemap.sitemaps)
+        self._push([url for url in sitemap.sitemaps if url in frontier.scope or not self._settings.no_external])
         self._busy, self._read_now = False, self._read_now + 1

@@ -70,6 +70,7 @@ def test_a_slow_host_holds_up_no_other(serve, folder):
 def test_no_external_and_ignore_url(serve, folder):
     other = serve({})
     site = serve({"/": links(other.url, "/out", "/drafts/1/x") + "<img src=/drafts/x>", "/out": redirect(other.url)})
+    site.pages["/robots.txt"] = text(f"Sitemap: {other.origin}/sitemap.xml")
     folder.crawl(site, "--check", "--no-external", "--ignore-url", "/drafts*/x")
     assert not other.requests and folder.broken == []
 
