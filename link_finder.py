@@ -21,6 +21,7 @@ ASSET_ATTRIBUTES = {
     "audio": ("src",),
     "track": ("src",),
     "embed": ("src",),
+    "input": ("src",),
     "object": ("data",),
 }
 _LOADED = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)  # <link rel>, unlike preconnect

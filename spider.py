@@ -127,7 +127,8 @@ class Trip:
         if body is None:
             return None
         self._validators = {name: headers[name] for name in ("etag", "last-modified") if name in headers}
-        return Download(reply.url, body, headers.get("content-type", ""), headers.get("x-robots-tag", ""))
+        telling = (headers.get(name, "") for name in ("content-type", "x-robots-tag", "refresh"))
+        return Download(reply.url, body, *telling)
 
     def _read(self, fetch: Fetch[Download | None]) -> Page | None:
         tools, answer = self._spider.tools, fetch.last

@@ -28,9 +28,16 @@ _ROLES = {
     "describing": ["title", "base", "meta"],
     "unseen": ["style", "noscript", "noframes", "noembed", "template", "datalist", "desc", "rp"],
 }
+_EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
 _BLANK = LexborHTMLParser("")
 _ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items() for tag in tags}
-_CONTAINER_TAG = re.compile(rf"<(\\?/)?(?:{'|'.join(_CONTAINERS)})[\s/>]", re.IGNORECASE | re.ASCII)
+_ALWAYS_CLOSED = [*_CONTAINERS, *HEADING_TAGS, "pre", "span", "table"]  # unlike <p>, <li> or <font>
+_NESTING_TAG = re.compile(rf"<(\\?/)?(?:{'|'.join(_ALWAYS_CLOSED)})[\s/>]", re.IGNORECASE | re.ASCII)
+
+
+def close_empty_elements(xhtml: str) -> str:
+    """In XHTML <script/> is whole. To an HTML parser, the rest of the page would be its text."""
+    return _EMPTY_ELEMENT.sub(r"<\1\2></\1>", xhtml)
 
 
 class Document:
@@ -65,7 +72,7 @@ class Document:
 def _refuse_deep_nesting(html: str) -> None:
     """The HTML algorithm takes quadratic time in the depth of open blocks, so look before parsing."""
     if html.count("<") > MAX_NESTING and _may_be_deep(html):
-        steps = (-1 if closing else 1 for closing in _CONTAINER_TAG.findall(html))
+        steps = (-1 if closing else 1 for closing in _NESTING_TAG.findall(html))
         if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > MAX_NESTING:
             raise Fault(Status.TOO_LARGE, f"elements nested more than {MAX_NESTING:,} deep")
 

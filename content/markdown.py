@@ -1,7 +1,6 @@
 """Markdown of a part of a page, with absolute links and its code unchanged."""
 
 import re
-from contextlib import suppress
 from html import escape
 
 import html_to_markdown
@@ -20,6 +19,8 @@ _OPTIONS = html_to_markdown.ConversionOptions(
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+)([\w+#.-]+)")
 _NO_LANGUAGE = {"default", "none", "plaintext", "sourcecode"}
 _LINE_NUMBERS = ".linenos, .lineno, .gutter, .rouge-gutter"
+_TAGS_A_BLOCK = 40_000  # the converter takes quadratic time in them
+_BLOCK_END = re.compile(r"</(?:p|div|li|dd|tr|pre)>")
 _OTHER_SCHEMES = ("mailto:", "tel:", "ftp:")
 _CODE = re.compile(r"(<(?:pre|code)[\s>].*?</(?:pre|code)>)", re.DOTALL)
 # The converter would let these through as markup; its own escaping spoils every hyphen and full stop.
@@ -38,12 +39,19 @@ def markdown_of(main: LexborNode, title: str, finder: LinkFinder) -> str:
         html = f"<h1>{escape(title)}</h1>{html}"
     parts = _CODE.split(html)
     parts[::2] = (_MARKUP_IN_TEXT.sub(lambda found: _AS_TEXT[found[0]], part) for part in parts[::2])
-    with suppress(html_to_markdown.ConversionError):
-        result = html_to_markdown.convert("".join(parts), _OPTIONS)
-        if not result.warnings:
-            return result.content or ""
-    # Too deep or too garbled for the converter: the words matter more than their shape.
-    return escape(text.text_of(main), quote=False) + "\n"
+    markdown = _converted("".join(parts))
+    return escape(text.text_of(main), quote=False) + "\n" if markdown is None else markdown
+
+
+def _converted(html: str) -> str | None:
+    """None if it is too long, deep or garbled for the converter. The words then matter more than their shape."""
+    if html.count("<") > _TAGS_A_BLOCK and any(block.count("<") > _TAGS_A_BLOCK for block in _BLOCK_END.split(html)):
+        return None
+    try:
+        result = html_to_markdown.convert(html, _OPTIONS)
+    except html_to_markdown.ConversionError:
+        return None
+    return None if result.warnings else result.content or ""
 
 
 def _simplify_code(main: LexborNode) -> None:
@@ -57,7 +65,7 @@ def _simplify_code(main: LexborNode) -> None:
         block.insert_child(code)
         block.attrs["class"] = f"language-{language}" if language else ""
     # A Markdown table has no room for a block of code.
-    for table in main.css("table"):
+    for table in main.css("table") if main.css_first("table pre") else ():
         if table.parent and table.css_first("pre"):
             for part in table.css("table, thead, tbody, tfoot, tr, th, td"):
                 if part.tag in ("th", "td"):

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 from content.document import Document
 from link_finder import refresh_target
 
+_DRAWING_TAGS = set("svg g a symbol defs use path circle ellipse rect line polygon polyline text image".split())
 _NOINDEX = re.compile(r"(?<![\w:-])(?<!: )(noindex|none)\b", re.IGNORECASE)
 
 
@@ -40,9 +41,9 @@ class Metadata:
         }
 
 
-def describe(document: Document, robots_header: str) -> Metadata:
+def describe(document: Document, robots_header: str, refresh_header: str) -> Metadata:
     """Where a page says something twice, the first counts, as in a browser."""
-    metadata = Metadata(language=document.root.attributes.get("lang") or "")
+    metadata = Metadata(language=document.root.attributes.get("lang") or "", refresh=refresh_target(refresh_header))
     for node in document.describing:
         if node.tag == "meta":
             _take_meta(node.attributes, metadata)
@@ -85,7 +86,5 @@ def _take_script(node: LexborNode, metadata: Metadata) -> None:
     metadata.json_ld.append(data)
 
 
-def _is_in_drawing(node: LexborNode | None) -> bool:
-    while node is not None and node.tag != "svg":
-        node = node.parent
-    return node is not None
+def _is_in_drawing(title: LexborNode) -> bool:
+    return title.parent is not None and title.parent.tag in _DRAWING_TAGS

@@ -8,7 +8,7 @@ import orjson
 from w3lib.encoding import html_to_unicode
 
 from content import text
-from content.document import Document
+from content.document import Document, close_empty_elements
 from content.metadata import Metadata, describe
 from domain import Scope
 from link_finder import LinkFinder
@@ -27,6 +27,7 @@ class Download(NamedTuple):
     body: bytes
     content_type: str = ""
     robots: str = ""  # the X-Robots-Tag header
+    refresh: str = ""  # the Refresh header
 
 
 def signature(settings: Settings) -> str:
@@ -52,8 +53,8 @@ class Reader:
 
     def read(self, download: Download) -> Page:
         encoding, html = html_to_unicode(download.content_type, download.body, url=download.url)
-        document = Document(html)
-        metadata = describe(document, download.robots)
+        document = Document(close_empty_elements(html) if "xhtml" in download.content_type else html)
+        metadata = describe(document, download.robots, download.refresh)
         finder = LinkFinder(download.url, metadata.base, encoding, self._scope)
         links = finder.find(document.linking, document.loading, metadata.refresh)
         ids = document.ids() + links.names

@@ -1,4 +1,4 @@
-"""Reads a sitemap, whatever it is called: XML, an index or a text list, plain or gzipped. No I/O."""
+"""Reads a sitemap, whatever it is called: XML, an index, a feed or a text list, plain or gzipped. No I/O."""
 
 import re
 import zlib
@@ -81,17 +81,24 @@ def _read_text(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
 def _read_xml(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
     path: list[str] = []
     text: list[str] = []
-    kinds = {"url": sitemap.pages, "sitemap": sitemap.sitemaps}
+    kinds = {
+        ("url", "loc"): sitemap.pages,  # an image's <loc> lies deeper
+        ("sitemap", "loc"): sitemap.sitemaps,
+        ("channel", "item", "link"): sitemap.pages,
+    }
 
-    def start(name: str, _attributes: object) -> None:
+    def start(name: str, attributes: dict[str, str]) -> None:
         path.append(name.rpartition(":")[2])
-        if path[0] not in ("urlset", "sitemapindex") or len(path) > _MAX_DEPTH:
+        if path[0] not in ("urlset", "sitemapindex", "rss", "feed") or len(path) > _MAX_DEPTH:
             raise _Refused(NOT_A_SITEMAP)
+        if path == ["feed", "entry", "link"] and attributes.get("rel", "alternate") == "alternate":
+            sitemap.add(sitemap.pages, attributes.get("href", ""))
         text.clear()
 
     def end(_name: str) -> None:
-        if path.pop() == "loc" and len(path) == 2 and path[1] in kinds:  # an image's <loc> lies deeper
-            sitemap.add(kinds[path[1]], "".join(text))
+        if (kind := kinds.get(tuple(path[1:]))) is not None:
+            sitemap.add(kind, "".join(text))
+        path.pop()
 
     def entity(*_: object) -> None:
         raise _Refused("it declares XML entities")

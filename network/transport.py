@@ -51,9 +51,7 @@ class Reply:
             size += len(chunk)
             if size > limit:
                 raise _too_large(limit)
-        # urllib3 checks the length that was announced, but not that a gzip stream came to its end.
-        decoder = self.raw._decoder
-        if size and isinstance(decoder, urllib3.response.GzipDecoder) and not (decoder._state or decoder._obj.eof):
+        if size and not _is_at_its_end(self.raw._decoder):
             raise Fault(Status.CONNECTION_ERROR, "the body was cut short")
 
     def body(self, limit: int) -> bytes:
@@ -73,6 +71,14 @@ class Reply:
                     self.raw.read(decode_content=False)
             self.raw.close()
         self.raw.release_conn()
+
+
+def _is_at_its_end(decoder: Any) -> bool:
+    """urllib3 checks the length that was announced, but not that a compressed stream came to its end."""
+    stream = getattr(decoder, "_obj", None)
+    if hasattr(stream, "is_finished"):  # Brotli
+        return bool(stream.is_finished())  # type: ignore[union-attr]
+    return bool(getattr(stream, "eof", True) or getattr(decoder, "_state", 0))  # gzip has a state after one member
 
 
 def _too_large(limit: int) -> Fault:

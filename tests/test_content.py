@@ -55,6 +55,18 @@ def test_encodings(body, content_type, text):
     assert read(body, content_type)["text"] == text
 
 
+def test_an_empty_xhtml_element_does_not_swallow_the_page():
+    assert read('<html><head><script src="a.js"/></head><body>Seen', "application/xhtml+xml")["text"] == "Seen"
+
+
+def test_a_drawings_title_is_not_the_pages():
+    assert read("<svg><g><title>Icon</title></g></svg><title>Page</title>")["title"] == "Page"
+
+
+def test_markdown_of_an_enormous_paragraph_keeps_its_words():
+    assert read("<p>" + "<b>a</b> " * 30_000, markdown=True)["markdown"].split() == ["a"] * 30_000
+
+
 def test_links_agree_with_beautifulsoup():
     html = """<A HREF=a>1<a href=' b '>2</a><p><a href="?x=1&amp;y=2">3</p><!-- <a href=no> --><a>4</a>
         <script>"<a href=no>"</script><table><tr><td><a href=../c#d>5</table><a href=tel:1>6</a>"""

@@ -71,8 +71,14 @@ def test_where_urls_come_from(serve, folder, arguments, crawled):
         urlset(*(f"\n <![CDATA[{url}]]> " for url in URLS)).encode(),
         urlset(*URLS).replace("</url>", "<i:image><i:loc>https://a.test/i.png</i:loc></i:image></url>").encode(),
         gzip.compress("\r\n\r\n ".join(URLS).encode("utf-8-sig")),
+        "<rss><channel><link>/</link><item><link>{}</link></item><item><link>{}</link></item></channel></rss>".format(
+            *URLS
+        ).encode(),
+        '<feed><link href="/"/><entry><link href="{}"/></entry><entry><link href="{}"/></entry></feed>'.format(
+            *URLS
+        ).encode(),
     ],
-    ids=["padded", "utf-16", "cdata", "images", "gzipped list"],
+    ids=["padded", "utf-16", "cdata", "images", "gzipped list", "rss", "atom"],
 )
 def test_sitemaps_as_they_come(body):
     sitemap = parse([body[:30], body[30:]])

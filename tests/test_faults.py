@@ -6,13 +6,14 @@ import threading
 import time
 from email.utils import formatdate
 
+import brotli
 import pytest
 from support.site import Answer, Raw, links, text, tree
 
 from network.pacing import Pace, back_off, retry_after
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
-PACKED = gzip.compress(b"<p>" + bytes(range(32, 127)) * 50)
+PAGE = links(*range(500)).encode()
 
 
 def gaps(site):
@@ -39,13 +40,14 @@ def test_a_failed_page_is_tried_again_by_the_next_run(serve, folder):
     [
         (Raw([HEAD + b"Content-Length: 100\r\n\r\n<p>Half"]), "CONNECTION_ERROR"),
         (Raw([HEAD + b"Transfer-Encoding: chunked\r\n\r\n4\r\nHalf\r\n"]), "CONNECTION_ERROR"),
-        (Raw([HEAD + b"Content-Encoding: gzip\r\n\r\n" + PACKED[:-20]]), "CONNECTION_ERROR"),
+        (Raw([HEAD + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(PAGE)[:-20]]), "CONNECTION_ERROR"),
+        (Raw([HEAD + b"Content-Encoding: br\r\n\r\n" + brotli.compress(PAGE)[:-20]]), "CONNECTION_ERROR"),
         (Raw([b"not HTTP\r\n"]), "CONNECTION_ERROR"),
         (Answer(wait=100), "TIMEOUT"),
         (Raw([HEAD, *[b"X-Drip: 1\r\n"] * 900], pause=0.2), "TIMEOUT"),
         (Raw([HEAD + b"\r\n", *[b"drip "] * 900], pause=0.2), "TIMEOUT"),
     ],
-    ids=["length", "chunks", "gzip", "garbage", "silence", "dripping head", "dripping body"],
+    ids=["length", "chunks", "gzip", "brotli", "garbage", "silence", "dripping head", "dripping body"],
 )
 def test_half_an_answer_is_never_a_page(serve, folder, answer, status):
     folder.crawl(serve({"/": links("/a"), "/a": answer}), "--retries", 0, "--timeout", 2, code=4)
@@ -60,6 +62,12 @@ def test_gzip_and_early_hints(serve, folder):
     folder.crawl(site)
     assert "gzip" in site.request("/").headers["Accept-Encoding"]
     assert folder.content["/a"]["body_text"] == "Hinted"
+
+
+def test_brotli_and_the_refresh_header(serve, folder):
+    packed = Answer(brotli.compress(b"Packed"), headers={"Content-Encoding": "br"})
+    folder.crawl(serve({"/": Answer(headers={"Refresh": "0; url=/a"}), "/a": packed}))
+    assert folder.content["/a"]["body_text"] == "Packed"
 
 
 def test_the_size_cap_counts_after_decompression_and_can_be_raised(serve, folder):
