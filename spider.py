@@ -26,7 +26,7 @@ from network.sitemaps import Sitemaps, SitemapVisit
 from network.transport import Reply
 from storage.frontier import TYPED
 from storage.journal import Notes
-from storage.previous import PreviousPass, SavedPage
+from storage.previous import PreviousPass, Saved
 from storage.records import Record
 
 if TYPE_CHECKING:
@@ -76,8 +76,7 @@ class Trip:
     def __init__(self, spider: "Spider", url: str, lead: Lead) -> None:
         self._spider, self._url, self._lead = spider, url, lead
         self._claimed: str | None = None
-        self._saved: SavedPage | None = None
-        self._validators: dict[str, str] = {}
+        self._saved: Saved | None = None
 
     def __call__(self) -> Visit:
         tools, visit = self._spider.tools, None
@@ -85,7 +84,7 @@ class Trip:
             fetch = tools.outages.outlast(
                 lambda: tools.client.follow(self._url, Fetch(self._download, self._refusal, self._conditions))
             )
-            visit = Visit(self._url, fetch.answers, self._read(fetch), self._validators)
+            visit = Visit(self._url, fetch.answers, self._read(fetch))
             return visit
         finally:
             self._release(answered=visit is not None and visit.answers[-1].is_final)
@@ -107,7 +106,7 @@ class Trip:
         if not spider.claims.claim(key):
             return Answer(url, detail=Reason.ANSWERED)
         self._claimed = key
-        self._saved = spider.previous.page(key) if spider.previous and not tools.browser else None
+        self._saved = spider.previous.saved(key) if spider.previous and not tools.browser else None
         return None
 
     def _release(self, *, answered: bool) -> None:
@@ -126,15 +125,14 @@ class Trip:
         body = (reply.body if media_type else reply.markup)(self._spider.settings.max_page_bytes)
         if body is None:
             return None
-        self._validators = {name: headers[name] for name in ("etag", "last-modified") if name in headers}
         telling = (headers.get(name, "") for name in ("content-type", "x-robots-tag", "refresh"))
         return Download(reply.url, body, *telling)
 
     def _read(self, fetch: Fetch[Download | None]) -> Page | None:
         tools, answer = self._spider.tools, fetch.last
         if answer.status == "304" and self._saved:
-            answer.status, self._validators = self._saved.status, self._saved.validators
-            return self._saved.page
+            answer.status, answer.etag, answer.last_modified, page = self._saved
+            return page
         if fetch.result is None:
             return None
         try:
@@ -322,13 +320,14 @@ class Spider:
         notes.stale_records |= order != lead.order
         if page:
             order = notes.last_order = notes.last_order + 1
-            outline = {"url": answer.url, "order": order, "reading": self.tools.reading, "validators": visit.validators}
+            outline = {"url": answer.url, "order": order, "reading": self.tools.reading}
             self.project.add_records(page, outline, _record_head(visit, lead, order))
             self.shells += page.is_shell
         detail = SKIPPED_AS.get(answer.status, answer.detail)
         size = self.settings.max_page_bytes if detail == Reason.TOO_LARGE else answer.size
         found = answer.url, state, lead.depth, lead.source, lead.found_on, order
-        self.frontier.settle(Entry(*found, answer.status, detail, answer.duration_ms, size, answer.keeps_fragment))
+        answered = answer.status, detail, answer.duration_ms, size, answer.keeps_fragment
+        self.frontier.settle(Entry(*found, *answered, answer.etag, answer.last_modified))
         if page:
             self.frontier.add_links(page, Lead(lead.depth + 1, Source.LINK, answer.url))
 

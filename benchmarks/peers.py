@@ -18,7 +18,8 @@ from measure import SITETRAIL, Measure, measure, median
 
 WORKERS = 16
 ROUNDS = 5
-_EXIT_CODES = (0, 1, 2, 8)  # the peers' ways of saying that a link is broken
+_TIME_LIMIT = ["timeout", "--signal=KILL", "--foreground", "60"]  # wget2 hangs now and then
+_EXIT_CODES = (0, 1, 2, 8, 137)  # a broken link, as each program says it, and the time limit
 
 
 @contextmanager
@@ -61,7 +62,7 @@ def race(root: Path) -> dict[str, Measure]:
             with tempfile.TemporaryDirectory() as name:
                 for program, command in commands(site).items():
                     if shutil.which(command[0]):
-                        results[program].append(measure(command, Path(name), _EXIT_CODES))
+                        results[program].append(measure([*_TIME_LIMIT, *command], Path(name), _EXIT_CODES))
                     if program == "sitetrail":  # lychee stops at a listed page that is missing
                         _keep_pages_that_exist(Path(name, "crawl/crawled.txt"), site, root)
     return {program: median(measures) for program, measures in results.items()}

@@ -1,6 +1,6 @@
 """What can become of a URL: a closed set of states, statuses and reasons."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -98,6 +98,8 @@ class Entry(NamedTuple):
     duration_ms: int = 0
     size: int = 0
     keeps_fragment: bool = True
+    etag: str = ""  # with these two, a refresh asks whether it has changed
+    last_modified: str = ""
 
     @property
     def lead(self) -> Lead:
@@ -119,6 +121,8 @@ class Answer:
     duration_ms: int = 0
     size: int = 0
     keeps_fragment: bool = True  # false where a redirect names a fragment of its own
+    etag: str = ""
+    last_modified: str = ""
 
     @property
     def redirects(self) -> bool:
@@ -159,4 +163,3 @@ class Visit:
     url: str
     answers: list[Answer]
     page: Page | None = None
-    validators: dict[str, str] = field(default_factory=dict)  # with which a refresh asks for changes

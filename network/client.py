@@ -171,4 +171,5 @@ class Client:
         elif fetch.read and (reply.status // 100 == 2 or reply.status == 304):
             fetch.result = fetch.read(reply)
             answer.size = reply.raw.tell()
+            answer.etag, answer.last_modified = reply.headers.get("etag", ""), reply.headers.get("last-modified", "")
         return pacing.retry_after(reply.headers.get("retry-after")) if reply.status in (429, 503) else 0

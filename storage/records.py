@@ -29,7 +29,7 @@ _COMMON: dict[str, Any] = {
 }
 _RECORD = _COMMON | {"headings": list, "text": str, "truncated": bool}
 _OUTLINE = _COMMON | {"reading": str, "read": str, "digest": str, "noindex": bool, "forwards": bool, "ids": list}
-_OUTLINE |= {"validators": dict, "assets": dict, "invalid": dict, "links": dict}
+_OUTLINE |= {"assets": dict, "invalid": dict, "links": dict}
 
 
 def join(head: Record, body: bytes) -> bytes:

@@ -104,17 +104,17 @@ class Spool:
 
     def _encode(self, visit: Visit) -> bytes:
         page = visit.page
-        head = orjson.dumps([self._reading, visit.url, visit.answers, visit.validators, page and page[:3]])
+        head = orjson.dumps([self._reading, visit.url, visit.answers, page and page[:3]])
         return b"%b\t%b\t%b\n" % (head, page.outline if page else b"", page.record if page else b"")
 
     def _decode(self, line: bytes) -> Visit | None:
         """None for a line that is damaged or out of date, whose URL is then simply fetched again."""
         try:
             head, outline, record = line[:-1].split(b"\t")
-            reading, url, answers, validators, page = orjson.loads(head)
+            reading, url, answers, page = orjson.loads(head)
             for body in filter(None, (outline, record)):
                 orjson.loads(body)
-            visit = Visit(url, [Answer(**answer) for answer in answers], None, validators)
+            visit = Visit(url, [Answer(**answer) for answer in answers])
             if page:
                 visit.page = Page(page[0], page[1], page[2], outline, record)
             sound = type(url) is str and visit.answers[-1].state in list(State)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import impatient
-from support.site import Answer, Raw, links, redirect, tree
+from support.site import Answer, Raw, links, redirect, text, tree
 
 
 def change(site):
@@ -36,7 +36,7 @@ def test_a_refresh_ends_like_a_new_crawl_and_diff_tells_the_changes(serve, folde
 
 
 def test_an_unchanged_site_costs_no_page(serve, folder):
-    site = serve(tree(13), etags=True)
+    site = serve(tree(13) | {"/12": text("Not HTML")}, etags=True)
     folder.crawl(site)
     before = folder.outcome()
     for _ in range(2):
