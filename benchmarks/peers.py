@@ -49,7 +49,7 @@ def commands(site: str) -> dict[str, list[str]]:
     return {
         "sitetrail": [*SITETRAIL, *f"{seed} -p crawl -w {WORKERS}".split()],
         "Scrapy": ["scrapy", "runspider", spider, *scrapy.split()],
-        "wget2": f"wget2 -q -r -l 0 --max-threads={WORKERS} {seed}".split(),
+        "wget2": f"wget2 -q -r -l 0 --tries=1 --max-threads={WORKERS} {seed}".split(),
         "sitetrail --check": [*SITETRAIL, *f"{seed} -p check -w {WORKERS} --check --no-external".split()],
         "lychee": ["lychee", "--no-progress", "--exclude", ".", *lychee.split()],
     }
