@@ -38,6 +38,8 @@ def answer(typed: Namespace) -> None:
     folder, settings = for_reading(typed.folder)
     if passes.incoming(folder).exists():
         raise CannotGoOn(f"{folder} is in the middle of ending a refresh: resume it first")
+    if typed.command != "status" and not (folder / files.LEDGER).exists():
+        raise UsageError(f"{folder} has only its lists so far: resume it first")
     if typed.command == "export":
         # The filters are those typed now, so that a crawl with --errors-only can still export everything.
         filters = {name: getattr(Settings, name) for name in ("filter", "errors_only", "no_found_on", "no_text")}

@@ -114,3 +114,4 @@ def test_a_folder_of_two_lists_answers(crawled, folder):
     folder.path.mkdir()
     shutil.copy(crawled / "crawled.txt", folder.path)
     assert json.loads(folder.ask("status", "--json").out)["crawled"] == 8
+    assert "resume it first" in folder.ask("export", "--format", "csv", code=2).said
