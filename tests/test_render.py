@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import suppress
 
 from support.command import command_line, descendants, finish, linux_only, needs_chromium, wait_until
 from support.site import Answer, links, text
@@ -39,11 +40,12 @@ def test_content_and_links_that_scripts_load(serve, folder):
 @needs_chromium
 def test_the_browser_is_under_robots_and_keeps_secrets_home(serve, folder):
     other = serve({"/lib.js": Answer("document.write('From the CDN')", type="text/javascript")})
-    page = f"<body><script src='{other.origin}/lib.js'></script><script>fetch('/private'); fetch('/open')</script>"
+    page = f"<body><script src='{other.origin}/lib.js'></script><script>fetch('/private'); fetch('/open');"
+    page += f"new WebSocket('ws://127.0.0.1:{other.server_port}/socket')</script>"
     site = serve({"/": page, "/robots.txt": text("User-agent: *\nDisallow: /private")})
     folder.crawl(site, "--render", "-H", "X-Token: s3cret")
     assert folder.content["/"]["body_text"] == "From the CDN"
-    assert site.asked == ["/", "/open"]
+    assert (site.asked, other.asked) == (["/", "/open"], ["/lib.js"])
     assert [server.requests[-1].headers["X-Token"] for server in (site, other)] == ["s3cret", None]
 
 
@@ -74,7 +76,8 @@ def test_a_crawl_survives_its_browser(serve, folder):
     process = folder.start(site, "--render")
     wait_until(lambda: "/api/" in site.asked)
     for pid in reversed(browser_of(process)):
-        os.kill(pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     finish(process)
     assert folder.content["/next"]["body_text"] == "Second"
 

@@ -12,6 +12,8 @@ from support import cut, impatient
 from support.command import Folder, command_line, descendants, finish, linux_only, posix_only, wait_until
 from support.site import Answer, Raw, Site, links, redirect, text, tree, urlset
 
+from content import cores
+
 
 def test_kills_lose_nothing_and_repeat_little(serve, folder, undisturbed):
     site = serve(tree(400, wait=0.02))
@@ -82,7 +84,7 @@ def test_a_signal_stops_cleanly_even_while_a_request_hangs(serve, folder, undist
     wait_until(lambda: "/5" in site.asked)
     process.send_signal(number)
     assert "Resume" in finish(process, code).said
-    assert folder.lines("queue.txt")[0] in ("/4", "/5")
+    assert "/5" in folder.lines("queue.txt")
     assert folder.statuses["/"] == "200"
     folder.resume()
     assert folder.outcome() == expected
@@ -167,7 +169,7 @@ def helpers_of(process):
     return [pid for pid in descendants(process.pid) if "content.helpers" in command_line(pid)]
 
 
-needs_two_cores = pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="one core gets no helpers")
+needs_two_cores = pytest.mark.skipif(cores.COUNT < 2, reason="one core gets no helpers")
 
 
 @linux_only
@@ -175,12 +177,14 @@ needs_two_cores = pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="one core
 @pytest.mark.parametrize("victim", ["crawl", "helpers"])
 def test_helpers_die_with_the_crawl_and_the_crawl_outlives_them(serve, folder, undisturbed, victim):
     site = serve(heavy(300))
-    expected = undisturbed(site, "-w", 1)
+    expected, killed, last = undisturbed(site, "-w", 1), threading.Event(), site.pages["/299"]
+    site.pages["/299"] = lambda _: killed.wait(60) and last
     process = folder.start(site, script=impatient.__file__)
     wait_until(lambda: helpers_of(process) and len(site.asked) > 150)
     helpers = helpers_of(process)
     for pid in helpers if victim == "helpers" else [process.pid]:
         os.kill(pid, signal.SIGKILL)
+    killed.set()
     finish(process, 0 if victim == "helpers" else None)
     wait_until(lambda: not any(map(command_line, helpers)))
     folder.resume()
