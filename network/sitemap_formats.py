@@ -70,9 +70,8 @@ def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _read_text(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
-    for line in re.finditer(
-        r"(?i)(?:^|(?<=[\r\n]))[ \t]*(https?://[^\r\n]*)", html_to_unicode(None, b"".join(chunks))[1]
-    ):
+    text = html_to_unicode("text/plain; charset=utf-8", b"".join(chunks))[1]  # as the protocol demands
+    for line in re.finditer(r"(?i)(?:^|(?<=[\r\n]))[ \t]*(https?://[^\r\n]*)", text):
         sitemap.add(sitemap.pages, line[1])
     if not sitemap.pages:
         raise _Refused(NOT_A_SITEMAP)

@@ -91,10 +91,11 @@ def test_sitemaps_as_they_come(body):
         (urlset(*URLS).encode()[:-30], 1, "bad XML"),
         (b'<!DOCTYPE a [<!ENTITY b "c">]><urlset><url><loc>&b;</loc></url></urlset>', 0, "entities"),
         (b"<!doctype html><p>Not found", 0, "not a sitemap"),
+        (b"Not found <meta", 0, "not a sitemap"),
         (urlset(*range(MAX_URLS + 1)).encode(), MAX_URLS, "more than 50,000"),
         (gzip.compress(b"<urlset>" + b" " * 60_000_000, 1), 0, "larger than 50 MB"),
     ],
-    ids=["cut", "entities", "html", "too many", "too large"],
+    ids=["cut", "entities", "html", "text", "too many", "too large"],
 )
 def test_a_bad_sitemap_gives_what_it_can(body, pages, error):
     sitemap = parse([body])
