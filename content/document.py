@@ -52,7 +52,6 @@ class Document:
 
     def __init__(self, html: str) -> None:
         _refuse_deep_nesting(html)
-        self.html = html
         self.tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
         assert self.tree.root is not None
         self.root: LexborNode = self.tree.root

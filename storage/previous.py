@@ -34,8 +34,7 @@ class PreviousPass:
                 self.removed_by_hand.add(identity(entry.url))
             elif entry.source in (Source.MANUAL, Source.SEED) and entry.detail != Reason.INVALID:
                 self.added_by_hand.append(entry.url)
-        self._links_path = folder / files.LINKS
-        self._outlines, self._records = records.Index(self._links_path), records.Index(folder / files.PAGES)
+        self._outlines, self._records = records.Index(folder / files.LINKS), records.Index(folder / files.PAGES)
 
     def saved(self, key: str) -> Saved | None:
         """None if the URL has to be downloaded, changed or not."""
@@ -50,7 +49,7 @@ class PreviousPass:
         line, record = self._outlines.line(order), self._records.line(order)
         if not line or (self._with_text and not record):
             return None
-        outline = records.parse(self._links_path, line)
+        outline = records.parse(self._outlines.path, line)
         if not outline or outline["reading"] != self._reading:
             return None
         bodies = records.body_of(line), records.body_of(record) if record else b""

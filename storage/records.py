@@ -94,7 +94,7 @@ class Index:
     """Records by their order, read from disk when asked for. Threads may share one."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
+        self.path, self._lock = path, threading.Lock()
         self._places: dict[int, tuple[int, int]] = {}
         offset = 0
         for _, line in scan(path):
@@ -113,7 +113,7 @@ class Index:
 
     def get(self, order: int, *, with_links: bool = True) -> Record | None:
         line = self.line(order)
-        return parse(self._path, line, with_links=with_links) if line else None
+        return parse(self.path, line, with_links=with_links) if line else None
 
     def close(self) -> None:
         if self._file:

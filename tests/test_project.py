@@ -40,7 +40,6 @@ def imports(path):
 
 
 def test_imports_run_one_way():
-
     graph = {module_name(path): set(imports(path)) for path in SOURCES}
     TopologicalSorter(graph).prepare()  # raises on a cycle
     edges = {(module.partition(".")[0], used.partition(".")[0]) for module in graph for used in graph[module]}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import impatient
-from support.site import Answer, Raw, links, redirect, text, tree
+from support.site import Answer, links, redirect, text, tree
 
 
 def change(site):
@@ -67,16 +67,11 @@ def test_hand_edits_outlast_a_refresh(serve, folder):
 def test_an_outage_destroys_nothing(serve, folder):
     site = serve(tree(13))
     folder.crawl(site)
-    before, pages = folder.outcome(), dict(site.pages)
-
-    def go_down(_):
-        site.pages, site.fallback = {}, Raw()
-        return Raw()
-
-    site.pages["/2"] = go_down
+    before, come_back = folder.outcome(), site.go_down_at("/2")
     folder.resume("--refresh", "--retries", 0, script=impatient.__file__, code=3)
     assert folder.outcome() == before
-    site.pages, site.fallback = pages | {"/12": "Changed"}, Answer(status=404)
+    come_back()
+    site.pages["/12"] = "Changed"
     folder.resume()
     assert folder.content["/12"]["body_text"] == "Changed"
 

@@ -65,17 +65,19 @@ def test_a_script_that_never_ends_meets_the_deadline(serve, folder):
     assert folder.statuses == {"/": "200", "/stuck": "TIMEOUT", "/a": "200"}
 
 
-def browser_of(process):
-    return [pid for pid in descendants(process.pid) if "chrom" in command_line(pid).partition("\0")[0]]
+def caught_rendering(serve, folder):
+    """A crawl in the middle of its first page, and the processes of its browser."""
+    site = application(serve)
+    process = folder.start(site, "--render")
+    wait_until(lambda: "/api/" in site.asked)
+    return process, [pid for pid in descendants(process.pid) if "chrom" in command_line(pid).partition("\0")[0]]
 
 
 @needs_chromium
 @linux_only
 def test_a_crawl_survives_its_browser(serve, folder):
-    site = application(serve)
-    process = folder.start(site, "--render")
-    wait_until(lambda: "/api/" in site.asked)
-    for pid in reversed(browser_of(process)):
+    process, browser = caught_rendering(serve, folder)
+    for pid in reversed(browser):
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     finish(process)
@@ -85,10 +87,7 @@ def test_a_crawl_survives_its_browser(serve, folder):
 @needs_chromium
 @linux_only
 def test_no_browser_survives_its_crawl(serve, folder):
-    site = application(serve)
-    process = folder.start(site, "--render")
-    wait_until(lambda: "/api/" in site.asked)
-    browser = browser_of(process)
+    process, browser = caught_rendering(serve, folder)
     process.kill()
     finish(process, None)
     assert browser

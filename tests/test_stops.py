@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import cut, impatient
 from support.command import Folder, command_line, descendants, finish, linux_only, posix_only, wait_until
-from support.site import Answer, Raw, Site, links, redirect, text, tree, urlset
+from support.site import Answer, Site, links, redirect, text, tree, urlset
 
 from content import cores
 
@@ -128,21 +128,9 @@ def test_a_folder_in_use_is_refused_but_answers_status(serve, folder):
     assert folder.lines("crawled.txt") == ["/", "/a"]
 
 
-def go_down_at(site, target):
-    """Returns what brings the site up again."""
-    pages, fallback = dict(site.pages), site.fallback
-
-    def fail(_):
-        site.pages, site.fallback = {}, Raw()
-        return Raw()
-
-    site.pages[target] = fail
-    return lambda: vars(site).update(pages=pages, fallback=fallback)
-
-
 def test_a_short_outage_is_waited_out(serve, folder, undisturbed):
     site = serve(tree(40))
-    expected, come_back = undisturbed(site), go_down_at(site, "/9")
+    expected, come_back = undisturbed(site), site.go_down_at("/9")
     process = folder.start(site, "--retries", 0)
     wait_until(lambda: site.asked.count("/9") and site.repeats > 1)
     come_back()
@@ -152,7 +140,7 @@ def test_a_short_outage_is_waited_out(serve, folder, undisturbed):
 
 def test_a_site_that_stays_down_leaves_its_urls_queued(serve, folder, undisturbed):
     site = serve(tree(40))
-    expected, come_back = undisturbed(site), go_down_at(site, "/9")
+    expected, come_back = undisturbed(site), site.go_down_at("/9")
     assert "the site is down" in folder.crawl(site, script=impatient.__file__, code=3).said
     assert "/9" in folder.lines("queue.txt")
     assert folder.lines("failed.txt") == []

@@ -83,6 +83,20 @@ class Site(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def go_down_at(self, target):
+        """Returns what brings the site up again."""
+        pages, fallback = dict(self.pages), self.fallback
+
+        def fail(_):
+            self.pages, self.fallback = {}, Raw()
+            return Raw()
+
+        def come_back():
+            self.pages, self.fallback = pages, fallback
+
+        self.pages[target] = fail
+        return come_back
+
     def handle_error(self, request, client_address):
         """A crawler that is killed drops its connections."""
 
