@@ -113,7 +113,12 @@ class Index:
 
     def get(self, order: int, *, with_links: bool = True) -> Record | None:
         line = self.line(order)
-        return parse(self.path, line, with_links=with_links) if line else None
+        if line is None:
+            return None
+        record = parse(self.path, line, with_links=with_links)
+        if record is None:
+            raise damaged(self.path)
+        return record
 
     def close(self) -> None:
         if self._file:

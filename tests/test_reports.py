@@ -74,6 +74,12 @@ def test_csv_json_and_jsonl(crawled):
     assert list(json.loads(crawled.export("json", "--filter", "external"))) == ["https://elsewhere.example/"]
 
 
+def test_json_does_not_pass_over_a_damaged_record(serve, folder):
+    folder.crawl(serve({"/": "home"}))
+    (folder / "pages.jsonl").write_bytes((folder / "pages.jsonl").read_bytes().replace(b'"h1":', b'"h1";'))
+    assert "is damaged" in folder.ask("export", "--format", "json", code=3).said
+
+
 def test_redirects(crawled):
     assert crawled.export("redirects").splitlines()[1:] == [
         "/old,301,2,/older,/new,200,/",
