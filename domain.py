@@ -1,4 +1,4 @@
-"""URLs: how they are spelled, when two are the same page, and which belong to the crawl. No I/O."""
+"""URLs: how they are spelled, when two are one page, and why one is not requested. No I/O."""
 
 import ipaddress
 import re
@@ -9,14 +9,16 @@ from typing import Any
 
 from ada_url import join_url
 
-from model.outcomes import Lead, Reason, Source
-from model.settings import DEFAULT_DELAY, SavedSettings
+from model.actions import is_acting_address
+from model.outcomes import Lead, Objection, Reason, Source
+from model.settings import DEFAULT_DELAY, SavedSettings, Settings, StandIn
 
 TRAP_REPEATS = 5
 TRAP_GROWN_LENGTH = 2000  # for a link from a page whose own URL is half as long already
 TRAP_LENGTH = 8000
 
 _SCHEME = re.compile(r"[\0- ]*([a-zA-Z][a-zA-Z0-9+.-]*):")
+_NUMBER = re.compile(r"\d+")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _MEANS_THE_SAME_ESCAPED = re.compile(r"[\w.~\[\]|^{}`-]", re.ASCII)
 _TRACKING = re.compile(
@@ -24,6 +26,11 @@ _TRACKING = re.compile(
     r"|yclid|twclid|ttclid|li_fat_id|mc_[ce]id|_hsenc|_hsmi|mkt_tok|[mp][tk]m?_campaign)(=|$)",
     re.IGNORECASE,
 )
+_SESSION = re.compile(
+    r"(?i)(phpsessid|jsessionid|aspsessionid\w*|oscsid|zenid|cfid|cftoken)="
+    r"|(sid|sess(ion)?_?id)=(?=[^a-z]*[a-z])(?=\D*\d)[\w,%-]{20,}$|s=[\da-f]{32}$"  # a short sid is a story's number
+)
+_SESSION_IN_PATH = re.compile(r"(?i);(?:j|php)sess(?:ion)?id=[^/?;]*|/\((?:[a-z]\([\w-]+\))+\)(?=/)")
 _PRIVATE_SUFFIXES = {"localhost", "local", "internal", "lan", "home", "corp", "test", "example", "invalid"}
 
 
@@ -83,6 +90,19 @@ def target(url: str) -> str:
     return url[url.index("/", 8) :]
 
 
+def folder_of(url: str) -> str:
+    """The folder that a URL names, or that holds the file which it names. It ends in a slash."""
+    path = url.partition("?")[0]
+    parent, _, name = path.rpartition("/")
+    return parent + "/" if not name or re.search(r"\.[a-zA-Z]\w{1,4}$", name) else path + "/"
+
+
+def section(url: str) -> str:
+    """The part of a site that a page is in: its first two folders, or the script that its query goes to."""
+    path, mark, _ = target(url).partition("?")
+    return "/".join(_NUMBER.sub("0", path).strip("/").split("/")[: None if mark else -1][:2])
+
+
 def host_and_port(url: str) -> tuple[str, str]:
     """An IPv6 host comes without its brackets, and a default port as the empty string."""
     name = authority(url)
@@ -106,7 +126,7 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return None
 
 
-def _is_loopback(url: str) -> bool:
+def is_loopback(url: str) -> bool:
     host = host_and_port(url)[0]
     address = _address(host)
     return address.is_loopback if address else host.rpartition(".")[2] == "localhost"
@@ -116,7 +136,8 @@ def delay_of(settings: SavedSettings) -> float:
     """A server on this machine needs no courtesy."""
     if settings.delay is not None:
         return settings.delay
-    return 0 if _is_loopback(settings.seed) else DEFAULT_DELAY
+    is_far = settings.stand_in in (None, StandIn.SERVER) and not is_loopback(settings.from_ or settings.seed)
+    return DEFAULT_DELAY if is_far else 0
 
 
 @cache
@@ -140,6 +161,12 @@ def looks_like_host(text: str) -> bool:
     return "." in host and (ending in _PRIVATE_SUFFIXES or bool(_public_suffixes().publicsuffix(host)))
 
 
+def may_have_family(url: str) -> bool:
+    """Whether it could be one of endless addresses: those differ in a query, a number or a row of folders."""
+    path = target(url)
+    return "?" in path or path.count("/") > 2 or _NUMBER.search(path) is not None
+
+
 def is_trap(url: str, found_on: str) -> bool:
     """Whether `url` is the address of the page that links to it, grown once too often."""
     if len(url) > TRAP_LENGTH or len(url) > max(len(found_on), TRAP_GROWN_LENGTH) < 2 * len(found_on):
@@ -160,17 +187,42 @@ def wildcard(pattern: str) -> Callable[[str], bool]:
     return lambda text: expression.match(text) is not None
 
 
+class Preview:
+    """A server in the site's place. Its origin stands for the site's, and its path, if it has one, for the seed's."""
+
+    def __init__(self, address: str, root: str) -> None:
+        self._stand_in = folder_of(address)
+        self._real = origin(root) + "/" if target(self._stand_in) == "/" else root
+        scheme, port = address.partition(":")[0], host_and_port(address)[1]
+        aliases = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]") if is_loopback(address) and port else ()
+        self._names = (origin(address) + "/", *(f"{scheme}://{host}:{port}/" for host in aliases))
+
+    def as_asked(self, url: str) -> str:
+        return _moved(url, self._real, self._stand_in)
+
+    def as_real(self, url: str) -> str:
+        return _moved(url, self._stand_in, self._real) if url.startswith(self._names) else url
+
+
+def _moved(url: str, source: str, destination: str) -> str:
+    path, below = target(url), target(source)
+    return destination + path.removeprefix(below) if path.startswith(below) else origin(destination) + path
+
+
 class Scope:
     """The site, and the rules that keep parts of it out of the crawl."""
 
     def __init__(self, settings: SavedSettings) -> None:
-        self.seed, self.max_depth, self._settings = settings.seed, settings.max_depth, settings
+        self.seed, self.root, self._query = settings.seed, folder_of(settings.seed), settings.query
         host, self._port = host_and_port(self.seed)
         bare = authority(self.seed).removeprefix("www.")
         names = [bare] if _address(host) else [bare, "www." + bare]
-        self._origins = tuple(f"{scheme}://{name}/" for name in names for scheme in ("https", "http"))
+        # A build folder is the seed's path alone. The rest of the host is not there to ask.
+        path = target(self.root) if settings.stand_in is StandIn.FOLDER else "/"
+        self._prefixes = tuple(f"{scheme}://{name}{path}" for name in names for scheme in ("https", "http"))
+        self._preview = Preview(settings.from_, self.root) if settings.stand_in is StandIn.SERVER else None
         self._suffix = None
-        if settings.subdomains and not _address(host):
+        if settings.subdomains and not _address(host) and settings.stand_in in (None, StandIn.ARCHIVE):
             parent = host.removeprefix("www.")
             # Other names under gov.uk or github.io are other people's sites.
             self._suffix = "." + (host if _public_suffixes().is_public(parent) else parent)
@@ -183,21 +235,29 @@ class Scope:
         return wildcard(spelled[1:] if pattern.startswith("*") else spelled)
 
     def __contains__(self, url: str) -> bool:
-        if url.startswith(self._origins):
+        if url.startswith(self._prefixes) or url + "/" in self._prefixes:
             return True
         if self._suffix is None or not web_url(url):
             return False
         host, port = host_and_port(url + "/")
         return port == self._port and host.endswith(self._suffix)
 
+    def as_asked(self, url: str) -> str:
+        """Where a URL of the site is really requested."""
+        return self._preview.as_asked(url) if self._preview else url
+
+    def as_real(self, url: str) -> str:
+        return self._preview.as_real(url) if self._preview else url
+
     def clean(self, url: str) -> str:
-        """A URL of the site without the parameters that --query drops. The rest stays as written."""
-        if "?" not in url or self._settings.query == "keep" or url not in self:
+        """A URL of the site without session ids and the parameters that --query drops. The rest stays as written."""
+        if ("?" not in url and ";" not in url and "/(" not in url) or self._query == "keep" or url not in self:
             return url
         path, _, query = url.partition("?")
-        if self._settings.query == "remove":
+        path = _SESSION_IN_PATH.sub("", path)
+        if self._query == "remove":
             return path
-        kept = "&".join(pair for pair in query.split("&") if not _TRACKING.match(pair))
+        kept = "&".join(pair for pair in query.split("&") if not (_TRACKING.match(pair) or _SESSION.match(pair)))
         return f"{path}?{kept}" if kept else path
 
     def excludes(self, url: str) -> bool:
@@ -211,17 +271,56 @@ class Scope:
         path = _ESCAPE.sub(_plain_escape, target(url))
         return any(prefix(path) for prefix in prefixes)
 
+
+class Policy:
+    """Says why a URL is not requested, whoever wants it. robots.txt takes a request, and so is the client's to add."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.scope = scope = Scope(settings)
+        self._settings, self._logged_in = settings, settings.carries_login
+        self._barred: dict[str, Reason] = {}
+        found = {Source.LINK, Source.SITEMAP, Source.REDIRECT, Source.LIST, Source.FILE}
+        pages = {*found, Source.SEED, Source.MANUAL}
+        parts = {Source.CHECK, Source.SCRIPT}
+        sparing = {Source.LINK} if settings.follow != "all" else set()
+        rules: list[tuple[Reason, set[Source], Callable[[str, Lead], bool]]] = [
+            (Reason.EXTERNAL, pages, lambda url, _: url not in scope),
+            (Reason.EXTERNAL, {Source.CHECK, Source.DISCOVERY}, self._is_unwanted_host),
+            (Reason.REMOVED, found | parts, lambda url, _: self._is_barred(url, Reason.REMOVED)),
+            (Reason.EXCLUDED, found, self._is_left_out),
+            (Reason.EXCLUDED, parts, lambda url, _: url in scope and scope.excludes(url)),
+            (Reason.ACTION, set(Source) - {Source.MANUAL}, self._acts),
+            (Reason.DEPTH, found, lambda _, lead: settings.max_depth is not None and lead.depth > settings.max_depth),
+            (Reason.TRAP, {Source.LINK}, lambda url, lead: is_trap(url, lead.found_on)),
+            (Reason.NOFOLLOW, sparing, lambda _, lead: lead.objection is Objection.NOFOLLOW),
+            (Reason.ENDLESS, sparing, lambda _, lead: lead.objection is Objection.ENDLESS),
+        ]
+        self._rules = {source: [(why, test) for why, sources, test in rules if source in sources] for source in Source}
+
     def refusal(self, url: str, lead: Lead) -> Reason | None:
-        """Why a URL found this way is not to be queued, or None if it is."""
-        if url not in self:
-            return Reason.EXTERNAL
-        if lead.source in (Source.SEED, Source.MANUAL):
-            return None
-        by_link = lead.source == Source.LINK
-        if not self.admits_path(url) or (by_link and self._settings.discover == "sitemaps"):
-            return Reason.EXCLUDED
-        if self.clean(url) != url:  # queued before --query was changed
-            return Reason.EXCLUDED
-        if self.max_depth is not None and lead.depth > self.max_depth:
-            return Reason.DEPTH
-        return Reason.TRAP if by_link and is_trap(url, lead.found_on) else None
+        for reason, applies in self._rules[lead.source]:
+            if applies(url, lead):
+                return reason
+        return None
+
+    def bar(self, url: str, reason: Reason) -> None:
+        """Keep every way to a URL closed, after a person has removed it or a link has shown that it acts."""
+        self._barred[identity(url)] = reason
+
+    def _is_barred(self, url: str, reason: Reason) -> bool:
+        return bool(self._barred) and self._barred.get(identity(url)) is reason
+
+    def _is_unwanted_host(self, url: str, _lead: Lead) -> bool:
+        return self._settings.no_external and url not in self.scope and url not in self._settings.sitemap
+
+    def _is_left_out(self, url: str, lead: Lead) -> bool:
+        if lead.source is Source.LINK and self._settings.discover == "sitemaps":
+            return True
+        return not self.scope.admits_path(url) or self.scope.clean(url) != url  # queued under another --query
+
+    def _acts(self, url: str, lead: Lead) -> bool:
+        if lead.source is Source.SEED and not lead.found_on:  # as typed
+            return False
+        if lead.objection in (Objection.ACTS, Objection.MAY_ACT) or self._is_barred(url, Reason.ACTION):
+            return True
+        return is_acting_address(target(url), logged_in=self._logged_in and url in self.scope)

@@ -1,26 +1,27 @@
 """The project folder: it opens whole after any stop, and is kept in step with the crawl.
 
-Only the main thread writes here. Nothing counts until `commit`, and a commit is whole or nothing.
+Every write of a run comes through here, from the main thread. Nothing counts until `commit`, and a commit is whole
+or nothing.
 """
 
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from domain import Scope, identity
+from domain import Policy, identity
 from model.errors import CannotGoOn
-from model.outcomes import Entry, Lead, Page, Source, State
+from model.outcomes import TYPED, Lead, Source, State
+from model.schema import CheckState, Entry, Harvest, Listing, Outline, Page, Visit, Work
 from model.settings import Settings
-from storage import files, ledger, lists, passes, records
-from storage.audit import audit
+from storage import files, format_1, ledger, lines, lists, passes
 from storage.edits import Edits
-from storage.frontier import LIST_OF, TYPED, Frontier
-from storage.journal import Journal, append_lines
+from storage.frontier import LIST_OF, Frontier
+from storage.journal import Journal
 from storage.lock import locked
-from storage.records import Record
+from storage.project_file import ProjectFile
+from storage.repair import repair
 from storage.spool import Spool
 
 log = logging.getLogger("sitetrail")
@@ -30,8 +31,8 @@ _STALE_LINES_TOLERATED = 1000
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Hold the folder for one run, with any half-done change of passes finished."""
+def claimed(folder: Path, settings: Settings) -> Iterator[None]:
+    """Hold the folder for one run, in today's format and with any half-done change of passes finished."""
     state = folder / files.STATE
     # A folder may come from someone else, and a link in it would take our writes elsewhere.
     for path in chain([state], map(folder.joinpath, files.ONE_PASS), state.rglob("*")):
@@ -39,19 +40,22 @@ def claimed(folder: Path) -> Iterator[None]:
             raise CannotGoOn(f"{path} is a symbolic link: put the file itself in its place")
     state.mkdir(parents=True, exist_ok=True)
     with locked(folder):
+        format_1.migrate(folder, settings)
         passes.finish_promotion(folder)
+        ProjectFile.of(settings, folder).save(folder)
         yield
 
 
 class Project:
     """One pass over a site: its lists, its records, and the visits that wait to join them."""
 
-    def __init__(self, folder: Path, settings: Settings) -> None:
+    def __init__(self, folder: Path, settings: Settings, policy: Policy) -> None:
         (folder / files.STATE).mkdir(parents=True, exist_ok=True)
-        self.folder, self.settings, self.scope = folder, settings, Scope(settings)
-        self.journal = Journal(folder)
-        self.notes = self.journal.notes
-        self.frontier = Frontier(self.scope, self.journal)
+        self.folder, self._settings, self._policy = folder, settings, policy
+        self._journal = Journal(folder)
+        self._notes = self._journal.notes
+        self.site_notes, self.sitemap_notes = self._notes.site, self._notes.sitemaps
+        self.frontier = Frontier(policy, self._journal)
         self.pages_size = 0
 
     def open(self, reading: str, deserves_retry: Callable[[Entry], bool], starts: list[str]) -> None:
@@ -59,106 +63,198 @@ class Project:
 
         `reading` names the content options, so that no visit made with others is replayed.
         """
-        self._recover()
-        edits = Edits(self.frontier, self.journal, deserves_retry)
-        edits.apply()
+        reopened = self._take_in_edits(deserves_retry)
         for url in starts:
-            self._start_at(url)
+            known = self.frontier.state(url)
+            if known is None or (known is State.SKIPPED and url != self._settings.seed):
+                self.frontier.add(url, Lead(0, Source.SEED), first=True)
 
-        def is_replayable(key: str) -> bool:
-            return key not in edits.reopened and not isinstance(self.frontier.known.get(key), State)
+        def is_replayable(visit: Visit) -> bool:
+            is_open = self.frontier.state(visit.url) in (None, State.QUEUED) and identity(visit.url) not in reopened
+            return is_open and visit.reading == reading
 
-        self.spool = Spool(self.folder / files.SPOOL, reading, is_replayable)
-        self.notes.reading = reading if self.notes.reading == reading or not self.notes.last_order else MIXED
-        self.notes.ending, self.notes.finished = "", False
-        if self.notes.check == "done":
-            self.notes.check = ""
-        self._rewrite_queue()
-        self._rewrite_failed_and_skipped(lambda: ledger.read(self.folder / files.LEDGER))
-        self.journal.commit()
+        self.spool = Spool(self.folder / files.SPOOL, is_replayable)
+        notes = self._notes
+        notes.reading = reading if notes.reading == reading or not notes.last_order else MIXED
+        notes.ending, notes.finished = "", False
+        if notes.check is CheckState.DONE:
+            notes.check = CheckState.NONE
+        self.frontier.rewrite_queue_file()
+        self._rewrite_failed_and_skipped(self.entries)
+        self._journal.commit()
         self.pages_size = files.size(self.folder / files.PAGES)
 
+    def catch_up(self) -> None:
+        """In place of `open`: bring the ledger up to date with the lists, and change nothing else."""
+        self._take_in_edits(lambda _: False)
+        self.frontier.rewrite_queue_file()
+        self._compact()
+
+    def _take_in_edits(self, deserves_retry: Callable[[Entry], bool]) -> set[str]:
+        """Returns the keys of the URLs that were settled, and wait again now."""
+        self._recover()
+        edits = Edits(self.frontier, self._journal, self._policy, deserves_retry)
+        edits.apply(self._settings.former_depth)
+        if self._notes.query not in ("", self._settings.query):
+            self._add_what_query_had_dropped()
+        self._notes.query = self._settings.query
+        return edits.reopened
+
     def _recover(self) -> None:
-        self.journal.recover()
-        if lost := audit(self.journal, with_text=not self.settings.no_text):
-            log.warning(f"{self.folder} has lost the records of {lost:,} pages, which will be fetched again")
-        elif not self.notes.ending and files.size(self.folder / files.LEDGER):
-            self.journal.replace(files.LEDGER, ledger.latest_lines(self.folder / files.LEDGER))
-            self.journal.commit()
+        journal, notes = self._journal, self._notes
+        journal.recover()
+        if repaired := repair(journal, with_text=not self._settings.no_text):
+            notes.last_order, notes.stale_records = max(notes.last_order, repaired.last_order), True
+            journal.commit()
+            if repaired.lost:
+                log.warning(f"{self.folder} has lost the records of {repaired.lost:,} pages; they are fetched again")
+        elif not notes.ending and files.size(self.folder / files.LEDGER):
+            journal.replace(files.LEDGER, ledger.latest_lines(self.folder / files.LEDGER))
+            journal.commit()
 
-    def _start_at(self, url: str) -> None:
-        known = self.frontier.known.get(identity(url))
-        if known is None or (known is State.SKIPPED and url != self.settings.seed):
-            self.frontier.add(url, Lead(0, Source.SEED, ""))
-            if self.frontier.lead(url):
-                self.frontier.waiting.rotate(1)
+    def _add_what_query_had_dropped(self) -> None:
+        depths = {entry.order: entry.depth for entry in self.entries()}
+        pages = (outline for outline in lines.read(self.folder / files.OUTLINES, Outline) if outline.order in depths)
+        listings = lines.read(self.folder / files.LISTED, Listing)
+        for urls, lead in chain(
+            ((page.respelled, Lead(depths[page.order] + 1, Source.LINK, page.url)) for page in pages),
+            ((listing.urls, Lead(1, Source.SITEMAP, listing.sitemap)) for listing in listings),
+        ):
+            for url in urls:
+                self.frontier.add_new(self._policy.scope.clean(url), lead)
 
-    def add_records(self, page: Page, outline_head: Record, record_head: Record) -> None:
-        self.journal.write(files.LINKS, records.join(outline_head, page.outline))
-        if page.record:
-            record = records.join(record_head, page.record)
-            self.journal.write(files.PAGES, record)
-            self.pages_size += len(record)
+    def entries(self) -> Iterator[Entry]:
+        self._journal.flush()
+        return ledger.read(self.folder / files.LEDGER)
 
-    def log_errors(self, lines: list[str]) -> None:
-        append_lines(self.folder / files.ERRORS, lines)
+    def harvests(self) -> Iterator[Harvest]:
+        return lines.read(self.folder / files.GAINS, Harvest)
 
-    def commit(self) -> None:
-        outweighed = self.frontier.stale_lines > max(self.frontier.counts[State.QUEUED], _STALE_LINES_TOLERATED)
-        if self._take_in_late_edits() or outweighed:
-            self._rewrite_queue()
-        self.journal.commit()
+    def add_page(self, page: Page, visit: Visit, lead: Lead) -> int:
+        """Save a page with the way to it, and return its order."""
+        *hops, last = visit.answers
+        order = page.outline.order = self._notes.last_order = self._notes.last_order + 1
+        page.outline.url = last.url
+        self._journal.write(files.OUTLINES, lines.encode(page.outline))
+        if record := page.record:
+            record.url, record.requested_url, record.redirects = last.url, visit.url, [hop.url for hop in hops]
+            record.depth, record.source, record.found_on = lead.depth, lead.source, lead.found_on or None
+            record.order, record.attempts, record.duration_ms = order, last.attempts, last.duration_ms
+            self._journal.write(files.PAGES, line := lines.encode(record))
+            self.pages_size += len(line)
+        return order
+
+    def settle(self, entry: Entry, replaced_order: int) -> None:
+        self._notes.stale_records |= replaced_order not in (0, entry.order)
+        self.frontier.settle(entry)
+
+    def add_listing(self, listing: Listing) -> None:
+        self._journal.write(files.LISTED, lines.encode(listing))
+
+    def add_harvest(self, harvest: Harvest) -> None:
+        self._journal.write(files.GAINS, lines.encode(harvest))
+
+    def log_error(self, line: str) -> None:
+        files.append_lines(self.folder / files.ERRORS, [line])
+
+    def commit(self, work: Work) -> None:
+        self._notes.work.add(work)
+        if self._take_in_late_edits() or self.frontier.is_queue_file_stale(_STALE_LINES_TOLERATED):
+            self.frontier.rewrite_queue_file()
+        self._journal.commit()
         self.spool.tidy()
 
-    def close(self, ending: str, *, finished: bool) -> None:
+    def close(self, work: Work, ending: str, *, finished: bool) -> None:
         """Commit, and leave every file without stale lines."""
+        notes = self._notes
+        notes.work.add(work)
         self._take_in_late_edits()
-        self._rewrite_queue()
-        self.journal.commit()  # now, or a line that is typed during the compaction would be overwritten
-        self.notes.ending, self.notes.finished = ending, finished and not self.frontier.counts[State.QUEUED]
-        self.frontier.known = {}  # compaction needs the memory
-        self.journal.replace(files.LEDGER, ledger.latest_lines(self.folder / files.LEDGER))
-        compacted = self.journal.draft(files.LEDGER)
-        self._rewrite_failed_and_skipped(lambda: ledger.read_compacted(compacted))
-        if self.notes.stale_records:
-            orders = {entry.order for entry in ledger.read_compacted(compacted)}
-            for name in (files.LINKS, files.PAGES):
-                if (self.folder / name).exists():
-                    self.journal.replace(name, records.lines(self.folder / name, orders))
-            self.notes.stale_records = False
-        self.journal.commit()
+        self.frontier.rewrite_queue_file()
+        self._journal.commit()  # now, or a line that is typed during the compaction would be overwritten
+        notes.ending, notes.finished = ending, finished and not self.frontier.count(State.QUEUED)
+        if self._settings.check and notes.check is CheckState.NONE:
+            (self.folder / files.CHECKED).unlink(missing_ok=True)
+            notes.check = CheckState.UNFINISHED
+        self._compact()
         self.spool.close(keep=not finished)
 
     def abandon(self) -> None:
         """Stop without another write. What was not committed is still in the spool."""
-        self.journal.abandon()
+        self._journal.abandon()
+
+    def _compact(self) -> None:
+        journal = self._journal
+        self.frontier.forget_urls()  # compaction needs the memory
+        journal.replace(files.LEDGER, ledger.latest_lines(self.folder / files.LEDGER))
+        compacted = journal.draft(files.LEDGER)
+        self._rewrite_failed_and_skipped(lambda: ledger.read_compacted(compacted))
+        if self._notes.stale_records:
+            orders = {entry.order for entry in ledger.read_compacted(compacted)}
+            for name in (files.OUTLINES, files.PAGES):
+                if (self.folder / name).exists():
+                    journal.replace(name, lines.with_orders(self.folder / name, orders))
+            self._notes.stale_records = False
+        journal.commit()
 
     def _take_in_late_edits(self) -> bool:
         """Lines that were added to queue.txt during the run must not be lost when it is rewritten."""
-        if files.size(self.folder / files.QUEUE) == self.journal.queue_size:
+        if files.size(self.folder / files.QUEUE) == self._journal.queue_size:
             return False
-        queue = lists.UrlList(self.folder / files.QUEUE, self.scope)
-        for url in map(self.scope.clean, queue):
-            if identity(url) not in self.frontier.known:
+        queue = lists.UrlList(self.folder / files.QUEUE, self._policy.scope)
+        for url in map(self._policy.scope.clean, queue):
+            if self.frontier.state(url) is None:
                 self.frontier.add(url, TYPED)
         for _, text in queue.invalid:
             self.frontier.add_invalid(text, TYPED)
         return True
 
-    def _rewrite_queue(self) -> None:
-        self.journal.replace(files.QUEUE, lists.encode(self.frontier.queue()))
-        self.frontier.stale_lines = 0
-
     def _rewrite_failed_and_skipped(self, entries: Callable[[], Iterator[Entry]]) -> None:
         for state in (State.FAILED, State.SKIPPED):
-            listed = entries() if self.frontier.counts[state] else ()
-            self.journal.replace(LIST_OF[state], lists.encode(lists.line_of(e) for e in listed if e.state == state))
+            listed = entries() if self.frontier.count(state) else ()
+            self._journal.replace(LIST_OF[state], lists.encode(lists.line_of(e) for e in listed if e.state is state))
 
 
-def take_in_edits(folder: Path, settings: Settings) -> None:
-    """Bring the ledger up to date with the lists, and change nothing else."""
-    project = Project(folder, settings)
-    before = replace(project.notes)
-    project.open(before.reading, lambda _: False, [])
-    project.notes.check = before.check
-    project.close(before.ending or "it was killed", finished=before.finished)
+class OutgoingPass:
+    """The pass that a refresh is to replace. People know one queue.txt, and until then it is this one's."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        policy = Policy(settings)
+        project = Project(folder, settings, policy)
+        project.catch_up()
+        self.witnesses = project.site_notes.witnesses
+        self._folder, self._scope = folder, policy.scope
+        self._queue = set(lists.UrlList(folder / files.QUEUE, self._scope))
+
+    def typed_meanwhile(self) -> list[str]:
+        queue = lists.UrlList(self._folder / files.QUEUE, self._scope)
+        return [self._scope.clean(url) for url in queue if url not in self._queue]
+
+    def make_way(self, taken_in: list[str]) -> None:
+        if late := [url for url in self.typed_meanwhile() if url not in taken_in]:
+            files.append_lines(passes.upcoming(self._folder) / files.QUEUE, late, durable=True)
+        passes.promote(self._folder)
+
+
+def give_up_refresh(folder: Path) -> None:
+    passes.give_up(folder)
+
+
+class CheckLog:
+    """What the check of one pass has found. A result that a kill tears is only asked for again."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path, self._journal = folder / files.CHECKED, Journal(folder)
+        with files.replacing(self._path) as file:
+            file.writelines(ledger.latest_lines(self._path))
+
+    def add(self, entries: list[Entry]) -> None:
+        if entries:
+            with self._path.open("ab") as file:
+                file.write(lines.encode(*entries))
+
+    def close(self, work: Work, *, finished: bool) -> None:
+        with self._path.open("ab") as file:
+            files.sync(file)
+        self._journal.notes.work.add(work)
+        self._journal.notes.check = CheckState.DONE if finished else CheckState.UNFINISHED
+        self._journal.commit()

@@ -1,52 +1,85 @@
-"""The links, assets and fragment ids of a parsed page. No I/O."""
+"""The links, assets and fragment ids of a parsed page, and the addresses in a style sheet. No I/O."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from selectolax.lexbor import LexborNode
+from msgspec import Struct
 
 from domain import Scope, origin, resolve
+from model.actions import is_acting_label
+from model.outcomes import Objection
+from model.schema import Kind
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
+
+Attributes = dict[str, str | None]
 
 _FRAMES = ("frame", "iframe")
 LINK_TAGS = ("a", "area", *_FRAMES)
+LATE_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
+_IMAGE_SOURCES = ("src", "srcset", *LATE_SOURCES, "data-srcset", "data-lazy-srcset")
 ASSET_ATTRIBUTES = {
-    "img": ("src", "srcset"),
-    "source": ("src", "srcset"),
-    "script": ("src",),
-    "link": ("href",),
-    "video": ("src", "poster"),
-    "audio": ("src",),
-    "track": ("src",),
-    "embed": ("src",),
-    "input": ("src",),
-    "object": ("data",),
+    "img": (Kind.IMAGE, _IMAGE_SOURCES),
+    "source": (Kind.ASSET, _IMAGE_SOURCES),
+    "script": (Kind.SCRIPT, ("src",)),
+    "link": (Kind.ASSET, ("href", "imagesrcset")),
+    "video": (Kind.ASSET, ("src", "poster", "data-src", "data-poster")),
+    "audio": (Kind.ASSET, ("src",)),
+    "track": (Kind.ASSET, ("src",)),
+    "embed": (Kind.ASSET, ("src",)),
+    "input": (Kind.IMAGE, ("src",)),
+    "object": (Kind.ASSET, ("data",)),
+    "image": (Kind.IMAGE, ("href", "xlink:href")),
+    "use": (Kind.IMAGE, ("href", "xlink:href")),
 }
-_LOADED = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)  # <link rel>, unlike preconnect
-_REFRESH = re.compile(r"""\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
+LATE_BACKGROUNDS = ("data-bg", "data-background-image")
+_METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "data-request-method", "up-method")
+_SENDS = {"hx-post", "hx-put", "hx-patch", "hx-delete", "data-hx-post", "data-hx-delete"}
+_CONFIRMATIONS = {"data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm", "wire:confirm"}
+_TELLING = {"name", "onclick", *_METHODS, *_SENDS, *_CONFIRMATIONS}
+_LOADED = re.compile(r"icon|preload|manifest")  # <link rel>, unlike preconnect
+_FEED = re.compile(r"(rss|atom)\+xml|feed\+json")
+HIDDEN_EMAIL = "/cdn-cgi/l/email-protection"  # Cloudflare's stand-in for a mailto: link
+
+_REFRESH = re.compile(r"""\s*([\d.]+)(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 _SRCSET_URL = re.compile(r"[\s,]*(\S+)", re.ASCII)
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]++|\([^)]*+\)?)*+")
 _NEEDS_WHOLE_BASE = re.compile(r"[\0- ?#]|$|https?:(?!/)|.*[\t\n\r]", re.IGNORECASE)
+_CSS_HINT = re.compile(r"(?i)url\(|image-set\(|@import")
+_CSS_PIECE = re.compile(
+    r"""(?:[^{};"'/\\(]++|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|/\*.*?(?:\*/|\Z)|\([^"'()]*+\)|\\.|[/(])++""",
+    re.DOTALL,
+)
 _LINK_TEXT_LENGTH = 200
 _LONGEST_CACHED = 500
-_ASCII = bytes(range(128))
 _INVALID = "invalid"
 
 
-@dataclass
-class Links:
-    pages: dict[str, dict[str, str]] = field(default_factory=dict)  # URL: {fragment: text of the link}
-    assets: dict[str, str] = field(default_factory=dict)  # URL: alt text
-    invalid: dict[str, str] = field(default_factory=dict)  # as written: text of the link
-    names: list[str] = field(default_factory=list)  # of <a name>, which fragments can point at
+class References(Struct):
+    """What a page refers to. The fields mean what those of an `Outline` do."""
+
+    links: dict[str, str] = {}  # URL with its fragment: text
+    assets: dict[Kind, dict[str, str]] = {}
+    invalid: dict[str, str] = {}
+    objections: dict[str, Objection] = {}
+    respelled: list[str] = []
+    names: list[str] = []  # of <a name>, which fragments can point at
+    hides_emails: bool = False
 
 
-def refresh_target(content: str) -> str | None:
-    """Where a <meta http-equiv=refresh> leads."""
+def targets_of(links: Iterable[str], assets: dict[Kind, dict[str, str]]) -> list[str]:
+    """The pages that a page leads to."""
+    return list({link.partition("#")[0]: "" for link in links} | assets.get(Kind.ALTERNATE, {}))
+
+
+def refresh_target(content: str) -> tuple[float, str] | None:
+    """After how many seconds a <meta http-equiv=refresh> leads where."""
     found = _REFRESH.match(content)
-    return found and (found[1] or found[2] or found[3])
+    return found and (float(found[1].partition(".")[0] or 0), found[2] or found[3] or found[4] or "")
 
 
 def srcset_urls(srcset: str) -> Iterator[str]:
@@ -58,22 +91,53 @@ def srcset_urls(srcset: str) -> Iterator[str]:
         position = (descriptors or found).end()
 
 
-def _resolve(href: str, base: str) -> str | None:
+@lru_cache(16)  # a template repeats its styles on every page
+def css_references(css: str) -> tuple[tuple[str, Kind], ...]:
+    """The addresses in CSS, as written. The tokenizer is slow, and so gets only the declarations that may hold one."""
+    if not _CSS_HINT.search(css):
+        return ()
+    import tinycss2
+
+    found: list[tuple[str, Kind]] = []
+    for piece in filter(_CSS_HINT.search, _CSS_PIECE.findall(css)):
+        tokens = tinycss2.parse_component_value_list(piece, skip_comments=True)
+        rule = next((token.lower_value for token in tokens if token.type == "at-keyword"), "")
+        if rule == "import":
+            found += [(href, Kind.STYLESHEET) for href in _css_urls(tokens, strings=True)[:1]]
+        elif not rule:  # that of @namespace or @supports is never loaded
+            found += [(href, Kind.ASSET) for href in _css_urls(tokens, strings=False)]
+    return tuple(found)
+
+
+def _css_urls(tokens: list[Any], *, strings: bool) -> list[str]:
+    urls, stack = [], [(token, strings) for token in reversed(tokens)]
+    while stack:
+        token, counts = stack.pop()
+        if token.type == "url" or (token.type == "string" and counts):
+            urls.append(token.value)
+        elif token.type == "function":
+            holds_urls = token.lower_name == "url" or token.lower_name.endswith("image-set")
+            stack += [(argument, holds_urls) for argument in reversed(token.arguments)]
+    return urls
+
+
+def _resolve(href: str, base: str, scope: Scope) -> str | None:
     try:
-        return resolve(href, base)
+        url = resolve(href, base)
     except ValueError:
         return _INVALID
+    return url and scope.as_real(url)
 
 
-_resolve_cached = lru_cache(1 << 14)(_resolve)
+_resolve_cached = lru_cache(1 << 13)(_resolve)
 
 
 class LinkFinder:
-    """Resolves the references of one page as a browser does."""
+    """Resolves the references of one page or sheet as a browser does, and gathers them in `found`."""
 
     def __init__(self, url: str, base_href: str | None, encoding: str, scope: Scope) -> None:
-        self._scope, self._encoding = scope, encoding
-        base = url if base_href is None else _resolve(base_href, url)
+        self._scope, self._encoding, self.found = scope, encoding, References()
+        base = url if base_href is None else _resolve(base_href, url, scope)
         if base is None and str(base_href).strip().lower().startswith(("ftp:", "file:")):
             base = str(base_href)
         self.base = url if base in (None, _INVALID) else str(base)
@@ -89,58 +153,137 @@ class LinkFinder:
     def _resolve(self, href: str) -> str | None:
         if "?" in href and not href.isascii() and not self._encoding.startswith("utf"):
             path, _, query = href.partition("?")  # a query is sent in the encoding of its page
-            href = f"{path}?{quote(query.encode(self._encoding, 'xmlcharrefreplace'), _ASCII)}"
+            href = f"{path}?{''.join(map(self._escaped, query))}"
         if len(href) > _LONGEST_CACHED or _NEEDS_WHOLE_BASE.match(href):
-            return _resolve(href, self.base)
-        return _resolve_cached(href, self._root if href.startswith(("/", "https://", "http://")) else self._folder)
+            return _resolve(href, self.base, self._scope)
+        base = self._root if href.startswith(("/", "https://", "http://")) else self._folder
+        return _resolve_cached(href, base, self._scope)
 
-    def find(self, linking: Iterable[LexborNode], loading: Iterable[LexborNode], refresh: str | None) -> Links:
-        links = Links()
-        texts = {refresh: ""} if refresh else {}
-        for node in linking:
+    def _escaped(self, letter: str) -> str:
+        try:
+            return letter if letter.isascii() else quote(letter.encode(self._encoding), safe="")
+        except UnicodeError:
+            return f"%26%23{ord(letter)}%3B"
+
+    def add_links(self, nodes: list["LexborNode"], forward: str | None, *, logged_in: bool) -> None:
+        texts = {forward: ""} if forward else {}
+        marked: dict[LexborNode, Objection] = {}
+        for node in nodes:
             attributes = node.attributes
-            href = attributes.get("href") or (node.tag in _FRAMES and attributes.get("src"))
+            href = attributes.get("href") or _other_href(node, attributes)
             if href and href not in texts:
                 texts[href] = node.text_lexbor()[:_LINK_TEXT_LENGTH] or _label(node)
-            if "name" in attributes and node.tag == "a":
-                links.names.append(attributes["name"] or "")
-        self._add_pages(texts, links)
-        for node in loading:
-            for href in _asset_hrefs(node):
-                if (url := self._resolve(href)) is _INVALID:
-                    links.invalid.setdefault(href, "")
-                elif url and url not in links.assets:
-                    links.assets[url] = _label(node) if node.tag == "img" else ""
-        return links
+            if logged_in or not _TELLING.isdisjoint(attributes):
+                if "name" in attributes and node.tag == "a":
+                    self.found.names.append(attributes["name"] or "")
+                if objection := _objection(node, attributes, logged_in=logged_in):
+                    marked[node] = objection
+        self._add_pages(texts)
+        if marked:
+            self._add_objections(nodes, marked)
 
-    def _add_pages(self, texts: dict[str, str], links: Links) -> None:
-        """A page has five links for each distinct target, so repeats are removed before resolving."""
-        targets: dict[str, dict[str, str]] = {}
+    def _add_pages(self, texts: dict[str, str]) -> None:
+        """A page has five links for each distinct target, so each address is resolved once."""
+        links, pages = self.found.links, {}
         for href, text in texts.items():
             address, mark, fragment = href.partition("#")
-            fragments = targets.get(address)
-            if fragments is None:
-                url = self._resolve(address + mark if address[-1:] <= " " else address)
-                if url is _INVALID:
-                    links.invalid[href] = text
-                    continue
-                fragments = targets[address] = links.pages.setdefault(self._scope.clean(url), {}) if url else {}
-            fragments.setdefault(fragment, text)
+            if address not in pages:
+                pages[address] = self._page(address + mark if address[-1:] <= " " else address)
+            if (url := pages[address]) is _INVALID:
+                self.found.invalid[href] = text
+            elif url:
+                links.setdefault(f"{url}#{fragment}" if fragment else url, text)
+
+    def _page(self, href: str) -> str | None:
+        url = self._resolve(href)
+        if url is None or url is _INVALID:
+            return url
+        if url.endswith(HIDDEN_EMAIL):
+            self.found.hides_emails = True
+            return None
+        if (cleaned := self._scope.clean(url)) != url:
+            self.found.respelled.append(url)
+        return cleaned
+
+    def _add_objections(self, nodes: list["LexborNode"], marked: dict["LexborNode", Objection]) -> None:
+        """Where one link deletes a note and another shows it, both with one address, the address is safe to get."""
+        signs: dict[str, set[Objection | None]] = {}
+        for node in nodes:
+            href = (node.attributes.get("href") or "").strip()
+            if href[:1] not in ("", "#") and (url := self.absolute(href)):
+                signs.setdefault(self._scope.clean(url), set()).add(marked.get(node))
+        for url, objections in signs.items():
+            if Objection.ACTS in objections or None not in objections:
+                self.found.objections[url] = Objection.ACTS if Objection.ACTS in objections else Objection.MAY_ACT
+
+    def add_assets(self, nodes: Iterable["LexborNode"]) -> None:
+        for node in nodes:
+            tag, attributes = node.tag or "", node.attributes
+            kind, names = ASSET_ATTRIBUTES[tag]
+            text = attributes.get("hreflang" if tag == "link" else "alt") or ""
+            if known := _kind_of_link(attributes) if tag == "link" else kind:
+                for name in filter(attributes.get, names):
+                    value = attributes[name] or ""
+                    for href in srcset_urls(value) if name.endswith("srcset") else [value]:
+                        if not (name.startswith("data-") and _is_pattern(href)):
+                            self.add_asset(href, known, text[:_LINK_TEXT_LENGTH])
+
+    def add_styled(self, nodes: Iterable["LexborNode"]) -> None:
+        for node in nodes:
+            attributes = node.attributes
+            if "(" in (style := attributes.get("style") or ""):
+                self.add_css(style)
+            for href in filter(None, map(attributes.get, LATE_BACKGROUNDS)):
+                if "(" in href:
+                    self.add_css(href)
+                elif not _is_pattern(href):
+                    self.add_asset(href, Kind.IMAGE)
+
+    def add_css(self, css: str) -> None:
+        for href, kind in css_references(css):
+            self.add_asset(href, kind)
+
+    def add_asset(self, href: str, kind: Kind, text: str = "") -> None:
+        if href.lstrip().startswith(("data:", "#")) or not href.strip():
+            return
+        url = self._page(href) if kind in (Kind.ALTERNATE, Kind.CANONICAL) else self._resolve(href)
+        if url is _INVALID:
+            self.found.invalid.setdefault(href, "")
+        elif url:
+            self.found.assets.setdefault(kind, {}).setdefault(url, text)
 
 
-def _label(node: LexborNode) -> str:
+def _other_href(node: "LexborNode", attributes: Attributes) -> str | None:
+    return attributes.get("src") or attributes.get("data-src") if node.tag in _FRAMES else attributes.get("xlink:href")
+
+
+def _label(node: "LexborNode") -> str:
     """What stands for the text of a link that has none."""
-    attributes = (node.first_child or node).attributes
-    return (attributes.get("alt") or attributes.get("title") or "")[:_LINK_TEXT_LENGTH]
+    inner, own = (node.first_child or node).attributes, node.attributes
+    return (inner.get("alt") or inner.get("title") or own.get("aria-label") or own.get("title") or "")[
+        :_LINK_TEXT_LENGTH
+    ]
 
 
-def _asset_hrefs(node: LexborNode) -> Iterator[str]:
-    tag, attributes = node.tag or "", node.attributes
-    if tag == "link" and not _LOADED.search(attributes.get("rel") or ""):
-        return
-    for name in ASSET_ATTRIBUTES[tag]:
-        value = attributes.get(name)
-        if value and name == "srcset":
-            yield from srcset_urls(value)
-        elif value and not value.startswith("data:") and not value.isspace():
-            yield value
+def _objection(node: "LexborNode", attributes: Attributes, *, logged_in: bool) -> Objection | None:
+    if not _SENDS.isdisjoint(attributes) or any((attributes.get(name) or "get").lower() != "get" for name in _METHODS):
+        return Objection.MAY_ACT
+    if not _CONFIRMATIONS.isdisjoint(attributes) or "confirm" in (attributes.get("onclick") or "").lower():
+        return Objection.ACTS if logged_in else Objection.MAY_ACT
+    return Objection.ACTS if logged_in and is_acting_label(node.text_lexbor().strip() or _label(node)) else None
+
+
+def _kind_of_link(attributes: Attributes) -> Kind | None:
+    relations = (attributes.get("rel") or "").lower()
+    if "stylesheet" in relations:
+        return Kind.STYLESHEET
+    if "alternate" in relations and _FEED.search(attributes.get("type") or ""):
+        return Kind.FEED
+    if "alternate" in relations and attributes.get("hreflang"):
+        return Kind.ALTERNATE
+    return Kind.ASSET if _LOADED.search(relations) else None
+
+
+def _is_pattern(value: str) -> bool:
+    """Whether what is meant for a script is no address yet, such as "true" or "/a_{width}.jpg"."""
+    return "{" in value or not ("/" in value or "." in value)

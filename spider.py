@@ -1,371 +1,374 @@
-"""Takes each URL from the queue to crawled: fetch it, read it, admit its links.
+"""Takes each URL from the queue to crawled: have it visited, save the visit, admit its page and its links.
 
-Workers `visit` in any order. The main thread saves each visit as it finishes and admits the visits in queue
-order, which is why the result does not depend on timing.
+Workers visit in any order. The main thread saves each visit as it finishes and admits the visits in queue order,
+which is why the result does not depend on timing.
 """
 
 import logging
-from collections.abc import Callable
-from dataclasses import replace
+import time
+from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from content.helpers import Readers
-from content.reader import Download, signature
-from domain import Scope, identity, origin
+from msgspec import json
+from msgspec.structs import replace
+
+from domain import identity, origin
 from general import Project
-from model.errors import Abandoned, CannotGoOn, Stop
-from model.job import Progress, Task
-from model.outcomes import SKIPPED_AS, Answer, Entry, Fault, Lead, Page, Reason, Source, State, Status, Visit, is_error
-from model.settings import MEGABYTE, Settings
+from model.errors import CannotGoOn, ExitCode
+from model.job import Ending, Progress, Task
+from model.outcomes import Lead, Objection, Reason, Source, State, Status, is_error
+from model.schema import Answer, Entry, Listing, Page, Visit
+from model.settings import MEGABYTE, StandIn
 from network.claims import Claims
-from network.client import Client, Fetch
-from network.outage import Outages
-from network.robots import Robots
-from network.sitemaps import Sitemaps, SitemapVisit
-from network.transport import Reply
-from storage.frontier import TYPED
-from storage.journal import Notes
-from storage.previous import PreviousPass, Saved
-from storage.records import Record
+from network.sitemaps import ROBOTS, SitemapVisit, visit_sitemap
+from network.visitor import Earlier, Visitor, explain_start
+from network.walls import Probe, Walls, wall_at_start
+from storage import files
+from storage.families import Families, tally
+from storage.frontier import entry_of
+from storage.sitemap_queue import SitemapQueue
 
 if TYPE_CHECKING:
-    from network.browser import Browser
+    from network.build_folder import BuildFolder
 
 log = logging.getLogger("sitetrail")
 
-_HTML = ("text/html", "application/xhtml+xml")
-_HEAD_BYTES = 400  # of a record, apart from its URLs
+_WAY_BYTES = 200  # of a record, for how it was reached, apart from the URLs
+_LONG_QUEUE, _SAMPLE = 500, 200
 
 
-class Tools:
-    """What the workers of one run share. Making them tries the options, before anything is written or sent."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.client = Client(settings, Scope(settings))
-        self.robots, self.outages = Robots(self.client), Outages(self.client)
-        self.readers, self.reading = Readers(settings), signature(settings)
-        self.client.guard.check_seed()
-        self.browser: Browser | None = None
-        if settings.render:
-            from network import browser
-
-            self.browser = browser.Browser(self.client, self.robots)
-
-    def meter(self, notes: Notes) -> Callable[[], None]:
-        """Returns a function that adds to the notes what has been done since it was last called."""
-        last = self.client.totals()
-
-        def update() -> None:
-            nonlocal last
-            now = self.client.totals()
-            for name in now:
-                setattr(notes, name, getattr(notes, name) + now[name] - last[name])
-            last, notes.crawl_delay = now, self.robots.crawl_delay or notes.crawl_delay
-
-        return update
-
-    def close(self) -> None:
-        if self.browser:
-            self.browser.close()
-
-
-class Trip:
-    """One worker's way from a queued URL, through its redirects, to a page."""
-
-    def __init__(self, spider: "Spider", url: str, lead: Lead) -> None:
-        self._spider, self._url, self._lead = spider, url, lead
-        self._claimed: str | None = None
-        self._saved: Saved | None = None
-
-    def __call__(self) -> Visit:
-        tools, visit = self._spider.tools, None
-        try:
-            fetch = tools.outages.outlast(
-                lambda: tools.client.follow(self._url, Fetch(self._download, self._refusal, self._conditions))
-            )
-            visit = Visit(self._url, fetch.answers, self._read(fetch))
-            return visit
-        finally:
-            self._release(answered=visit is not None and visit.answers[-1].is_final)
-
-    def _refusal(self, sent: str) -> Answer | None:
-        spider, tools = self._spider, self._spider.tools
-        self._release(answered=False)
-        url = spider.scope.clean(sent)
-        key = identity(url)
-        if url not in spider.scope:
-            return Answer(url, detail=Reason.EXTERNAL)
-        if key != identity(self._url):
-            if key in spider.frontier.removed:
-                return Answer(url, detail=Reason.REMOVED)
-            if self._lead.source != Source.SEED and not spider.scope.admits_path(url):
-                return Answer(url, detail=Reason.EXCLUDED)
-        if refusal := spider.robots_refusal(sent):
-            return refusal
-        if not spider.claims.claim(key):
-            return Answer(url, detail=Reason.ANSWERED)
-        self._claimed = key
-        self._saved = spider.previous.saved(key) if spider.previous and not tools.browser else None
-        return None
-
-    def _release(self, *, answered: bool) -> None:
-        if self._claimed:
-            self._spider.claims.release(self._claimed, answered=answered)
-            self._claimed = None
-
-    def _conditions(self, _url: str) -> dict[str, str]:
-        return self._saved.conditions() if self._saved else {}
-
-    def _download(self, reply: Reply) -> Download | None:
-        """Other types than HTML are judged by their headers, and not downloaded."""
-        media_type, headers = reply.media_type, reply.headers
-        if reply.status in (204, 304) or (media_type and media_type not in _HTML):
-            return None
-        body = (reply.body if media_type else reply.markup)(self._spider.settings.max_page_bytes)
-        if body is None:
-            return None
-        telling = (headers.get(name, "") for name in ("content-type", "x-robots-tag", "refresh"))
-        return Download(reply.url, body, *telling)
-
-    def _read(self, fetch: Fetch[Download | None]) -> Page | None:
-        tools, answer = self._spider.tools, fetch.last
-        if answer.status == "304" and self._saved:
-            answer.status, answer.etag, answer.last_modified, page = self._saved
-            return page
-        if fetch.result is None:
-            return None
-        try:
-            download = fetch.result
-            if tools.browser:
-                html = tools.browser.render(download.url, download.body, download.content_type)
-                download = download._replace(
-                    body=html.encode(errors="replace"), content_type="text/html; charset=utf-8"
-                )
-            return tools.readers.read(download)
-        except Fault as fault:
-            answer.status, answer.detail = fault.status, fault.cause
-        except (Stop, Abandoned):
-            raise
-        except BaseException as error:  # even a library's panic: one page must not end the crawl
-            answer.detail = f"could not be read: {type(error).__name__}: {error}"
-        return None
+class Visited(NamedTuple):
+    visit: Visit
+    started: float
 
 
 class Spider:
-    """The crawl as a job for the thread pool. Only `Trip` and `robots_refusal` run on workers."""
+    """The crawl, as a job for the thread pool."""
 
-    def __init__(self, project: Project, tools: Tools, previous: PreviousPass | None = None) -> None:
-        self.project, self.settings, self.scope = project, project.settings, project.scope
-        self.frontier, self.notes = project.frontier, project.notes
-        self.tools, self.previous = tools, previous
-        tools.readers.backlog = self.frontier.waiting
+    def __init__(
+        self, project: Project, visitor: Visitor, build: "BuildFolder | None", earlier: Earlier | None
+    ) -> None:
+        self.project, self.frontier, self.notes = project, project.frontier, project.site_notes
+        self._visitor, self._client, self._build, self._earlier = visitor, visitor.client, build, earlier
+        self.settings, self.scope = visitor.client.settings, visitor.client.scope
+        self.threads = self.settings.workers
         self.pages = self.shells = 0  # of this run
-        self.first_error: Answer | None = None
-        self.is_full = False
+        self._limit: Ending | None = None
+        self._visiting = 0
         self._again: list[str] = []
-        self._added_by_hand = previous.added_by_hand[::-1] if previous else []
+        self._unfetched: set[str] = set()  # taken, but likely to be cut at their turn
 
-    def open(self, starts: list[str], revisit: set[str], *, retry: bool) -> None:
-        """Open the folder. Crawled URLs in `revisit` go back to the queue, and with `retry` failed ones too."""
-        self.frontier.removed |= self.previous.removed_by_hand if self.previous else set()
-        self.project.open(
-            self.tools.reading, partial(self._deserves_retry, revisit, retry), [*starts, self.settings.seed]
+    def open(self, starts: list[str], listed: list[str]) -> None:
+        settings, frontier, notes = self.settings, self.frontier, self.notes
+        self.project.open(settings.reading(), self._deserves_retry, [*starts, settings.seed])
+        for url in listed:
+            frontier.add_new(url, Lead(0, Source.LIST))
+        self.spool = self.project.spool
+        self._claims = Claims(frontier.has_final_answer, self.spool.final_urls())
+        self._families = Families(self.project.harvests() if frontier.count(State.QUEUED) else ())
+        roots = [*settings.sitemap, ROBOTS] if settings.discover != "links" and settings.max_depth != 0 else []
+        self._sitemaps = SitemapQueue(self.project.sitemap_notes, roots, settings.max_pages)
+        self._walls = Walls(
+            notes.witnesses, partial(self._visitor.visit, source=Source.REDIRECT), logged_in=settings.carries_login
         )
-        self.claims = Claims(self.frontier.has_final_answer, self.project.spool.final_urls())
-        self.sitemaps = Sitemaps(self.tools.client, self.tools.robots, self.tools.outages, self.notes, self.frontier)
-        counts = self.frontier.counts
-        self._depends_on_seed = not counts[State.CRAWLED] and counts[State.QUEUED] == 1
-        if not self.frontier.lead(self.settings.seed):
-            self.notes.home = self.notes.home or self.settings.seed
-        if self.frontier.has_final_answer(identity(self.notes.home)):
-            self.tools.outages.witness = self.notes.home
+        self._has_walls = settings.stand_in in (None, StandIn.SERVER)
+        for visit in self.spool.visits() if self._has_walls else ():
+            self._walls.see(visit, None)
+            notes.seed_sets_cookies |= visit.url == settings.seed and visit.sets_cookies
+        self._files_read = {e.file: e.url for e in self.project.entries() if e.file and e.order} if self._build else {}
+        notes.build = self._build.fingerprint() if self._build else ""
 
-    def _deserves_retry(self, revisit: set[str], retry: bool, entry: Entry) -> bool:
-        if entry.state == State.CRAWLED:
-            return bool(revisit) and identity(entry.url) in revisit
-        if entry.detail == Reason.ROBOTS:
-            return self.tools.robots.refusal(entry.url) is None
-        if entry.detail == Reason.TOO_LARGE:
+        self._is_seed_out = False  # the others wait for its cookies
+        has_work = frontier.count(State.QUEUED) or settings.check
+        will_visit_seed = frontier.lead(settings.seed) and settings.seed not in self.spool
+        self._needs_seeds_cookies = notes.seed_sets_cookies and has_work and not will_visit_seed
+        if not frontier.lead(settings.seed):
+            notes.home = notes.home or settings.seed
+        if frontier.has_final_answer(notes.home):
+            self._visitor.outages.has_worked(notes.home)
+
+    def _deserves_retry(self, entry: Entry) -> bool:
+        if entry.reason is Reason.ROBOTS:
+            return self._client.robots_refusal(entry.url) is None
+        if entry.reason is Reason.TOO_LARGE:
             return self.settings.max_page_bytes > entry.size
-        return retry and (
-            entry.state == State.FAILED or (entry.detail == Reason.BLOCKED and self.settings.allow_private)
-        )
-
-    def robots_refusal(self, url: str) -> Answer | None:
-        refusal = self.tools.robots.refusal(url)
-        failure = refusal and self.tools.robots.rules(url).failure
-        if failure and origin(url) == origin(self.notes.home or self.settings.seed):
-            raise CannotGoOn(explain_start(self.settings.seed, failure))
-        return refusal
+        if entry.reason is Reason.BLOCKED:
+            return self.settings.allow_private
+        return entry.state is State.FAILED or entry.reason is Reason.NOT_ARCHIVED
 
     # Handing out work
 
     def next_task(self) -> Task | None:
-        if self.is_full:
+        if self._is_seed_out:
             return None
-        if self.notes.home and (sitemap := self.sitemaps.take()):
-            return partial(self.sitemaps.visit, sitemap)
-        url = self._again.pop() if self._again else self._next_url()
-        return Trip(self, url, self.frontier.lead(url) or TYPED) if url else None
-
-    def _next_url(self) -> str | None:
-        frontier, limit = self.frontier, self.settings.max_pages
-        if self.first_error:
+        if self._needs_seeds_cookies:
+            self._needs_seeds_cookies, self._is_seed_out = False, True
+            return lambda: self._visitor.visit(self.settings.seed, Source.SEED) and None
+        if self.notes.home and (sitemap := self._sitemaps.take(self.frontier.count(State.QUEUED))):
+            return partial(visit_sitemap, self._client, self._visitor.outages, self.notes.home, sitemap)
+        if self._limit:
             return None
-        if self._added_by_hand and not (frontier.counts[State.QUEUED] or self.sitemaps.pending):
-            self._keep_urls_added_by_hand()
-        while (limit is None or self.pages + len(frontier.taken) < limit) and (url := frontier.take()):
-            if identity(url) not in self.project.spool:  # else a stopped run saved it, and it is replayed
-                return url
+        if probe := self._walls.next_probe(is_idle=not self._can_start(), may_repeat=self._was_found):
+            return probe
+        if url := self._again.pop() if self._again else self._next_url():
+            self._visiting += 1
+            self._is_seed_out = url == self.settings.seed
+            return partial(self._visit, url, Source.SEED if self._is_seed_out else Source.REDIRECT)
         return None
 
-    def _keep_urls_added_by_hand(self) -> None:
-        """Last in a refresh, so that those which links lead to get the place that a new crawl gives them."""
-        while self._added_by_hand:
-            url = self._added_by_hand.pop()
-            if self.frontier.known.get(identity(url)) in (None, State.SKIPPED):
-                self.frontier.add(url, TYPED)
+    def _was_found(self, url: str) -> bool:
+        """A URL that the user has typed may be an action, and is not asked for twice."""
+        return (lead := self.frontier.lead(url)) is not None and lead.source is not Source.MANUAL
+
+    def _can_start(self) -> bool:
+        limit = self.settings.max_pages
+        has_room = limit is None or self.pages + self.frontier.taken < limit
+        return not self._limit and bool(self._again or (has_room and self.frontier.has_waiting))
+
+    def _next_url(self) -> str | None:
+        if not (self.frontier.count(State.QUEUED) or self._sitemaps.is_pending(0)):
+            self._add_stragglers()
+        while self._can_start() and (url := self.frontier.take()):
+            if url in self.spool:  # a stopped run saved it
+                continue
+            if not self._is_spent(url):
+                return url
+            self._unfetched.add(url)
+        return None
+
+    def _add_stragglers(self) -> None:
+        for url, lead in self.stragglers():
+            self.frontier.add_new(url, lead)
+
+    def stragglers(self) -> Iterator[tuple[str, Lead]]:
+        """What no link has led to. It comes last, so that what links do lead to gets the place that they give it."""
+        for name in self._build.pages if self._build else ():
+            if name not in self._files_read and self._build:
+                yield self._build.url_of(name), Lead(1, Source.FILE)
+
+    def _is_spent(self, url: str) -> bool:
+        lead = self.frontier.lead(url)
+        if not (lead and self._families.is_spent(url, lead.found_on)):
+            return False
+        return self._client.policy.refusal(url, lead._replace(objection=Objection.ENDLESS)) is Reason.ENDLESS
+
+    def _visit(self, url: str, source: Source) -> Visited:
+        """Runs on a worker."""
+        started = time.monotonic()
+        return Visited(self._visitor.visit(url, source, self._claims, self._earlier), started)
 
     # Taking it back
 
-    def collect(self, results: list[Visit | SitemapVisit]) -> None:
-        visits = []
+    def collect(self, results: list[Visited | SitemapVisit | Probe | None]) -> None:
+        visits, obstacles = [], []
         for result in results:
-            if isinstance(result, SitemapVisit):
-                self.sitemaps.admit(result)
-            else:
-                self._take_note_of(result)
-                visits.append(result)
-        self.project.spool.add(visits)
+            try:
+                if isinstance(result, Visited):
+                    self._visiting -= 1
+                    self._take_note_of(*result)
+                    visits.append(result.visit)
+                elif isinstance(result, SitemapVisit):
+                    self._admit_sitemap(result)
+                elif result:
+                    self._fetch_again(self._walls.judge(result))
+                else:
+                    self._is_seed_out = False
+            except CannotGoOn as obstacle:
+                obstacles.append(obstacle)
+        self.spool.add(visits)
+        if obstacles:
+            raise obstacles[0]
 
-    def _take_note_of(self, visit: Visit) -> None:
+    def _take_note_of(self, visit: Visit, started: float) -> None:
         last = visit.answers[-1]
         log.debug("%s  %s", last, visit.url)
-        if is_error(last.status) or last.state is State.FAILED:
-            self.project.log_errors([f"{last.url} -- {last.status}"])
+        if is_error(last.status) or last.outcome is State.FAILED:
+            self.project.log_error(f"{last.url} -- {last.status}")
             if self.settings.fail_fast:
-                self.first_error = self.first_error or last
+                self._limit = self._limit or Ending(f"--fail-fast, because {last.url} gave {last}", ExitCode.BROKEN)
         elif visit.page:
-            self.tools.outages.witness = last.url
-        if self._depends_on_seed and (is_error(last.status) or last.state is not State.CRAWLED):
-            raise CannotGoOn(explain_start(visit.url, last))
-        self._depends_on_seed = False
+            self._visitor.outages.has_worked(last.url)
+        if obstacle := self._obstacle(visit):
+            raise CannotGoOn(obstacle)
+        if visit.url == self.settings.seed:
+            self._is_seed_out, self.notes.seed_sets_cookies = False, visit.sets_cookies
+        if self._has_walls:
+            self._walls.see(visit, started)
+
+    def _obstacle(self, visit: Visit) -> str | None:
+        """Why there is no point in going on. The URL then stays in the queue."""
+        last = visit.answers[-1]
+        failure = None if last.attempts else self._client.robots.failure(last.url)
+        if failure and origin(last.url) == origin(self.notes.home or self.settings.seed):
+            return explain_start(self.settings.seed, failure)
+        if self.frontier.count(State.CRAWLED) or self._build:
+            return None
+        if visit.url == self.settings.seed and (wall := wall_at_start(visit)):
+            return wall
+        is_dead_end = is_error(last.status) or last.outcome is not State.CRAWLED
+        return explain_start(visit.url, last) if is_dead_end and self.frontier.count(State.QUEUED) == 1 else None
+
+    def _fetch_again(self, urls: list[str]) -> None:
+        for url in urls:
+            if visit := self.spool.get(url):
+                self._drop(visit)
+                self._again.append(url)
+
+    def _admit_sitemap(self, visit: SitemapVisit) -> None:
+        sitemap, lead = visit.sitemap, Lead(1, Source.SITEMAP, visit.url)
+        listed = [url for url in sitemap.pages if url in self.scope]
+        if listed:
+            self.project.add_listing(Listing(visit.url, listed))
+        for url in map(self.scope.clean, listed):
+            self.notes.duplicates += self.frontier.state(url) is not None
+            # With --discover sitemaps, the seed's links were skipped a moment ago.
+            if self.settings.discover == "sitemaps" and self.frontier.state(url) is State.SKIPPED:
+                self.frontier.add(url, lead)
+            else:
+                self.frontier.add_new(url, lead)
+        self._sitemaps.settle(len(sitemap.pages), sitemap.sitemaps, sitemap.error, has_failed=visit.has_failed)
+
+    # Admitting it
 
     def advance(self) -> bool:
         """Admit the visits whose turn has come. Sitemaps have theirs right after the seed."""
-        taken, progressed = self.frontier.taken, False
-        while taken and not (self.notes.home and self.sitemaps.pending):
-            saved = self.project.spool.get(identity(taken[0]))
-            if saved is None:
-                break
-            if lead := self.frontier.lead(saved.url):  # else a redirect got there first
-                visit = self._completed(saved)
-                if visit is None or not self._fits(visit):
-                    return progressed or bool(self._again)
-                self._admit(visit, lead)
-            self._drop(saved)
-            taken.popleft()
+        progressed, frontier = False, self.frontier
+        while (url := frontier.head) and not (
+            self.notes.home and self._sitemaps.is_pending(frontier.count(State.QUEUED))
+        ):
+            if not self._take_turn(url):
+                return progressed or (not self._limit and (bool(self._again) or self._walls.wants_probe))
+            frontier.pass_turn()
             progressed = True
         return progressed
 
+    def _take_turn(self, url: str) -> bool:
+        """False if the URL has to wait."""
+        saved = self.spool.get(url)
+        if saved is None and url not in self._unfetched:
+            return False
+        self._unfetched.discard(url)
+        if self._is_spent(url):
+            self.frontier.object_to(url, Objection.ENDLESS)
+        if lead := self.frontier.lead(url):  # else it was cut, or a redirect got there first
+            if saved is None:  # its family has come to life again
+                self._again.append(url)
+                return False
+            if self._walls.holds(url, more_will_start=self._can_start(), more_will_end=self._visiting > 0):
+                return False
+            visit = self._completed(saved)
+            if visit is None or not self._fits(visit):
+                return False
+            self._admit(visit, lead)
+            self._walls.admit(saved)
+        if saved:
+            self._drop(saved)
+        return True
+
     def _drop(self, visit: Visit) -> None:
-        self.project.spool.drop(visit)
+        self.spool.drop(visit)
+        self._walls.forget(visit.url)
         if visit.answers[-1].is_final:
-            self.claims.answered.discard(identity(visit.answers[-1].url))
+            self._claims.forget(visit.answers[-1].url)
 
     def _completed(self, visit: Visit) -> Visit | None:
         """A visit that stopped short of a URL that another had fetched, with that answer. None to wait."""
         *hops, last = visit.answers
-        if last.status or last.detail != Reason.ANSWERED or self.frontier.has_final_answer(identity(last.url)):
+        if last.outcome is not State.QUEUED or self.frontier.has_final_answer(last.url):
             return visit
-        if other := self.project.spool.ending_at(identity(last.url)):
+        if other := self.spool.ending_at(last.url):
             return replace(other, url=visit.url, answers=[*hops, replace(other.answers[-1], url=last.url)])
-        if identity(last.url) not in self.claims.answered:  # the other visit was lost in a stop
-            self._drop(visit)
-            self._again.append(visit.url)
+        if not self._claims.is_answered(last.url):  # the other visit was lost in a stop
+            self._fetch_again([visit.url])
         return None
 
     def _fits(self, visit: Visit) -> bool:
         cap = self.settings.max_output_mb
-        if cap and visit.page:
-            head = _HEAD_BYTES + 2 * sum(len(answer.url) for answer in visit.answers)
-            self.is_full = self.project.pages_size + len(visit.page.record) + head > cap * MEGABYTE
-        return not self.is_full
+        if cap and visit.page and visit.page.record:
+            size = len(json.encode(visit.page.record)) + _WAY_BYTES + 2 * sum(len(a.url) for a in visit.answers)
+            if self.project.pages_size + size > cap * MEGABYTE:
+                reason = f"{files.PAGES} has reached --max-output-mb {cap:g}"
+                self._limit = self._limit or Ending(reason, option=f"--max-output-mb {2 * cap:g}")
+                return False
+        return True
 
     def _admit(self, visit: Visit, lead: Lead) -> None:
         """A chain of redirects counts as one page, and every URL in it gets its last answer."""
         last, came_from = visit.answers[-1], ""
-        for key, answer in {identity(answer.url): answer for answer in visit.answers}.items():
-            own = self.frontier.lead(answer.url) or Lead(lead.depth, Source.REDIRECT, came_from)
-            if not came_from or self._is_news(key, answer):
-                page = visit.page if answer is last else None
-                self._settle(visit, answer, own._replace(depth=min(own.depth, lead.depth)), page)
-            came_from = answer.url
-        if visit.answers[0].attempts:
-            self.pages += 1
         if not self.notes.home and identity(visit.url) == identity(self.settings.seed):
             self.notes.home = last.url if last.url in self.scope else visit.url
+            self.notes.seed_says_nofollow = bool(visit.page and visit.page.outline.nofollow)
+        for answer in {identity(answer.url): answer for answer in visit.answers}.values():
+            own = self.frontier.lead(answer.url) or Lead(lead.depth, Source.REDIRECT, came_from)
+            if not came_from or self._is_news(answer):
+                self._settle(visit, answer, own._replace(depth=min(own.depth, lead.depth)))
+            came_from = answer.url
+        self.pages += bool(visit.answers[0].attempts)
 
-    def _is_news(self, key: str, answer: Answer) -> bool:
+    def _is_news(self, answer: Answer) -> bool:
         """Whether the answer of a redirect's target says more than the folder knows."""
-        known = self.frontier.known.get(key)
+        known = self.frontier.state(answer.url)
         if answer.is_final:
-            return not self.frontier.has_final_answer(key)
-        return known is None or (bool(answer.status) and known not in (State.CRAWLED, answer.state))
+            return not self.frontier.has_final_answer(answer.url)
+        return known is None or (bool(answer.status) and known not in (State.CRAWLED, answer.outcome))
 
-    def _settle(self, visit: Visit, answer: Answer, lead: Lead, page: Page | None) -> None:
-        state, notes = answer.state, self.notes
-        order = 0 if state is State.CRAWLED else lead.order  # a page that fails now keeps its old record
-        notes.stale_records |= order != lead.order
+    def _settle(self, visit: Visit, answer: Answer, lead: Lead) -> None:
+        entry, page = entry_of(answer, lead), self.page_for(visit) if answer is visit.answers[-1] else None
+        if entry.state is State.CRAWLED:  # else it keeps the record that it had
+            entry.order = 0
+        if entry.reason is Reason.TOO_LARGE:
+            entry.size = self.settings.max_page_bytes
+        if page and entry.file in self._files_read:
+            entry.same_as, page = self._files_read[entry.file], None
         if page:
-            order = notes.last_order = notes.last_order + 1
-            outline = {"url": answer.url, "order": order, "reading": self.tools.reading}
-            self.project.add_records(page, outline, _record_head(visit, lead, order))
+            entry.order = self.project.add_page(page, visit, lead)
             self.shells += page.is_shell
-        detail = SKIPPED_AS.get(answer.status, answer.detail)
-        size = self.settings.max_page_bytes if detail == Reason.TOO_LARGE else answer.size
-        found = answer.url, state, lead.depth, lead.source, lead.found_on, order
-        answered = answer.status, detail, answer.duration_ms, size, answer.keeps_fragment
-        self.frontier.settle(Entry(*found, *answered, answer.etag, answer.last_modified))
+            self._files_read |= {entry.file: entry.url} if entry.file else {}
+        self.project.settle(entry, lead.order)
+        new = self.frontier.unsettled(page.targets) if page else []
+        promising = (url for url in new if url in self.scope and self.scope.admits_path(url))
+        if harvest := self._families.harvest(answer, page.outline.sketch if page else None, promising):
+            self._families.learn(harvest)
+            self.project.add_harvest(harvest)
         if page:
-            self.frontier.add_links(page, Lead(lead.depth + 1, Source.LINK, answer.url))
+            self._add_links(page, new, Lead(lead.depth + 1, Source.LINK, entry.url))
+
+    def page_for(self, visit: Visit) -> Page | None:
+        return visit.page
+
+    def _add_links(self, page: Page, new: list[str], lead: Lead) -> None:
+        outline = page.outline
+        if outline.nofollow and not self.notes.seed_says_nofollow:  # as every page of a staging site does
+            lead = lead._replace(objection=Objection.NOFOLLOW)
+        for url in new:
+            objection = outline.objections.get(url) or (
+                self._families.is_spent(url, lead.found_on) and Objection.ENDLESS
+            )
+            self.frontier.add(url, lead._replace(objection=objection) if objection else lead)
+        for url, objection in outline.objections.items():
+            if objection is Objection.ACTS:
+                self.frontier.object_to(url, objection)
+        for href in outline.invalid:
+            self.frontier.add_invalid(href, lead, Status.INVALID_URL)
+        self.notes.duplicates += len(page.targets) - len(new)
 
     # For the pool
 
     def checkpoint(self) -> None:
-        self.project.commit()
+        self.project.commit(self._client.take_work())
 
     def progress(self) -> Progress:
-        counts = self.frontier.counts
-        return Progress("crawled", counts[State.CRAWLED], counts[State.QUEUED], counts[State.FAILED])
+        crawled, queued, failed = map(self.frontier.count, (State.CRAWLED, State.QUEUED, State.FAILED))
+        name, size, _ = tally(self.frontier.newest(_SAMPLE))[0] if self.frontier.has_waiting else ("", 0, "")
+        is_dominant = queued > _LONG_QUEUE and 2 * size > _SAMPLE
+        return Progress("crawled", crawled, queued, failed, f"mostly {name}" if is_dominant else "")
 
-
-def _record_head(visit: Visit, lead: Lead, order: int) -> Record:
-    *hops, last = visit.answers
-    return {
-        "url": last.url,
-        "requested_url": visit.url,
-        "redirects": [hop.url for hop in hops],
-        "status": int(last.status),
-        "depth": lead.depth,
-        "order": order,
-        "found_on": lead.found_on or None,
-        "source": lead.source,
-        "attempts": last.attempts,
-        "duration_ms": last.duration_ms,
-    }
-
-
-def explain_start(seed: str, answer: Answer) -> str:
-    """Why a crawl cannot start, given what its seed or its robots.txt answered."""
-    if answer.detail == Reason.EXTERNAL:
-        return f"{seed} redirects to another site: to crawl that, start at {answer.url}"
-    if answer.detail == Reason.ROBOTS:
-        return f"robots.txt forbids {answer.url}; if the site is yours, --ignore-robots overrides it"
-    if answer.status == Status.SSL_ERROR:
-        advice = "REQUESTS_CA_BUNDLE or --insecure" if "certificate" in answer.detail else "http:// if it has no TLS"
-        return f"cannot reach {answer.url}: {answer}; use {advice}"
-    if answer.status in ("401", "403"):
-        return f"{answer.url} answers {answer}: give a login with -H, --cookies or user:password@"
-    return f"{answer.url} answers {answer}" if answer.status.isdigit() else f"cannot reach {answer.url}: {answer}"
+    def close(self, ending: Ending | None) -> Ending | None:
+        for url in self._walls.behind_wall():
+            self._fetch_again([url])
+        ending = ending or self._limit
+        if not ending and self.frontier.count(State.QUEUED):
+            ending = Ending(f"reached --max-pages {self.settings.max_pages}")
+        self.project.close(self._client.take_work(), ending.reason if ending else "finished", finished=not ending)
+        return ending

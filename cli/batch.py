@@ -1,69 +1,34 @@
 """Crawls a list of sites, one folder and one process each, on this machine or on a Dask cluster."""
 
 import logging
-import re
+import os
+import signal
+import time
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cli import site_process
 from cli.signals import Signals
-from cli.target import for_reading, parse_seed
-from domain import folder_name
+from cli.site_list import Site, read_sites
+from cli.target import for_reading
 from model.errors import CannotGoOn, ExitCode, Stop, UsageError
-from model.settings import flag
+from model.settings import may_hold_secret
 from reports.plain_text import count, printable, squeezed
 from reports.status import status
-from storage import files
+from storage import passes
+from storage.crawl import Crawl
 
 log = logging.getLogger("sitetrail")
 
+Outcome = tuple[int | None, str]  # an exit code, and the last message
 _MAIN = str(Path(__file__).resolve().parents[1] / "main.py")
 _BEST_TO_WORST = (ExitCode.FINISHED, ExitCode.PAGES_FAILED, ExitCode.BROKEN, ExitCode.USAGE, ExitCode.CANNOT_GO_ON)
 _RESULTS: dict[int, str] = {ExitCode.FINISHED: "finished", ExitCode.BROKEN: "broken links"}
-
-
-@dataclass
-class Site:
-    typed: str  # may hold a password
-    folder: Path
-    code: int | None = None
-    message: str = "not started"
-
-
-def read_sites(path: Path, into: Path) -> tuple[list[Site], int]:
-    """The distinct sites of a list, and the number of its bad lines, each of which is named."""
-    if not path.is_file():
-        raise UsageError(f"there is no file {path}")
-    sites: dict[str, Site] = {}
-    bad_lines = 0
-    for number, line in files.read_lines(path):
-        text = re.sub(r"\s#.*", "", line).strip("\ufeff\"', ;\t")
-        try:
-            name = folder_name(parse_seed(text)[0]) if text else ""
-        except UsageError as error:
-            log.error(f"{path} line {number}: {error}")
-            bad_lines += 1
-            continue
-        if name.removeprefix("www.") in sites:
-            log.info(f"{path} line {number}: {name} is listed already")
-        elif name:
-            sites[name.removeprefix("www.")] = Site(text if "://" in text else "https://" + text, into / name)
-    if not sites:
-        raise UsageError(f"{path} lists no site")
-    return list(sites.values()), bad_lines
-
-
-def _arguments(settings: dict[str, Any]) -> Iterator[str]:
-    for name, value in settings.items():
-        if name in ("cookies", "scraper"):
-            value = Path(value).resolve()
-        for item in value if isinstance(value, list) else [value]:
-            yield flag(name) if item is True else f"{flag(name)}={item}"
+_SECONDS_TO_STOP = 10
 
 
 @contextmanager
@@ -87,55 +52,69 @@ def _cluster(address: str) -> Iterator[Executor]:
 def batch(typed: Namespace, signals: Signals) -> int:
     if typed.jobs < 1:
         raise UsageError(f"--jobs must be above 0, not {typed.jobs}")
-    sites, bad_lines = read_sites(Path(typed.sites), Path(typed.into))
-    Path(typed.into).mkdir(parents=True, exist_ok=True)
-    log.info(f"Crawling {count(len(sites), 'site')} into {typed.into}")
-    options = ["--quiet", *_arguments(typed.settings)]
-    crawl_site = site_process.crawl_site
+    into = Path(typed.into)
+    sites, bad_lines = read_sites(Path(typed.sites), into, typed.settings)
+    if len(sites) > 1 and any(map(may_hold_secret, typed.settings.get("header", ()))):
+        example = "example.com -H 'Authorization: Bearer $TOKEN'"
+        raise UsageError(
+            f"-H would go to all {len(sites)} sites: put it on its site's line of the list, as in {example}"
+        )
+    into.mkdir(parents=True, exist_ok=True)
+    log.info(f"Crawling {count(len(sites), 'site')} into {into}")
+    go_on, crawl_site = into.resolve() / f".batch-{os.getpid()}", site_process.crawl_site
 
-    def crawl(seed: str, folder: str) -> tuple[int, str]:
+    def crawl(arguments: list[str], sign: str) -> Outcome:
         """Dask sends a local function by value, and so a scheduler needs none of our code."""
-        return crawl_site(_MAIN, [seed, f"--project={folder}", *options])
+        return crawl_site(_MAIN, arguments, sign)
 
     executor = _cluster(typed.scheduler) if typed.scheduler else ThreadPoolExecutor(typed.jobs)
     with executor as running, signals.deferred():
-        futures = {running.submit(crawl, site.typed, str(site.folder.resolve())): site for site in sites}
-        _see_through(futures, signals, waits_on_stop=not typed.scheduler)
-    print("\n".join(_table(sites)))
+        go_on.touch()
+        try:
+            futures = {running.submit(crawl, site.arguments, str(go_on)): site for site in sites}
+            outcomes = _see_through(futures, signals, go_on)
+        finally:
+            go_on.unlink(missing_ok=True)
+    print("\n".join(_table(outcomes)))
     if signals.received:
         log.warning(f"Stopped: {signals.received}. The same command resumes every site.")
         return signals.received.code
-    codes = [site.code if site.code in _BEST_TO_WORST else ExitCode.CANNOT_GO_ON for site in sites]
+    codes = [code if code in _BEST_TO_WORST else ExitCode.CANNOT_GO_ON for code, _ in outcomes.values()]
     return max(map(ExitCode, codes + [ExitCode.USAGE] * bad_lines), key=_BEST_TO_WORST.index)
 
 
-def _see_through(futures: dict[Future[tuple[int, str]], Site], signals: Signals, *, waits_on_stop: bool) -> None:
-    pending, stopping = set(futures), False
-    while pending:
+def _see_through(futures: dict[Future[Outcome], Site], signals: Signals, go_on: Path) -> dict[Path, Outcome]:
+    outcomes: dict[Path, Outcome] = {site.folder: (None, "not started") for site in futures.values()}
+    pending, give_up_at = set(futures), float("inf")
+    while pending and time.monotonic() < give_up_at:
         done, pending = wait(pending, timeout=0.1)
         for future in done:
-            site = futures[future]
+            folder = futures[future].folder
             try:
-                site.code, site.message = future.result()
+                outcomes[folder] = future.result()
             except Exception as error:  # one site's trouble, a lost worker say, stops no other
-                site.code, site.message = ExitCode.CANNOT_GO_ON, f"{type(error).__name__}: {error}"
-            log.info(f"{site.folder.name}: exit {site.code}")
-        if signals.received and not stopping:
-            stopping, pending = True, {future for future in pending if not future.cancel() and waits_on_stop}
-            site_process.stop_all()
+                outcomes[folder] = ExitCode.CANNOT_GO_ON, f"{type(error).__name__}: {error}"
+            if (code := outcomes[folder][0]) is not None:
+                log.info(f"{folder.name}: exit {code}")
+        if signals.received and give_up_at == float("inf"):
+            go_on.unlink(missing_ok=True)
+            give_up_at = time.monotonic() + _SECONDS_TO_STOP
+    for future in pending:
+        future.cancel()
+    return outcomes
 
 
-def _table(sites: list[Site]) -> Iterator[str]:
-    width = max(len(site.folder.name) for site in sites)
+def _table(outcomes: dict[Path, Outcome]) -> Iterator[str]:
+    width = max(len(folder.name) for folder in outcomes)
     yield f"{'Site':<{width}}  Exit  Crawled   Queued   Failed  Result"
-    for site in sites:
+    for folder, (code, message) in outcomes.items():
         figures: dict[str, Any] = {}
         with suppress(Stop, OSError):
-            figures = status(*for_reading(str(site.folder)), running=False)
+            figures = status(Crawl(passes.current(folder), for_reading(str(folder))[1]))
         numbers = "".join(f"{figures.get(state, 0):>9,}" for state in ("crawled", "queued", "failed"))
-        result = squeezed(site.message).removeprefix("sitetrail: ").removeprefix("Stopped: ")
-        if site.code in _RESULTS:
-            result = figures.get("why") or _RESULTS[site.code]
-        yield printable(
-            f"{site.folder.name:<{width}}  {'' if site.code is None else int(site.code):>4}{numbers}  {result}"
-        )
+        result = squeezed(message).removeprefix("sitetrail: ").removeprefix("Stopped: ")
+        if code in _RESULTS:
+            result = figures.get("why") or _RESULTS[code]
+        elif code is not None and (code < 0 or not result):
+            result = f"its process was killed ({signal.strsignal(-code) if code < 0 else code}); run again to resume"
+        yield printable(f"{folder.name:<{width}}  {'' if code is None else int(code):>4}{numbers}  {result}")

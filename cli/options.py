@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from model import VERSION
 from model.errors import UsageError, did_you_mean
-from model.settings import CHOICES, TYPES, Settings, flag, validate
+from model.settings import CHOICES, DEFAULTS, TYPES, flag, validate
 
 FORMATS = ("csv", "json", "jsonl", "markdown", "html", "junit", "sitemap", "redirects")
 COMMANDS = {
@@ -37,14 +37,18 @@ exit codes:
 # For each group of --help: the setting, what its value is called, and what it does.
 _GROUPS = {
     "what to crawl": [
+        ("from_", "SOURCE", "take the answers from a build folder, a WARC file or a preview server"),
+        ("urls", "FILE", "queue these URLs too: a list, or a CSV with a column of them"),
         ("include", "PREFIX", "only paths that start so; * is a wildcard; repeatable"),
         ("exclude", "PREFIX", "no paths that start so; wins over --include; repeatable"),
         ("subdomains", "", "count subdomains as the site"),
         ("query", "", "which query parameters are dropped: tracking, remove (all) or keep (none)"),
         ("discover", "", "where URLs come from: both, links or sitemaps"),
         ("sitemap", "URL", "read this sitemap too; repeatable"),
+        ("follow", "", "all: also the links of nofollow pages, and endless addresses"),
         ("ignore_robots", "", "do not obey robots.txt"),
         ("refresh", "", "crawl again, downloading only what has changed"),
+        ("accept_losses", "", "let a refresh stand although most pages are gone"),
     ],
     "when to stop": [
         ("max_pages", "N", "after N pages of this run"),
@@ -113,7 +117,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _add_setting(group: Any, name: str, value: str, text: str) -> None:
-    kind, default = TYPES[name], getattr(Settings(), name)
+    kind, default = TYPES[name], getattr(DEFAULTS, name)
     details: dict[str, Any] = {"help": f"{text} (default: {default})" if default else text}
     if kind is bool:
         details["action"] = "store_true"
@@ -121,7 +125,7 @@ def _add_setting(group: Any, name: str, value: str, text: str) -> None:
         details |= {"action": "append", "metavar": value}
     else:
         details |= {"type": str if kind is str else _number, "metavar": value or "|".join(CHOICES[name])}
-    group.add_argument(*filter(None, (_SHORT.get(name), flag(name))), **details)
+    group.add_argument(*filter(None, (_SHORT.get(name), flag(name))), dest=name, **details)
 
 
 def _number(text: str) -> float | str:
@@ -138,7 +142,7 @@ def _add_crawl_options(parser: _Parser, *, one_site: bool) -> None:
     for title, settings in _GROUPS.items():
         group = parser.add_argument_group(title)
         for setting in settings:
-            if one_site or setting[0] != "baseline":
+            if one_site or setting[0] not in ("from_", "urls", "baseline"):
                 _add_setting(group, *setting)
     if one_site:
         group.add_argument("-p", "--project", metavar="DIR", help="the project folder (default: the host's name)")
@@ -158,7 +162,9 @@ def parser_for(command: str, program: str) -> argparse.ArgumentParser:
     parser = _Parser(f"{program} {command}", description=COMMANDS[command])
     if command == "batch":
         parser.usage = "%(prog)s SITES.txt [--into DIR] [--jobs N] [--scheduler ADDRESS] [options]"
-        parser.add_argument("sites", metavar="SITES.txt", help="one URL or host a line")
+        parser.add_argument(
+            "sites", metavar="SITES.txt", help="one URL or host a line, with options of its own after it"
+        )
         parser.add_argument("--into", metavar="DIR", default=".", help="where the project folders go")
         parser.add_argument("--jobs", metavar="N", type=int, default=8, help="sites at a time here (default: 8)")
         parser.add_argument("--scheduler", metavar="ADDRESS", default=None, help="run on this Dask cluster")

@@ -4,20 +4,20 @@ import logging
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-import orjson
+from msgspec import json
+from msgspec.structs import replace
 
 from cli.target import for_reading, refuse_own_file
-from model.errors import CannotGoOn, UsageError
-from model.settings import Settings
-from reports import diff, junit, markdown_tree, sitemap, status, tables, why
-from reports.crawl import Crawl
+from model.errors import CannotGoOn, ExitCode, UsageError
+from model.settings import DEFAULTS, Settings
+from reports import diff, junit, markdown_tree, redirects, sitemap, status, tables, why
 from reports.html_report import write_html
 from reports.plain_text import printable
 from storage import files, lists, passes
+from storage.crawl import Crawl
 from storage.lock import is_in_use
 
 log = logging.getLogger("sitetrail")
@@ -27,33 +27,45 @@ _STREAMS: dict[str, Callable[[Crawl, IO[bytes]], None]] = {
     "json": tables.write_json,
     "jsonl": tables.write_jsonl,
     "junit": junit.write_junit,
-    "redirects": tables.write_redirects,
+    "redirects": redirects.write_redirects,
     "html": write_html,
 }
 _FILE_SETS = {"markdown": markdown_tree.write_markdown_tree, "sitemap": sitemap.write_sitemap}
 _DEFAULT_NAMES = {"html": "report.html", "markdown": "markdown", "sitemap": "sitemap.xml"}
 
 
-def answer(typed: Namespace) -> None:
+def answer(typed: Namespace) -> ExitCode:
     folder, settings = for_reading(typed.folder)
     if passes.incoming(folder).exists():
         raise CannotGoOn(f"{folder} is in the middle of ending a refresh: resume it first")
-    if typed.command != "status" and not (folder / files.LEDGER).exists():
+    running = is_in_use(folder)
+    if typed.command != "status" and not Crawl(folder, settings).has_ledger:
         raise UsageError(f"{folder} has only its lists so far: resume it first")
     if typed.command == "export":
         # The filters are those typed now, so that a crawl with --errors-only can still export everything.
-        filters = {name: getattr(Settings, name) for name in ("filter", "errors_only", "no_found_on", "no_text")}
-        _export(Crawl(folder, replace(settings, **filters | typed.settings)), typed.format, typed.path)
+        filters = {name: getattr(DEFAULTS, name) for name in ("filter", "errors_only", "no_found_on", "no_text")}
+        _export(
+            Crawl(
+                folder,
+                replace(settings, **filters | typed.settings),
+                running=running and passes.current(folder) == folder,
+            ),
+            typed.format,
+            typed.path,
+        )
     elif typed.command == "why":
         crawl = Crawl(folder, settings)
         url = lists.parse(typed.url, crawl.scope) or lists.parse("/" + typed.url, crawl.scope)
         _print(why.why(crawl, crawl.scope.clean(url or typed.url)))
     elif typed.command == "status":
-        figures = status.status(folder, settings, running=is_in_use(folder))
+        figures = status.status(
+            Crawl(passes.current(folder), settings, running=running), is_refresh=passes.current(folder) != folder
+        )
         _print_json(figures) if typed.json else _print([status.in_words(figures)])
     else:
         changes = _diff(folder, settings)
         _print_json(changes) if typed.json else _print(diff.in_words(changes))
+    return ExitCode.FINISHED
 
 
 def _print(lines: Iterable[str]) -> None:
@@ -62,7 +74,7 @@ def _print(lines: Iterable[str]) -> None:
 
 
 def _print_json(value: object) -> None:
-    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+    sys.stdout.buffer.write(json.format(json.encode(value)) + b"\n")
 
 
 def _diff(folder: Path, settings: Settings) -> diff.Diff:

@@ -3,43 +3,54 @@
 A Dask worker gets this module by value, so it must import nothing of ours.
 """
 
+import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections import deque
 from contextlib import suppress
+from typing import Any
 
-SUPERVISED = "SITETRAIL_SUPERVISED"
+SUPERVISED = "SITETRAIL_SUPERVISED"  # holds the arguments, which other users could read on a command line
 _TRIES_WHILE_IN_USE = 3  # the crawl of a lost worker takes a moment to end and let go of the folder
+_CREATE_NEW_PROCESS_GROUP = 0x200
 
-running: set["subprocess.Popen[bytes]"] = set()
 
-
-def crawl_site(main: str, arguments: list[str]) -> tuple[int, str]:
-    """The exit code and the last message. The crawl ends when its standard input closes, and so with us."""
-    launcher = [main] if os.path.exists(main) else ["-m", "sitetrail"]
+def crawl_site(main: str, arguments: list[str], go_on: str) -> tuple[int | None, str]:
+    """The exit code and the last message. It stops cleanly once the file `go_on` is gone, and at once when we are."""
+    outcome: tuple[int | None, str] = None, "not started"
     for _ in range(_TRIES_WHILE_IN_USE):
-        with subprocess.Popen(
-            [sys.executable, *launcher, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            env=os.environ | {SUPERVISED: "1"},
-            start_new_session=True,  # Ctrl-C reaches it once, through `stop_all`
-        ) as process:
-            assert process.stderr
-            running.add(process)
-            message = b"".join(deque(process.stderr, 1)).decode(errors="replace").strip()
-            code = process.wait()
-            running.discard(process)
-        if "is in use by another crawl" not in message:
+        if os.path.exists(go_on):
+            outcome = _run([main] if os.path.exists(main) else ["-m", "sitetrail"], arguments, go_on)
+        if "is in use by another crawl" not in outcome[1]:
             break
         time.sleep(1)
-    return code, message
+    return outcome
 
 
-def stop_all() -> None:
-    for process in running.copy():
-        with suppress(OSError, ValueError):
-            os.write(process.stdin.fileno(), b"\n")  # type: ignore[union-attr]
+def apart_from_terminal() -> dict[str, Any]:
+    """So that a Ctrl-C reaches the crawl once, through us. A second would stop it at once."""
+    return {"creationflags": _CREATE_NEW_PROCESS_GROUP} if sys.platform == "win32" else {"start_new_session": True}
+
+
+def _run(launcher: list[str], arguments: list[str], go_on: str) -> tuple[int, str]:
+    process: Any = subprocess.Popen(
+        [sys.executable, *launcher],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        env=os.environ | {SUPERVISED: json.dumps(arguments), "PYTHONIOENCODING": "utf-8"},
+        **apart_from_terminal(),
+    )
+    with process:
+        last: deque[bytes] = deque(maxlen=1)
+        listener = threading.Thread(target=last.extend, args=[process.stderr], daemon=True)
+        listener.start()
+        while listener.is_alive() and os.path.exists(go_on):
+            listener.join(0.1)
+        with suppress(OSError):  # it has ended
+            os.write(process.stdin.fileno(), b"\n" * listener.is_alive())
+        listener.join()
+        return process.wait(), b"".join(last).decode(errors="replace").strip()

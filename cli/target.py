@@ -1,26 +1,33 @@
 """Works out from what was typed which folder is meant, and with which settings."""
 
+import os
 import re
-from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ada_url import URL
+from msgspec.structs import replace
 
 from cli.options import COMMANDS
 from domain import Scope, folder_name, host_label, looks_like_host, origin, web_url
-from model.errors import UsageError, did_you_mean
-from model.settings import Settings, flag
+from model.errors import CannotGoOn, UsageError, did_you_mean
+from model.settings import DEFAULTS, Settings, StandIn, flag
 from storage import files, lists, passes
 from storage.project_file import ProjectFile
 
+if TYPE_CHECKING:
+    from reports.broken import Baseline
 
-@dataclass
-class Target:
+
+class Target(NamedTuple):
+    """All that was typed, settled once."""
+
     folder: Path
     settings: Settings
     starts: list[str]  # a typed URL of the site that is not the folder's seed
+    listed: list[str]  # by --urls
+    baseline: "Baseline | None"
 
 
 def is_project(folder: Path) -> bool:
@@ -53,7 +60,15 @@ def saved_settings(folder: Path) -> tuple[Settings, list[str]]:
         raise UsageError(f"{folder} is not a project folder{did_you_mean(str(folder), _projects_beside(folder))}")
     project = ProjectFile.load(folder)
     seed = project.settings.get("seed") or lists.first_url(folder) or ""
-    return replace(Settings(**project.settings), seed=seed), project.needs
+    settings = replace(Settings(**project.settings), seed=seed)
+    if settings.stand_in in (StandIn.FOLDER, StandIn.ARCHIVE):
+        settings = replace(settings, from_=_short(folder.resolve() / settings.from_))
+    return settings, project.needs
+
+
+def _short(path: Path) -> str:
+    path, here = Path(os.path.normpath(path)), Path.cwd().resolve()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
 def _projects_beside(folder: Path) -> list[str]:
@@ -80,25 +95,53 @@ def for_crawling(text: str, project: str | None, typed: dict[str, Any]) -> Targe
             _refuse_near_miss(text)
         url, login = parse_seed(text)
         folder = Path(project or folder_name(url))
-    saved, needs = saved_settings(folder) if is_project(folder) else (Settings(), [])
-    settings = replace(saved, **typed, login=login, seed=saved.seed or url)
+    saved, needs = saved_settings(folder) if is_project(folder) else (DEFAULTS, [])
+    settings = replace(saved, **typed, login=login, seed=saved.seed or url, former_depth=saved.max_depth)
+    settings = _with_stand_in(settings)
     if url:
         url = Scope(replace(settings, seed=url)).clean(url)
-        if url not in Scope(settings):
-            raise UsageError(f"{folder} belongs to {origin(settings.seed)}: choose another folder with -p")
-        if not saved.seed or _never_started(folder, saved.seed):
-            settings.seed = url
-    _settle_paths(settings, folder, is_typed="output" in typed)
-    settings.sitemap = [_sitemap_url(link, settings.seed) for link in settings.sitemap]
-    if re.search(r"[^ -~]", settings.user_agent):
-        raise UsageError("--user-agent must be plain ASCII text")
-    missing = [need for need in needs if need not in ProjectFile.of(settings).needs]
-    if missing := [need for need in missing if not (need == "--output" and "output" in typed)]:
+        is_new = not saved.seed or _never_started(folder, saved.seed)
+        if url not in Scope(replace(settings, from_="") if is_new else settings):
+            raise UsageError(f"{folder} belongs to {settings.seed}: choose another folder with -p")
+        settings = replace(settings, seed=url) if is_new else settings
+    settings = _with_files(settings, folder, is_output_typed="output" in typed)
+    _refuse_what_is_missing(
+        settings, folder, [need for need in needs if not (need == "--output" and "output" in typed)]
+    )
+    return Target(folder, settings, [url] if url and url != settings.seed else [], *_read_lists(settings))
+
+
+def _with_stand_in(settings: Settings) -> Settings:
+    if settings.stand_in is StandIn.SERVER:
+        address, login = parse_seed(settings.from_)
+        is_the_site = origin(address) == origin(settings.seed)
+        return replace(settings, from_="" if is_the_site else address, login=login or settings.login)
+    path = Path(settings.from_)
+    if settings.stand_in and not (path.is_file() if settings.stand_in is StandIn.ARCHIVE else path.is_dir()):
+        hint = "; a server's address starts with http://" if looks_like_host(settings.from_) else ""
+        raise CannotGoOn(f"--from {path}: there is no such build folder or .warc.gz file{hint}")
+    return settings
+
+
+def _refuse_what_is_missing(settings: Settings, folder: Path, needs: list[str]) -> None:
+    if missing := [need for need in needs if need not in ProjectFile.of(settings, folder).needs]:
         raise UsageError(
             f"{folder} was crawled with {' and '.join(missing)}, which is never saved: give it again, "
             f"or delete it from needs in {folder / files.PROJECT}"
         )
-    return Target(folder, settings, [url] if url and url != settings.seed else [])
+
+
+def _read_lists(settings: Settings) -> tuple[list[str], "Baseline | None"]:
+    listed, baseline = [], None
+    if settings.urls:
+        from cli.url_list import read_urls
+
+        listed = read_urls(Path(settings.urls), Scope(settings))
+    if settings.baseline:
+        from reports.broken import read_baseline
+
+        baseline = read_baseline(Path(settings.baseline))
+    return listed, baseline
 
 
 def _refuse_near_miss(text: str) -> None:
@@ -126,23 +169,36 @@ def _sitemap_url(link: str, seed: str) -> str:
     raise UsageError(f"--sitemap takes an http or https URL, not {lists.one_line(link)!r}")
 
 
-def _settle_paths(settings: Settings, folder: Path, *, is_typed: bool) -> None:
-    for name in ("cookies", "scraper", "baseline"):
+def with_login(settings: Settings) -> Settings:
+    """For any command that makes requests."""
+    if re.search(r"[^ -~]", settings.user_agent):
+        raise UsageError("--user-agent must be plain ASCII text")
+    for name in ("cookies", "scraper", "baseline", "urls"):
         if (path := getattr(settings, name)) and not Path(path).is_file():
             raise UsageError(f"{flag(name)}: there is no file {path}")
+    if not settings.cookies:
+        return settings
+    with files.open_text(Path(settings.cookies)) as file:
+        return replace(settings, cookie_lines=file.readlines())
+
+
+def _with_files(settings: Settings, folder: Path, *, is_output_typed: bool) -> Settings:
+    settings = with_login(settings)
     if settings.baseline and not settings.check:
         raise UsageError("--baseline goes with --check")
     home = folder.resolve()
-    output = (Path(settings.output) if is_typed else home / settings.output).resolve()
+    output = (Path(settings.output) if is_output_typed else home / settings.output).resolve()
     if output.is_dir() or settings.output.endswith(("/", "\\")):
-        output /= Settings.output
+        output /= DEFAULTS.output
     refuse_own_file(output, folder)
-    if (output.exists() and not output.is_file()) or output.name in (
-        f"{host_label(settings.seed)}.json",
-        files.EXTRACTED,
-    ):
+    is_taken = output.name in (f"{host_label(settings.seed)}.json", files.EXTRACTED)
+    if is_taken or (output.exists() and not output.is_file()):
         raise UsageError(f"--output cannot be {settings.output}: give it a file of its own")
-    settings.output = str(output.relative_to(home) if output.is_relative_to(home) else output)
+    return replace(
+        settings,
+        output=str(output.relative_to(home) if output.is_relative_to(home) else output),
+        sitemap=[_sitemap_url(link, settings.seed) for link in settings.sitemap],
+    )
 
 
 def refuse_own_file(path: Path, folder: Path) -> None:

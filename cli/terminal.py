@@ -5,8 +5,10 @@ import os
 import shlex
 import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from model.job import Progress
 from reports.plain_text import printable
@@ -27,7 +29,20 @@ class _Handler(logging.Handler):
         try:
             print(printable(record.getMessage()), file=sys.stderr, flush=True)
         except OSError:  # a closed terminal or pipe is no reason to stop a crawl
-            sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+            _silence(sys.stderr)
+
+
+def _silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def close() -> None:
+    """Python would complain at exit of what a closed pipe or a full disk has not taken."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            _silence(stream)
 
 
 def set_up() -> None:
@@ -43,22 +58,26 @@ def set_verbosity(*, quiet: bool, verbose: bool) -> None:
 class ProgressDisplay:
     """One live line on a terminal, and a plain line every few seconds elsewhere."""
 
-    def __init__(self, first: Progress) -> None:
+    def __init__(self, progress: Callable[[], Progress]) -> None:
+        self._progress = progress
         self._is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._interval = _SECONDS_BETWEEN_FRAMES if self._is_live else _SECONDS_BETWEEN_LINES
-        self._start, self._done_at_start = time.monotonic(), first.done
+        self._start, self._done_at_start = time.monotonic(), progress().done
         self._shown_at = self._start
         self._live: Any = None
 
-    def show(self, progress: Progress) -> None:
+    def show(self) -> None:
         now = time.monotonic()
         if now < self._shown_at + self._interval or not log.isEnabledFor(logging.INFO):
             return
+        progress = self._progress()
         self._shown_at, pace = now, (progress.done - self._done_at_start) / (now - self._start)
-        verb, done, queued, failed = progress
-        line = f"{done:,} {verb}, {queued:,} queued, {failed:,} failed, {pace:,.1f} a second"
+        verb, done, queued, failed, remark = progress
+        waiting = f"{queued:,} queued" + (f" ({printable(remark)})" if remark else "")
+        line = f"{done:,} {verb}, {waiting}, {failed:,} failed, {pace:,.1f} a second"
         if self._is_live:
-            self._draw(progress, line)
+            with suppress(OSError):  # the terminal has been closed, and its signal is on the way
+                self._draw(progress, line)
         else:
             log.info(line)
 
@@ -68,7 +87,7 @@ class ProgressDisplay:
             from rich.progress import BarColumn, SpinnerColumn, TextColumn
             from rich.progress import Progress as Bar
 
-            columns = SpinnerColumn(), BarColumn(20), TextColumn("{task.description}")
+            columns = SpinnerColumn(), BarColumn(20), TextColumn("{task.description}", markup=False)
             self._live = Bar(*columns, console=Console(stderr=True, soft_wrap=True), transient=True, auto_refresh=False)
             self._task = self._live.add_task(line)
             self._live.start()
@@ -78,4 +97,5 @@ class ProgressDisplay:
 
     def close(self) -> None:
         if self._live:
-            self._live.stop()
+            with suppress(OSError):
+                self._live.stop()

@@ -1,22 +1,17 @@
-"""The user's own fields, taken with BeautifulSoup: --extract and --scraper."""
+"""The user's own fields, taken with BeautifulSoup: --extract."""
 
-import inspect
 import re
-import runpy
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from html import escape
-from typing import Any
 
-import orjson
 import soupsieve
 from bs4 import BeautifulSoup, Tag
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from model.errors import UsageError
-from model.settings import Settings
+from model.schema import Record
 
 _RULE = re.compile(r"\s*([\w][\w .-]*?)\s*=\s*(\S.*?)(?:\s*@([\w:.-]+))?\s*", re.DOTALL)
 
@@ -46,7 +41,7 @@ class Rule:
                 node = tree.css_first(self._selector.pattern)
                 if node is None:
                     return None
-                if element := self._selector.select_one(_soup(_excerpt(node))):
+                if element := self._selector.select_one(soup_of(_excerpt(node))):
                     return element
         return self._selector.select_one(whole())
 
@@ -60,7 +55,7 @@ class Rule:
         return " ".join(value) if isinstance(value, list) else value
 
 
-def _soup(html: str | None) -> BeautifulSoup:
+def soup_of(html: str | None) -> BeautifulSoup:
     return BeautifulSoup(html or "", "html.parser")
 
 
@@ -75,47 +70,16 @@ def _excerpt(node: LexborNode) -> str:
 
 
 class Fields:
-    def __init__(self, settings: Settings) -> None:
-        self._rules = [Rule(text) for text in settings.extract]
+    def __init__(self, rules: list[str]) -> None:
+        self._rules = [Rule(text) for text in rules]
         names = [rule.name for rule in self._rules]
         if repeated := next((name for name in names if names.count(name) > 1), None):
             raise UsageError(f"--extract names {repeated} twice")
-        self._scrape = _load_scraper(settings.scraper) if settings.scraper else None
-        self._lock = threading.Lock()  # a scraper need not be written for threads
 
-    def extract(self, url: str, tree: LexborHTMLParser) -> tuple[dict[str, Any], str]:
-        """The fields, and what went wrong. Soups are made of the repaired page, so selectors match as in a browser."""
-        values: dict[str, Any] = {}
-        whole = cache(lambda: _soup(tree.html))
+    def fill(self, record: Record, tree: LexborHTMLParser) -> None:
+        """Soups are made of the repaired page, so that selectors match as in a browser."""
+        whole = cache(lambda: soup_of(tree.html))
         try:
-            values |= {rule.name: rule.value(tree, whole) for rule in self._rules}
-            if self._scrape:
-                with self._lock:
-                    values |= _plain(self._scrape(url, whole()))
-        except (Exception, SystemExit) as error:  # the user's code may raise anything
-            return values, f"{type(error).__name__}: {error}".encode(errors="replace").decode()
-        return values, ""
-
-
-def _plain(result: object) -> dict[str, Any]:
-    if not isinstance(result, dict | None):
-        raise TypeError(f"scrape() must return a dict, not {type(result).__name__}")
-    wrapped = orjson.dumps([result or {}], default=_as_json, option=orjson.OPT_NON_STR_KEYS)
-    values: dict[str, Any] = orjson.loads(wrapped)[0]
-    return values
-
-
-def _as_json(value: object) -> object:
-    return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)
-
-
-def _load_scraper(path: str) -> Callable[[str, BeautifulSoup], object]:
-    try:
-        scrape = runpy.run_path(path, run_name="scraper").get("scrape")
-    except (Exception, SystemExit) as error:
-        raise UsageError(f"--scraper {path} cannot be loaded: {type(error).__name__}: {error}") from None
-    try:
-        inspect.signature(scrape).bind("url", "soup")  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        raise UsageError(f"--scraper {path} must define scrape(url, soup)") from None
-    return scrape  # type: ignore[return-value]
+            record.extracted = {rule.name: rule.value(tree, whole) for rule in self._rules}
+        except RecursionError:
+            record.extracted, record.extract_error = {}, "RecursionError: the page is nested too deeply"

@@ -1,130 +1,150 @@
-"""Reads one page: its bytes go in, and its links, outline and record come out."""
+"""Reads one page: its bytes go in, and its outline and record come out."""
 
+import codecs
 import zlib
-from pathlib import Path
-from typing import Any, NamedTuple
 
-import orjson
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, to_unicode
 
 from content import text
 from content.document import Document, close_empty_elements
+from content.download import Download
+from content.emails import reveal_emails
 from content.metadata import Metadata, describe
-from domain import Scope
-from link_finder import LinkFinder
+from content.notices import notice_of
+from content.sketch import sketch_of
+from domain import Scope, identity
+from link_finder import LinkFinder, targets_of
 from model import VERSION
-from model.outcomes import Page
+from model.schema import Kind, Outline, Page, Record, packed
 from model.settings import Settings
 
-CONTENT_OPTIONS = (
-    "query subdomains no_text read markdown html no_links no_metadata max_text max_html max_links extract render"
-).split()
 _SHELL_TEXT_LENGTH = 50
-
-
-class Download(NamedTuple):
-    url: str
-    body: bytes
-    content_type: str = ""
-    robots: str = ""  # the X-Robots-Tag header
-    refresh: str = ""  # the Refresh header
-
-
-def signature(settings: Settings) -> str:
-    """Equal for settings that make the same record of the same page."""
-    scraper = Path(settings.scraper).read_bytes() if settings.scraper else b""
-    options = orjson.dumps([VERSION, *(getattr(settings, name) for name in CONTENT_OPTIONS)])
-    return f"{zlib.crc32(options + scraper):08x}"
-
-
-def _digest(content: str) -> str:
-    data = content.encode()
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}" if data else ""
+_SECONDS_OF_A_FORWARD = 30  # a page that stays longer is there to be read
+_IMAGES_NAMED = 5
 
 
 class Reader:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._scope = settings, Scope(settings)
+        self._settings, self._scope, self._logged_in = settings, Scope(settings), settings.carries_login
         self._fields = None
-        if settings.extract or settings.scraper:
+        if settings.extract:
             from content.fields import Fields
 
-            self._fields = Fields(settings)
+            self._fields = Fields(settings.extract)
 
-    def read(self, download: Download) -> Page:
-        encoding, html = html_to_unicode(download.content_type, download.body, url=download.url)
+    def read(self, download: Download) -> tuple[Page, str]:
+        """The page and, if a scraper is to get it, its HTML as a browser has repaired it."""
+        settings, url = self._settings, download.url
+        encoding, html = as_utf8(download)
         document = Document(close_empty_elements(html) if "xhtml" in download.content_type else html)
-        metadata = describe(document, download.robots, download.refresh)
-        finder = LinkFinder(download.url, metadata.base, encoding, self._scope)
-        links = finder.find(document.linking, document.loading, metadata.refresh)
-        ids = document.ids() + links.names
-        extras = self._extract(download.url, document)
+        repaired = (document.tree.html or "") if settings.scraper else ""
+        metadata = describe(document, download)
+        finder = LinkFinder(url, metadata.base, encoding, self._scope)
+        self._find_references(document, metadata, finder)
+        outline = self._outline(url, document, metadata, finder)
+        record = Record(url, title=outline.title, description=outline.description, canonical=outline.canonical)
+        if self._fields:
+            self._fields.fill(record, document.tree)
 
         text.prepare(document)  # from here on the tree holds only what is shown
-        body_text = text.text_of(document.body)
+        body_text = record.text = text.text_of(document.body)
         shown = [(node.tag, text.one_line(node)) for node in document.headings]
-        headings = [heading for _, heading in shown if heading]
-        h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
-        record = {
-            "title": metadata.title or "",
-            "description": metadata.description,
-            "h1": h1,
-            "canonical": finder.absolute(metadata.canonical) if metadata.canonical else None,
-        }
-        content = {"headings": headings, "text": body_text} | self._main_content(document, metadata, h1, finder)
-        outline = record | {
-            "noindex": metadata.noindex,
-            "forwards": bool(metadata.refresh),
-            "read": self._settings.read,
-            "digest": _digest(str(content["text"])),
-            "ids": ids,
-            "assets": links.assets,
-            "invalid": links.invalid,
-            "links": links.pages,  # last, so that the rest can be read without them
-        }
-        targets = list(links.pages)
+        record.headings = [heading for _, heading in shown if heading]
+        record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
+        outline.notice = notice_of(outline.title, outline.h1, body_text, asks_password=metadata.asks_password)
+        outline.length, outline.sketch = len(body_text), sketch_of(url, body_text)
+        self._add_main_content(record, document, metadata, finder)
+        outline.digest = _digest(record.text)
+
+        targets = targets_of(finder.found.links, outline.assets)
         is_shell = metadata.has_scripts and len(body_text) < _SHELL_TEXT_LENGTH and len(targets) < 2
-        full = b"" if self._settings.no_text else self._record(record | content, targets, metadata, html, extras)
-        return Page(targets, list(links.invalid), is_shell and not metadata.refresh, orjson.dumps(outline), full)
+        self._shape(record, targets, metadata, html)
+        return Page(outline, None if settings.no_text else record, targets, is_shell and not outline.forwards), repaired
 
-    def _extract(self, url: str, document: Document) -> dict[str, Any]:
-        if not self._fields:
-            return {}
-        values, error = self._fields.extract(url, document.tree)
-        return {"extracted": values} | ({"extract_error": error} if error else {})
+    def _find_references(self, document: Document, metadata: Metadata, finder: LinkFinder) -> None:
+        fallback = document.without_scripts()
+        forward = metadata.refresh[1] if metadata.refresh else None
+        finder.add_links(document.linking + (fallback.linking if fallback else []), forward, logged_in=self._logged_in)
+        finder.add_assets(document.loading + (fallback.loading if fallback else []))
+        for href, language in metadata.alternates.items():
+            finder.add_asset(href, Kind.ALTERNATE, language)
+        finder.add_asset(metadata.canonical or "", Kind.CANONICAL)
+        for href in metadata.cards:
+            finder.add_asset(href, Kind.CARD)
+        for node in document.styles:
+            finder.add_css(node.text_lexbor())
+        finder.add_styled(document.styled)
+        if finder.found.hides_emails or any("/email-decode" in url for url in finder.found.assets.get(Kind.SCRIPT, ())):
+            reveal_emails(document)
 
-    def _main_content(self, document: Document, metadata: Metadata, h1: str, finder: LinkFinder) -> dict[str, str]:
-        found: dict[str, str] = {}
+    def _outline(self, url: str, document: Document, metadata: Metadata, finder: LinkFinder) -> Outline:
+        found, (seconds, href) = finder.found, metadata.refresh or (0, "")
+        forwards = (
+            bool(href) and seconds <= _SECONDS_OF_A_FORWARD and identity(finder.absolute(href) or "") != identity(url)
+        )
+        return Outline(
+            url,
+            release=VERSION,
+            read=self._settings.read,
+            title=metadata.title or "",
+            description=metadata.description,
+            canonical=finder.absolute(metadata.canonical) if metadata.canonical else None,
+            noindex=metadata.noindex,
+            nofollow=metadata.nofollow,
+            forwards=forwards,
+            language=metadata.language,
+            images_without_alt=[href[:200] for href in metadata.images_without_alt[:_IMAGES_NAMED]],
+            json_ld_error=metadata.json_ld_error,
+            assets=found.assets,
+            invalid=found.invalid,
+            objections=found.objections,
+            respelled=found.respelled,
+            packed_ids=packed(document.ids() + found.names),
+            packed_links=packed(list(found.links)),
+            packed_texts=packed(list(found.links.values())),
+        )
+
+    def _add_main_content(self, record: Record, document: Document, metadata: Metadata, finder: LinkFinder) -> None:
         if self._settings.read == "main" or self._settings.markdown:
             from content.main_content import main_content
 
             main = main_content(document, metadata)
             if main and self._settings.read == "main":
-                found["text"] = text.text_of(main)
+                record.text = text.text_of(main)
             if self._settings.markdown:
                 from content.markdown import markdown_of
 
-                found["markdown"] = markdown_of(main or document.body, h1, finder)
-        return found
+                record.markdown = markdown_of(main or document.body, record.h1, finder)
 
-    def _record(
-        self, record: dict[str, Any], links: list[str], metadata: Metadata, html: str, extras: dict[str, Any]
-    ) -> bytes:
+    def _shape(self, record: Record, targets: list[str], metadata: Metadata, html: bytes) -> None:
+        """Add and cut as the options say."""
         settings = self._settings
         if not settings.no_links:
-            record["links"] = links
+            record.links = targets
         if not settings.no_metadata:
-            record["metadata"] = metadata.for_record()
+            record.metadata = metadata.for_record()
         if settings.html:
-            record["html"] = html
+            record.html = html.decode(errors="replace")
         caps = {
             "text": settings.max_text,
             "markdown": settings.max_text,
             "html": settings.max_html,
             "links": settings.max_links,
         }
-        cut = [name for name, cap in caps.items() if cap is not None and len(record.get(name, "")) > cap]
+        if cut := [name for name, cap in caps.items() if cap is not None and len(getattr(record, name) or "") > cap]:
+            record.truncated, record.truncated_fields = True, cut
         for name in cut:
-            record[name] = record[name][: caps[name]]
-        record["truncated"] = bool(cut)
-        return orjson.dumps(record | ({"truncated_fields": cut} if cut else {}) | extras)
+            setattr(record, name, getattr(record, name)[: caps[name]])
+
+
+def as_utf8(download: Download) -> tuple[str, bytes]:
+    """The encoding of a page, and the page as the parser takes it."""
+    # The line end keeps w3lib from a panic at a body that ends in "<meta".
+    encoding = html_encoding(download.content_type, download.body + b"\n", url=download.url)
+    html = download.body if encoding == "utf-8" else to_unicode(download.body, encoding).encode()
+    return encoding, html.removeprefix(codecs.BOM_UTF8)
+
+
+def _digest(content: str) -> str:
+    data = content.encode()
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}" if data else ""

@@ -6,13 +6,14 @@ the rest. No page can forge a mark, because parsed HTML holds no NUL.
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborNode, create_tag
 
 from content.document import Document
 
 _BREAK, _VERBATIM = "\0", "\0\ufdd0"
 _SPACES = re.compile("  +")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
+_IFRAME = create_tag("iframe").tag_id
 _FALLBACK_ONLY = {"script", "audio", "video", "title"}
 
 
@@ -28,12 +29,10 @@ def prepare(document: Document) -> None:
         node.insert_child(verbatim)
         (node.first_child or node).insert_before(verbatim)
     fallbacks = [node for node in (*document.loading, *document.describing) if node.tag in _FALLBACK_ONLY]
-    for node in (*document.unseen, *fallbacks, *document.tree.tags("iframe"), *_hidden(document)):
+    frames = [node for node in document.linking if node.tag_id == _IFRAME]
+    hidden = [node for node in document.styled if _stays_hidden(node)]
+    for node in (*document.unseen, *document.styles, *document.fallbacks, *fallbacks, *frames, *hidden):
         node.decompose()
-
-
-def _hidden(document: Document) -> list[LexborNode]:
-    return [node for node in document.body.css('[hidden], [style*="none" i]') if _stays_hidden(node)]
 
 
 def _stays_hidden(node: LexborNode) -> bool:

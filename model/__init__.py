@@ -1,3 +1,3 @@
-"""The nouns that every layer shares: settings, outcomes and errors."""
+"""The nouns that every layer shares: settings, outcomes, stored lines and errors."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

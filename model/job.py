@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+from model.errors import ExitCode
+
 Task = Callable[[], Any]
 
 
@@ -11,10 +13,21 @@ class Progress(NamedTuple):
     done: int
     queued: int
     failed: int
+    remark: str = ""
+
+
+class Ending(NamedTuple):
+    """Why a job ended before its work did."""
+
+    reason: str
+    code: ExitCode = ExitCode.FINISHED
+    option: str = ""  # to give in order to go on
 
 
 class Job(Protocol):
     """Tasks run on the workers. These methods are called on the main thread alone."""
+
+    threads: int
 
     def next_task(self) -> Task | None:
         """None if there is nothing to start right now."""
@@ -29,3 +42,6 @@ class Job(Protocol):
         """Called about once a second."""
 
     def progress(self) -> Progress: ...
+
+    def close(self, ending: Ending | None) -> Ending | None:
+        """Save everything. Returns what stopped the job, which may be a limit of its own."""

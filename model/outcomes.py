@@ -1,6 +1,5 @@
-"""What can become of a URL: a closed set of states, statuses and reasons."""
+"""What can become of a URL: closed sets of states, statuses and reasons."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -16,11 +15,20 @@ class State(StrEnum):
 
 
 class Source(StrEnum):
+    """What wants a URL requested."""
+
     SEED = "seed"
     LINK = "link"
     SITEMAP = "sitemap"
     REDIRECT = "redirect"
     MANUAL = "manual"
+    LIST = "list"  # --urls
+    FILE = "file"  # of a build folder, with no link to it
+    # These ask for something other than a page of the queue.
+    CHECK = "check"
+    DISCOVERY = "discovery"  # of sitemaps
+    SCRIPT = "script"
+    ROBOTS = "robots"
 
 
 class Status(StrEnum):
@@ -34,29 +42,72 @@ class Status(StrEnum):
     BLOCKED = "BLOCKED"
     INVALID_URL = "INVALID_URL"
     MISSING_ANCHOR = "MISSING_ANCHOR"
+    SOFT_404 = "SOFT_404"
+
+
+class Trouble(StrEnum):
+    """What a status leaves unsaid, where that decides what happens next."""
+
+    CERTIFICATE = "certificate"
+    INCOMPLETE_CHAIN = "incomplete chain"  # browsers fetch the missing certificate themselves
+    CHALLENGE = "challenge"
+    LONG_WAIT = "long wait"  # by Retry-After
+    UNREADABLE = "unreadable"
+    RECORD_LOST = "record lost"
 
 
 class Reason(StrEnum):
-    """Why a URL was not fetched."""
+    """Why a URL was not fetched: its word in skipped.txt, and the same in full."""
 
-    ROBOTS = "robots"
-    EXCLUDED = "excluded"
-    DEPTH = "depth"
-    TRAP = "trap"
-    TOO_LARGE = "too large"
-    INVALID = "invalid"
-    REMOVED = "removed"
-    BLOCKED = "blocked"
-    # These two never reach skipped.txt.
-    EXTERNAL = "external"
-    ANSWERED = "answered"
+    meaning: str
 
+    def __new__(cls, word: str, meaning: str = "") -> "Reason":
+        member = str.__new__(cls, word)
+        member._value_, member.meaning = word, meaning
+        return member
+
+    ROBOTS = "robots", "robots.txt forbids it"
+    EXCLUDED = "excluded", "it is excluded by --include, --exclude, --query or --discover, or is not of this site"
+    DEPTH = "depth", "its depth is beyond --max-depth"
+    TRAP = "trap", "it looks like a trap, having grown from the address of the page that links to it"
+    TOO_LARGE = "too large", "it is too large for --max-page-mb, or would take too much to parse"
+    INVALID = "invalid", "it is not a valid URL"
+    REMOVED = "removed", "it was removed from the queue by hand"
+    BLOCKED = "blocked", "the address guard blocked it"
+    ACTION = "action", "requesting it may change something; a line in queue.txt fetches it all the same"
+    NOFOLLOW = "nofollow", "only pages that say nofollow link to it; --follow all fetches it"
+    ENDLESS = "endless", "addresses like it had stopped giving anything new; --follow all fetches it"
+    NOT_ARCHIVED = "not archived", "the archive has no answer for it"
+    EXTERNAL = "external", "it belongs to another site"  # never in skipped.txt
+
+
+class Objection(StrEnum):
+    """What speaks against following a link, apart from its address."""
+
+    ACTS = "acts"  # so does any other link to that address
+    MAY_ACT = "may act"
+    NOFOLLOW = "nofollow"
+    ENDLESS = "endless"
+
+
+class Lead(NamedTuple):
+    """How a URL was found. All new links of one page share one lead."""
+
+    depth: int
+    source: Source
+    found_on: str = ""
+    order: int = 0  # of the record that an earlier visit left
+    objection: Objection | None = None
+
+
+TYPED = Lead(0, Source.MANUAL)
+FROM_THE_USER = frozenset({Source.SEED, Source.MANUAL, Source.LIST})
 
 MAX_HOPS = 20
 REDIRECTS = frozenset({"301", "302", "303", "307", "308"})
 UNREACHABLE = frozenset({Status.TIMEOUT, Status.CONNECTION_ERROR, Status.SSL_ERROR})
 PASSING_FAULTS = frozenset({*UNREACHABLE, "408", "429", *map(str, range(500, 600))})
-SKIPPED_AS: dict[str, Reason] = {
+_SKIPPED_AS: dict[str, Reason] = {
     Status.TOO_LARGE: Reason.TOO_LARGE,
     Status.BLOCKED: Reason.BLOCKED,
     Status.INVALID_URL: Reason.INVALID,
@@ -70,96 +121,7 @@ def is_error(status: str) -> bool:
 class Fault(Exception):
     """A request that ended without a usable answer."""
 
-    def __init__(self, status: Status, cause: str) -> None:
-        super().__init__(status, cause)
-        self.status, self.cause = status, cause
-
-
-class Lead(NamedTuple):
-    """How a waiting URL was found. All new links of one page share one lead."""
-
-    depth: int
-    source: str
-    found_on: str
-    order: int = 0  # of the record that an earlier visit left
-
-
-class Entry(NamedTuple):
-    """All that the folder knows of one URL."""
-
-    url: str
-    state: str
-    depth: int
-    source: str
-    found_on: str
-    order: int = 0  # of its record; 0 if it has none
-    status: str = ""
-    detail: str = ""  # where it redirects to, why it was skipped, or what went wrong
-    duration_ms: int = 0
-    size: int = 0
-    keeps_fragment: bool = True
-    etag: str = ""  # with these two, a refresh asks whether it has changed
-    last_modified: str = ""
-
-    @property
-    def lead(self) -> Lead:
-        return Lead(self.depth, self.source, self.found_on, self.order)
-
-    @property
-    def redirects(self) -> bool:
-        return self.status in REDIRECTS and bool(self.detail) and self.state != State.SKIPPED
-
-
-@dataclass(slots=True)
-class Answer:
-    """What one URL answered. With no status it was not requested, and `detail` says why."""
-
-    url: str
-    status: str = ""
-    detail: str = ""
-    attempts: int = 0
-    duration_ms: int = 0
-    size: int = 0
-    keeps_fragment: bool = True  # false where a redirect names a fragment of its own
-    etag: str = ""
-    last_modified: str = ""
-
-    @property
-    def redirects(self) -> bool:
-        return self.status in REDIRECTS and bool(self.detail)
-
-    @property
-    def state(self) -> State:
-        if not self.status:
-            return State.EXTERNAL if self.detail == Reason.EXTERNAL else State.SKIPPED
-        if self.status in SKIPPED_AS:
-            return State.SKIPPED
-        unreadable = self.status[0] == "2" and self.detail
-        return State.FAILED if unreadable or self.status in PASSING_FAULTS else State.CRAWLED
-
-    @property
-    def is_final(self) -> bool:
-        """Whether asking again, by whatever way, would be a waste."""
-        return self.state is State.CRAWLED and not self.redirects and self.status.isdigit()
-
-    def __str__(self) -> str:
-        return f"{self.status} ({self.detail})" if self.status and self.detail else self.status or self.detail
-
-
-class Page(NamedTuple):
-    """An HTML page, read. Its JSON is made once, where it was parsed, and then only copied."""
-
-    links: list[str]
-    invalid: list[str]
-    is_shell: bool  # an application that is empty until its scripts run
-    outline: bytes  # for links.jsonl
-    record: bytes  # for pages.jsonl; empty under --no-text
-
-
-@dataclass(slots=True)
-class Visit:
-    """A URL of the queue, followed through its redirects."""
-
-    url: str
-    answers: list[Answer]
-    page: Page | None = None
+    def __init__(self, status: str, cause: str, trouble: Trouble | None = None) -> None:
+        super().__init__(status, cause, trouble)
+        self.status, self.cause, self.trouble = status, cause, trouble
+        self.reason = _SKIPPED_AS.get(status)

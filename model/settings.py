@@ -1,8 +1,13 @@
 """Every option of a crawl, with its default and the values that it may take."""
 
 import math
-from dataclasses import dataclass, field, fields
+import re
+import zlib
+from enum import StrEnum
+from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, json
 
 from model import VERSION
 from model.errors import UsageError
@@ -12,30 +17,45 @@ DEFAULT_DELAY = 0.3
 CHOICES = {
     "query": ("tracking", "remove", "keep"),
     "discover": ("both", "links", "sitemaps"),
+    "follow": ("useful", "all"),
     "filter": ("all", "internal", "external"),
     "read": ("body", "main"),
 }
 ABOVE_ZERO = {"workers", "rate", "timeout", "max_pages", "max_minutes", "max_page_mb", "max_output_mb"}
 AT_MOST = {"workers": 1000, "delay": 86_400, "timeout": 86_400}
+_CONTENT_OPTIONS = (
+    "query subdomains no_text read markdown html no_links no_metadata max_text max_html max_links extract render "
+    "carries_login"
+).split()
+_HARMLESS_HEADER = re.compile(r"(?i)\s*(accept[\w-]*|cache-control|dnt|from|pragma|referer|sec-[\w-]+|user-agent)\s*:")
 
 
-@dataclass
-class SavedSettings:
+class StandIn(StrEnum):
+    """What --from names."""
+
+    FOLDER = "folder"
+    ARCHIVE = "archive"
+    SERVER = "server"
+
+
+class SavedSettings(Struct, frozen=True):
     """What project.toml may hold."""
 
     seed: str = ""
+    from_: str = ""
     workers: int = 10
     delay: float | None = None
     rate: float | None = None
     timeout: float = 30
     retries: int = 2
     max_depth: int | None = None
-    include: list[str] = field(default_factory=list)
-    exclude: list[str] = field(default_factory=list)
+    include: list[str] = []
+    exclude: list[str] = []
     subdomains: bool = False
     query: str = "tracking"
     discover: str = "both"
-    sitemap: list[str] = field(default_factory=list)
+    follow: str = "useful"
+    sitemap: list[str] = []
     ignore_robots: bool = False
     user_agent: str = f"sitetrail/{VERSION}"
     public_only: bool = False
@@ -47,7 +67,7 @@ class SavedSettings:
     no_text: bool = False
     check: bool = False
     no_external: bool = False
-    ignore_url: list[str] = field(default_factory=list)
+    ignore_url: list[str] = []
     read: str = "body"
     markdown: bool = False
     html: bool = False
@@ -58,12 +78,19 @@ class SavedSettings:
     max_links: int | None = None
     max_page_mb: float = 20
     max_output_mb: float | None = None
-    extract: list[str] = field(default_factory=list)
+    extract: list[str] = []
     render: bool = False
 
+    @property
+    def stand_in(self) -> StandIn | None:
+        if not self.from_:
+            return None
+        if "://" in self.from_:
+            return StandIn.SERVER
+        return StandIn.ARCHIVE if self.from_.lower().endswith((".warc", ".warc.gz")) else StandIn.FOLDER
 
-@dataclass
-class Settings(SavedSettings):
+
+class Settings(SavedSettings, frozen=True):
     """Adds what counts for one run only, and what must never come from a file."""
 
     max_pages: int | None = None
@@ -74,20 +101,43 @@ class Settings(SavedSettings):
     insecure: bool = False
     allow_private: bool = False
     cookies: str = ""
-    header: list[str] = field(default_factory=list, repr=False)
-    login: str = field(default="", repr=False)  # user:password, from the seed
+    header: list[str] = []
+    urls: str = ""
+    accept_losses: bool = False
+    # Worked out from the rest.
+    login: str = ""  # user:password, from the seed
+    cookie_lines: list[str] = []
+    former_depth: int | None = None  # the --max-depth of the last run
+
+    def __repr__(self) -> str:
+        return f"Settings({self.seed!r})"
+
+    @property
+    def carries_login(self) -> bool:
+        return bool(self.login or self.cookies or any(map(may_hold_secret, self.header)))
+
+    def reading(self) -> str:
+        """Equal for settings that make the same record of the same page."""
+        chosen = {name: value for name in _CONTENT_OPTIONS if (value := getattr(self, name)) != getattr(DEFAULTS, name)}
+        scraper = Path(self.scraper).read_bytes() if self.scraper else b""
+        return f"{zlib.crc32(json.encode(chosen) + scraper):08x}"
 
     @property
     def max_page_bytes(self) -> int:
         return int(self.max_page_mb * MEGABYTE)
 
 
-TYPES: dict[str, Any] = {setting.name: setting.type for setting in fields(Settings)}
-SAVED = [setting.name for setting in fields(SavedSettings)]
+DEFAULTS = Settings()
+TYPES: dict[str, Any] = SavedSettings.__annotations__ | Settings.__annotations__
+SAVED = SavedSettings.__struct_fields__
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
+def may_hold_secret(header: str) -> bool:
+    return not _HARMLESS_HEADER.match(header)
 
 
 def validate(name: str, value: Any, label: str) -> None:

@@ -1,1 +1,1 @@
-"""Everything that touches the network."""
+"""Answers for URLs, wherever they come from. Nothing here knows a project folder."""

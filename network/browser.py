@@ -17,12 +17,13 @@ from typing import Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
+from content.download import Download
 from domain import origin, web_url
 from model.errors import Abandoned, CannotGoOn, UsageError
-from model.outcomes import Answer, Fault, Reason, Status
+from model.outcomes import Fault, Reason, Source, Status
+from model.schema import Answer
 from network.client import Client, Fetch
 from network.outage import SIGNS_OF_OUTAGE
-from network.robots import Robots
 from network.tab import Tab
 from network.transport import Reply
 
@@ -61,8 +62,8 @@ class _Missed(Exception):
 class Browser:
     """Playwright is not thread-safe, so it lives on one thread with an event loop, which workers call into."""
 
-    def __init__(self, client: Client, robots: Robots) -> None:
-        self._client, self._robots = client, robots
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._slots = threading.Semaphore(PAGES_AT_ONCE)
         self._shared_file = lru_cache(_FILES_CACHED)(self._fetch)
         self._loop = asyncio.new_event_loop()
@@ -101,15 +102,17 @@ class Browser:
                 cause = error.message.splitlines()[0]
         raise CannotGoOn(f"--render needs Chromium: install it, or run `playwright install chromium` ({cause})")
 
-    def render(self, url: str, body: bytes, content_type: str) -> str:
+    def render(self, download: Download) -> Download:
         """The HTML of a page once its scripts have built it. Raises `Fault`."""
-        html = html_to_unicode(content_type, body, url=url)[1]
+        url = download.url
+        html = html_to_unicode(download.content_type, download.body + b"\n", url=url)[1]
         with self._slots:
             for _ in range(self._client.settings.retries + 1):
                 if self._client.stopping.is_set():
                     raise Abandoned
                 try:
-                    return str(self._call(self._render(url, html)))
+                    built = self._call(self._render(url, html)).encode(errors="replace")
+                    return download._replace(body=built, content_type="text/html; charset=utf-8")
                 except BrowserError as error:  # a crash, most likely: the next try starts a new browser
                     cause = error.message.splitlines()[0]
         raise Fault(Status.CONNECTION_ERROR, f"the browser failed: {cause}")
@@ -132,7 +135,7 @@ class Browser:
     async def load(self, request: Any) -> Resource:
         url = web_url(request.url)
         if url is None:
-            raise _Missed(Answer(request.url, detail=Reason.INVALID))
+            raise _Missed(Answer(request.url, reason=Reason.INVALID))
         if request.resource_type in ("script", "stylesheet"):
             return await asyncio.to_thread(self._shared_file, url)
         headers = {name.title(): value for name, value in request.headers.items() if name not in _OURS_TO_SEND}
@@ -141,7 +144,9 @@ class Browser:
     def _fetch(
         self, url: str, method: str = "GET", headers: dict[str, str] | None = None, data: bytes | None = None
     ) -> Resource:
-        def read(reply: Reply) -> Resource:
+        def read(reply: Reply) -> Resource | None:
+            if not reply.is_good:
+                return None
             passed_on = {
                 name.lower(): value for name, value in reply.headers.items() if name.lower() not in _NOT_PASSED_ON
             }
@@ -152,16 +157,11 @@ class Browser:
             return {"Accept": "*/*"} | (headers if headers and origin(hop) == origin(url) else {})
 
         retries = None if method == "GET" else 0
-        fetch = Fetch(read, self._refusal, headers_for, method, data, retries, is_part_of_page=True)
+        fetch = Fetch(Source.SCRIPT, read, headers=headers_for, method=method, data=data, retries=retries)
         self._client.follow(url, fetch)
         if fetch.result is None:
             raise _Missed(fetch.last)
         return fetch.result
-
-    def _refusal(self, url: str) -> Answer | None:
-        if url not in self._client.scope:
-            return None
-        return Answer(url, detail=Reason.EXCLUDED) if self._client.scope.excludes(url) else self._robots.refusal(url)
 
     def is_ours(self, url: str) -> bool:
         return url in self._client.scope

@@ -1,47 +1,53 @@
-"""Fetching a URL: redirects wrap retries, which wrap pacing, so that every hop and try is paced."""
+"""Fetching a URL: redirects wrap retries, which wrap pacing, so that every hop and try is judged and paced."""
 
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Generic, TypeVar
-from urllib.parse import quote
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from requests import PreparedRequest
-from urllib3.util.request import ACCEPT_ENCODING
+from msgspec import Struct
 
-from domain import Scope, authority, delay_of, resolve, web_url
-from model.outcomes import MAX_HOPS, PASSING_FAULTS, REDIRECTS, Answer, Fault, Reason, Status
+from domain import Policy, authority, delay_of, identity, resolve, section, web_url
+from model.outcomes import MAX_HOPS, PASSING_FAULTS, REDIRECTS, Fault, Lead, Reason, Source, Status, Trouble
+from model.schema import Answer, Work
 from model.settings import Settings
 from network import pacing
-from network.credentials import Cookies, secret_headers
-from network.guard import Guard
-from network.transport import Reply, Transport
+from network.credentials import secret_headers
+from network.robots import Robots, read_robots
+from network.transport import Reply, Request, Transport
+
+if TYPE_CHECKING:
+    from network.cookies import Jar, SiteCookies
 
 T = TypeVar("T")
 _VISITS_THAT_MAKE_A_LOOP = 3  # a URL may send us round to itself, to set a cookie
-_ASCII = bytes(range(0x21, 0x7F))
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+_PAGES = (Source.SEED, Source.REDIRECT)
+_ABOVE_ROBOTS = (Source.ROBOTS, Source.DISCOVERY)
+_NO_USE_RETRYING = (Trouble.CERTIFICATE, Trouble.INCOMPLETE_CHAIN, Trouble.CHALLENGE, Trouble.LONG_WAIT)
+_CHALLENGE_HEADERS = {"cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "x-dd-b", "x-kpsdk-ct", "sg-captcha"}
 
 
-@dataclass
-class Fetch(Generic[T]):
+class Fetch(Struct, Generic[T]):
     """What to do on the way along one chain of redirects, and what came of it."""
 
-    read: Callable[[Reply], T] | None = None  # called for a 2xx or 304 reply
-    refusal: Callable[[str], Answer | None] | None = None  # called before each hop; an answer ends the chain
+    source: Source  # what the policy is asked on behalf of; REDIRECT for a page of the queue
+    read: Callable[[Reply], T | None] | None = None  # called for every reply that is no redirect
+    is_admitted: bool = False  # then the policy is asked only about where the URL leads
+    before_hop: Callable[[str], bool] | None = None  # False ends the chain short of that URL
     headers: Callable[[str], dict[str, str]] | None = None
     method: str = "GET"
     data: bytes | None = None
     retries: int | None = None
-    is_part_of_page: bool = False  # a script, say, for which a worker takes no pause
-    as_written: bool = False  # else the answers name URLs as --query leaves them
 
-    answers: list[Answer] = field(default_factory=list)
+    answers: list[Answer] = []
     result: T | None = None
     was_secure: bool = False
-    passing_cookies: Cookies | None = None  # other hosts' cookies last for this chain only
+    sets_cookies: bool = False
+    cookies: "Jar | None" = None  # the site's, if this chain has changed them
+    other_cookies: "Jar | None" = None
 
     @property
     def last(self) -> Answer:
@@ -49,50 +55,53 @@ class Fetch(Generic[T]):
 
 
 class Client:
-    def __init__(self, settings: Settings, scope: Scope) -> None:
-        self.settings, self.scope = settings, scope
-        self.guard = Guard(settings)
+    def __init__(self, settings: Settings, policy: Policy, transport_for: Callable[[str], Transport]) -> None:
+        self.settings, self.policy, self.scope = settings, policy, policy.scope
         self.stopping = threading.Event()
-        self._requests = self._retries = self._bytes = 0
-        self._transport = Transport(settings, self.guard)
+        self.robots = Robots(settings, self._fetch_robots, self.pace)
+        self._transport_for = transport_for
+        self.work = Work()  # of this run, as far as it has been taken
+        self._work, self._counted_at, self._slowdowns_counted = Work(), time.monotonic(), 0
         self._delay, self._rested = delay_of(settings), threading.local()
         self._paces: dict[str, pacing.Pace] = {}
-        self._headers = {
-            "User-Agent": settings.user_agent,
-            "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
-            "Accept-Encoding": ACCEPT_ENCODING,
-        }
+        self._headers = {"User-Agent": settings.user_agent, "Accept": _ACCEPT}
         self._secret_headers = secret_headers(settings)
-        self._cookies, self._insecure_cookies = Cookies(), Cookies()
-        if settings.cookies:
-            self._cookies.load(Path(settings.cookies))
+        self._typed_cookies = self._secret_headers.pop("Cookie", "")
+        self._has_cookies = bool(self._typed_cookies or settings.cookies) and bool(self.cookies)
+
+    @cached_property
+    def cookies(self) -> "SiteCookies":
+        from network.cookies import SiteCookies
+
+        return SiteCookies(self._typed_cookies, self.settings.cookies, self.settings.cookie_lines)
 
     def follow(self, url: str, fetch: Fetch[T]) -> Fetch[T]:
         """Fetch a URL and what it redirects to. Faults end up in the answers; only `Abandoned` is raised."""
         visits: Counter[str] | None = None
         while True:
-            answer = (fetch.refusal and fetch.refusal(url)) or self._ask(url, fetch)
+            answer = self._refusal(url, fetch) or self._ask(url, fetch)
             fetch.answers.append(answer)
             if not answer.redirects:
                 return fetch
             visits = visits or Counter([url])
-            following = web_url(answer.detail)
+            following = web_url(answer.location)
             if following is None:
-                fetch.answers.append(Answer(answer.detail, Status.INVALID_URL, Reason.INVALID))
+                fetch.answers.append(Answer(answer.location, Status.INVALID_URL, Reason.INVALID))
                 return fetch
-            url, answer.detail = following, self._name(following, fetch)
+            url, answer.location = following, self._name(following, fetch)
             visits[url] += 1
             if len(fetch.answers) > MAX_HOPS or visits[url] > _VISITS_THAT_MAKE_A_LOOP:
                 fetch.answers.append(Answer(fetch.answers[0].url, Status.TOO_MANY_REDIRECTS))
                 return fetch
 
-    def totals(self) -> dict[str, float]:
-        slowdowns = sum(pace.slowdowns for pace in list(self._paces.values()))
-        counts = {"requests": self._requests, "retries": self._retries, "bytes": self._bytes, "slowdowns": slowdowns}
-        return {**counts, "seconds": time.monotonic()}
-
-    def _name(self, url: str, fetch: Fetch[T]) -> str:
-        return url if fetch.as_written else self.scope.clean(url)
+    def take_work(self) -> Work:
+        """What has been done since this was last asked."""
+        work, self._work = self._work, Work()
+        now, slowdowns = time.monotonic(), sum(pace.slowdowns for pace in list(self._paces.values()))
+        work.seconds, work.slowdowns = now - self._counted_at, slowdowns - self._slowdowns_counted
+        self._counted_at, self._slowdowns_counted, work.crawl_delay = now, slowdowns, self.robots.crawl_delay
+        self.work.add(work)
+        return work
 
     def pace(self, url: str) -> pacing.Pace:
         host = authority(url)
@@ -101,75 +110,142 @@ class Client:
             self._paces.setdefault(host, pacing.Pace(interval, self.stopping))
         return self._paces[host]
 
-    def _ask(self, url: str, fetch: Fetch[T]) -> Answer:
-        pace, retries = self.pace(url), self.settings.retries if fetch.retries is None else fetch.retries
-        attempt = 0
-        while True:
-            attempt += 1
-            answer = Answer(self._name(url, fetch), attempts=attempt)
-            asked_to_wait = self._ask_in_turn(url, fetch, answer, pace)
-            if answer.status not in PASSING_FAULTS or asked_to_wait > pacing.LONGEST_RETRY_AFTER:
-                return answer
-            pace.hold(asked_to_wait)
-            if attempt > retries or (answer.status == Status.SSL_ERROR and "certificate" in answer.detail):
-                return answer
-            self._retries += 1
-            pacing.sleep(pacing.back_off(attempt), self.stopping)
+    def robots_refusal(self, url: str) -> Answer | None:
+        is_under_robots = url in self.scope and self._transport_for(url).has_robots
+        return self.robots.refusal(url) if is_under_robots else None
 
-    def _ask_in_turn(self, url: str, fetch: Fetch[T], answer: Answer, pace: pacing.Pace) -> float:
+    def _fetch_robots(self, url: str) -> tuple[str, list[Answer]]:
+        fetch = self.follow(url, Fetch(Source.ROBOTS, read_robots))
+        return fetch.result or "", fetch.answers
+
+    def _name(self, url: str, fetch: Fetch[Any]) -> str:
+        """A page is named as --query leaves it, though it is asked for as written."""
+        return self.scope.clean(url) if fetch.source in _PAGES else url
+
+    def _refusal(self, url: str, fetch: Fetch[Any]) -> Answer | None:
+        name = self._name(url, fetch)
+        is_first = not fetch.answers or identity(name) == identity(fetch.answers[0].url)
+        if not (fetch.is_admitted and is_first):
+            lead = Lead(0, fetch.source, "" if is_first else fetch.last.url)
+            if reason := self.policy.refusal(name, lead):
+                return Answer(name, reason=reason)
+        if fetch.source not in _ABOVE_ROBOTS and (refusal := self.robots_refusal(url)):
+            refusal.url = name
+            return refusal
+        return Answer(name) if fetch.before_hop and not fetch.before_hop(name) else None
+
+    def _ask(self, url: str, fetch: Fetch[Any]) -> Answer:
+        transport, answer = self._transport_for(url), Answer(self._name(url, fetch), attempts=1)
+        if transport.is_local:
+            pacing.sleep(0, self.stopping)
+            self._exchange(transport, url, fetch, answer)
+            return answer
+        pace, part = self.pace(url), section(url)
+        retries = self.settings.retries if fetch.retries is None else fetch.retries
+        while True:
+            asked_to_wait = self._ask_in_turn(transport, url, fetch, answer, pace, part)
+            if answer.status not in PASSING_FAULTS or answer.trouble in _NO_USE_RETRYING:
+                return answer
+            is_limited = answer.status == "429"
+            if is_limited or pace.speaks_for_host(part):
+                pace.hold(asked_to_wait)
+            if answer.attempts > retries or (pace.is_sick(part) and not (is_limited or asked_to_wait)):
+                if retries and not is_limited:
+                    pace.give_up_on_url(part)
+                return answer
+            self._work.retries += 1
+            pacing.sleep(max(pacing.back_off(answer.attempts), asked_to_wait), self.stopping)
+            answer = Answer(answer.url, attempts=answer.attempts + 1)
+
+    def _ask_in_turn(
+        self, transport: Transport, url: str, fetch: Fetch[Any], answer: Answer, pace: pacing.Pace, part: str
+    ) -> float:
+        # A worker's pause is owed to the site. Another host has its own pace, and a browser takes no pause.
+        takes_pause = bool(self._delay) and fetch.source is not Source.SCRIPT and url in self.scope
+        pacing.sleep(getattr(self._rested, "at", 0) - time.monotonic() if takes_pause else 0, self.stopping)
+        started = pace.wait_for_turn()
+        asked_to_wait = self._exchange(transport, url, fetch, answer)
+        ended = time.monotonic()
+        if takes_pause:
+            self._rested.at = ended + self._delay
+        pace.observe(part, answer.status, started, ended - started, answer.attempts)
+        return asked_to_wait
+
+    def _exchange(self, transport: Transport, url: str, fetch: Fetch[Any], answer: Answer) -> float:
         """Fill in the answer, and return the seconds that the host asks us to wait."""
-        rest = 0 if fetch.is_part_of_page else getattr(self._rested, "at", 0) - time.monotonic()
-        pacing.sleep(rest, self.stopping)
-        pace.wait_for_turn()
-        start = time.monotonic()
-        request, cookies = self._prepare(url, fetch)
+        started, wait = time.monotonic(), 0.0
+        headers, is_trusted = self.headers_for(url, fetch)
         try:
-            wait = self._transport.exchange(request, lambda reply: self._take(reply, fetch, answer, cookies))
+            with transport.open(Request(fetch.method, url, headers, fetch.data)) as reply:
+                self._take_cookies(reply, fetch, is_trusted=is_trusted)
+                wait = _take(reply, fetch, answer)
+            answer.size = reply.received
         except Fault as fault:
-            answer.status, answer.detail, fetch.result, wait = fault.status, fault.cause, None, 0
-        end = time.monotonic()
-        self._rested.at = end + self._delay
-        answer.duration_ms = round((end - start) * 1000)
-        pace.observe(answer.status, end - start, answer.attempts)
-        self._requests += 1
-        self._bytes += answer.size
+            answer.fail(fault)
+            answer.location, fetch.result = "", None
+        answer.duration_ms = round((time.monotonic() - started) * 1000)
+        self._work.requests += 1
+        self._work.bytes += answer.size
         return wait
 
-    def _prepare(self, url: str, fetch: Fetch[T]) -> tuple[PreparedRequest, Cookies]:
-        """By hand, because `Request.prepare` re-quotes the URL."""
-        request = PreparedRequest()
-        request.method, request.url, request.body = fetch.method, url, fetch.data
+    def headers_for(self, url: str, fetch: Fetch[Any]) -> tuple[dict[str, str], bool]:
+        """Also says whether the site's cookies apply."""
         headers = self._headers | (fetch.headers(url) if fetch.headers else {})
         secure = url.startswith("https:")
         fetch.was_secure |= secure
-        if url not in self.scope:
-            cookies = fetch.passing_cookies = fetch.passing_cookies or Cookies()
-        elif secure or not (fetch.was_secure or self.scope.seed.startswith("https:")):
-            cookies, headers = self._cookies, headers | self._secret_headers
-        else:  # the user's cookies must not leave https, but a plain session may
-            cookies = self._insecure_cookies if self.settings.cookies or self._secret_headers else self._cookies
-        if fetch.data is not None:
-            headers["Content-Length"] = str(len(fetch.data))
-        request.headers = headers  # type: ignore[assignment]
-        cookies.add_to(request)
-        return request, cookies
+        is_downgraded = not secure and (fetch.was_secure or self.scope.seed.startswith("https:"))
+        is_trusted = url in self.scope and not (is_downgraded and self.settings.carries_login)
+        if is_trusted:
+            headers, has_cookies = headers | self._secret_headers, self._has_cookies or fetch.cookies
+            cookies = self.cookies.header(self.scope.as_asked(url), fetch.cookies) if has_cookies else ""
+        else:
+            cookies = fetch.other_cookies.header(url) if fetch.other_cookies else ""
+        return headers | {"Cookie": cookies} if cookies else headers, is_trusted
 
-    @staticmethod
-    def _take(reply: Reply, fetch: Fetch[T], answer: Answer, cookies: Cookies) -> float:
-        cookies.take_from(reply)
-        answer.status = str(reply.status)
-        if answer.status in REDIRECTS and (locations := reply.headers.getlist("location")):
-            # As in a browser, the header's bytes are escaped as they are, whatever their encoding.
-            location = quote(locations[0].strip().encode("latin-1"), _ASCII)
-            try:
-                answer.detail = resolve(location, reply.url) or ""  # a mailto: or an app ends the chain
-            except ValueError:
-                answer.detail = location
-            answer.keeps_fragment = "#" not in location
-            if reply.status < 307 and fetch.data is not None:
-                fetch.method, fetch.data = "GET", None
-        elif fetch.read and (reply.status // 100 == 2 or reply.status == 304):
-            fetch.result = fetch.read(reply)
-            answer.size = reply.raw.tell()
-            answer.etag, answer.last_modified = reply.headers.get("etag", ""), reply.headers.get("last-modified", "")
-        return pacing.retry_after(reply.headers.get("retry-after")) if reply.status in (429, 503) else 0
+    def _take_cookies(self, reply: Reply, fetch: Fetch[Any], *, is_trusted: bool) -> None:
+        if "set-cookie" not in reply.headers or self._transport_for(reply.url).is_local:
+            return
+        from network.cookies import Jar
+
+        lines, is_seed = reply.every("set-cookie"), fetch.source is Source.SEED
+        if is_trusted:
+            self._has_cookies |= is_seed
+            fetch.cookies = self.cookies.take(self.scope.as_asked(reply.url), lines, fetch.cookies, shared=is_seed)
+            fetch.sets_cookies = True
+        else:
+            fetch.other_cookies = fetch.other_cookies or Jar()
+            fetch.other_cookies.take(reply.url, lines)
+
+
+def _take(reply: Reply, fetch: Fetch[Any], answer: Answer) -> float:
+    headers = reply.headers
+    answer.status, answer.file = str(reply.status), reply.file
+    if answer.status in REDIRECTS and "location" in headers:
+        location = reply.location
+        try:
+            answer.location = resolve(location, reply.url) or ""  # a mailto: or an app ends the chain
+        except ValueError:
+            answer.location = location
+        answer.keeps_fragment = "#" not in location
+        if reply.status < 307 and fetch.data is not None:
+            fetch.method, fetch.data = "GET", None
+        return 0
+    fetch.result = fetch.read(reply) if fetch.read else None
+    if reply.is_good:
+        answer.media_type = reply.media_type
+        answer.etag, answer.last_modified = headers.get("etag", ""), headers.get("last-modified", "")
+    if reply.status != 200 and not _CHALLENGE_HEADERS.isdisjoint(headers):
+        answer.trouble, answer.cause = Trouble.CHALLENGE, "a bot challenge"
+    wait = pacing.retry_after(headers.get("retry-after")) if reply.status in (429, 503) else 0
+    if wait > pacing.LONGEST_RETRY_AFTER:
+        answer.trouble, answer.cause = Trouble.LONG_WAIT, f"it asks for a pause of {wait:,.0f} s"
+    return wait
+
+
+def conditions(earlier: Answer) -> dict[str, str]:
+    """The headers that ask whether an answer still holds."""
+    etag = earlier.etag
+    for suffix in ('-gzip"', '-br"'):  # Apache adds these when it compresses, and then does not know them
+        etag += f', {etag.removesuffix(suffix)}"' if etag.endswith(suffix) else ""
+    headers = {"If-None-Match": etag, "If-Modified-Since": earlier.last_modified}
+    return {name: value for name, value in headers.items() if value}

@@ -1,20 +1,25 @@
 """Keeps a site's links from leading the crawler into the network that it runs in."""
 
 import socket
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 from domain import host_and_port
 from model.errors import CannotGoOn
 from model.outcomes import Fault, Status
-from model.settings import Settings
+from model.settings import Settings, StandIn
 
 Address = IPv4Address | IPv6Address
+_SECONDS_FOR_A_NAME = 1  # behind a proxy, where a lookup may never be answered
 _NAT64 = IPv6Network("64:ff9b::/96")
 
 
 def system_resolver(host: str) -> list[str]:
+    if host.endswith(".localhost"):  # loopback by RFC 6761, though not every system knows that
+        return ["127.0.0.1", "::1"]
     return [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
@@ -35,7 +40,9 @@ def _is_public(address: Address) -> bool:
 class Guard:
     def __init__(self, settings: Settings, resolver: Callable[[str], list[str]] = system_resolver) -> None:
         self._settings, self._resolver = settings, resolver
-        self._seed_host = host_and_port(settings.seed)[0]
+        self._seed_host = host_and_port(settings.from_ if settings.stand_in is StandIn.SERVER else settings.seed)[0]
+        self._lookups: dict[str, threading.Event] = {}
+        self._refused: dict[str, str] = {}
 
     @cached_property
     def _seed_addresses(self) -> list[Address]:
@@ -62,12 +69,20 @@ class Guard:
 
     def check_name(self, host: str) -> None:
         """For a request through a proxy, which may pick any of the name's addresses."""
-        try:
-            found = self._resolver(host)
-        except (OSError, UnicodeError):
-            return  # behind some proxies no name resolves
-        if refused := [address for address in found if not self._allows(host, _unwrapped(address))]:
-            raise Fault(Status.BLOCKED, f"{refused[0]} is not a public address")
+        lookup = self._lookups.setdefault(host, started := threading.Event())
+        if lookup is started:
+            threading.Thread(target=self._judge_name, args=[host], daemon=True).start()
+        lookup.wait(_SECONDS_FOR_A_NAME)
+        lookup.set()
+        if host in self._refused:
+            raise Fault(Status.BLOCKED, f"{self._refused[host]} is not a public address")
+
+    def _judge_name(self, host: str) -> None:
+        with suppress(OSError, UnicodeError):  # behind some proxies no name resolves
+            for address in self._resolver(host):
+                if not self._allows(host, _unwrapped(address)):
+                    self._refused.setdefault(host, address)
+        self._lookups[host].set()
 
     def _allows(self, host: str, address: Address) -> bool:
         if _is_public(address):

@@ -1,32 +1,42 @@
 """robots.txt, by RFC 9309: fetched once a run for each origin."""
 
 import logging
+import re
 import threading
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
-from protego import Protego
 from w3lib.encoding import html_to_unicode
 
 from domain import origin
-from model.outcomes import UNREACHABLE, Answer, Fault, Reason, State, Status
-from network.client import Client, Fetch
+from model.outcomes import UNREACHABLE, Fault, Reason, State, Status
+from model.schema import Answer
+from model.settings import Settings
+from network.pacing import Pace
 from network.transport import Reply
+
+if TYPE_CHECKING:
+    from protego import Protego
 
 log = logging.getLogger("sitetrail")
 
 _BYTES_READ = 512 * 1024  # the RFC asks for at least 500 KiB
+_AGENT_LINE = re.compile(r"(?im)^([ \t]*user[ -]?agents?[ \t]*:[ \t]*)([\w-]+)")
 
 
-@dataclass
-class Rules:
-    parsed: Protego
+class Rules(NamedTuple):
+    parsed: "Protego | None"  # none if the file is missing or empty
     failure: Answer | None = None  # with no answer, everything counts as disallowed
 
+    @property
+    def sitemaps(self) -> list[str]:
+        return list(self.parsed.sitemaps) if self.parsed else []
 
-def _read(reply: Reply) -> str:
+
+def read_robots(reply: Reply) -> str:
     body = b""
     try:
-        for chunk in reply.chunks(_BYTES_READ):
+        for chunk in reply.chunks(_BYTES_READ) if reply.is_good else ():
             body += chunk
     except Fault as fault:
         if fault.status != Status.TOO_LARGE:
@@ -35,9 +45,20 @@ def _read(reply: Reply) -> str:
     return html_to_unicode("text/plain; charset=utf-8", body)[1]
 
 
+def _parse(text: str, agent: str) -> "Protego":
+    """Protego takes a group for any agent whose name starts with the group's, so those are given another name."""
+    from protego import Protego
+
+    names = set(re.findall(r"[\w-]+", agent.lower()))
+    lines = "\n".join(text.splitlines())
+    return Protego.parse(_AGENT_LINE.sub(lambda line: line[0] if line[2].lower() in names else f"{line[1]}\\", lines))
+
+
 class Robots:
-    def __init__(self, client: Client) -> None:
-        self._client, self._agent = client, client.settings.user_agent
+    def __init__(
+        self, settings: Settings, fetch: Callable[[str], tuple[str, list[Answer]]], pace: Callable[[str], Pace]
+    ) -> None:
+        self._settings, self._fetch, self._pace = settings, fetch, pace
         self._rules: dict[str, Rules] = {}
         self._locks: dict[str, threading.Lock] = {}
         self.crawl_delay = 0.0
@@ -47,28 +68,31 @@ class Robots:
         if site not in self._rules:
             with self._locks.setdefault(site, threading.Lock()):
                 if site not in self._rules:
-                    self._rules[site] = self._fetch(site + "/robots.txt")
+                    self._rules[site] = self._read(site + "/robots.txt")
         return self._rules[site]
 
-    def _fetch(self, url: str) -> Rules:
-        fetch = self._client.follow(url, Fetch(_read))
-        blocked = fetch.answers[0].status == Status.BLOCKED
-        rules = Rules(
-            Protego.parse(fetch.result or ""), fetch.last if fetch.last.state is State.FAILED or blocked else None
-        )
-        if not self._client.settings.ignore_robots and (delay := rules.parsed.crawl_delay(self._agent)):
+    def _read(self, url: str) -> Rules:
+        text, answers = self._fetch(url)
+        has_failed = answers[-1].outcome is State.FAILED or answers[0].status == Status.BLOCKED
+        parsed = _parse(text, self._settings.user_agent) if text else None
+        if parsed and not self._settings.ignore_robots and (delay := parsed.crawl_delay(self._settings.user_agent)):
             log.info(f"{url} asks for {delay:g} s between requests")
-            pace = self._client.pace(url)
+            pace = self._pace(url)
             pace.interval, self.crawl_delay = max(pace.interval, delay), max(self.crawl_delay, delay)
-        return rules
+        return Rules(parsed, answers[-1] if has_failed else None)
+
+    def failure(self, url: str) -> Answer | None:
+        """What kept the robots.txt of this URL from being read, if that matters."""
+        rules = None if self._settings.ignore_robots else self._rules.get("/".join(url.split("/")[:3]))
+        return rules.failure if rules else None
 
     def refusal(self, url: str) -> Answer | None:
         """The answer that stands in for a URL which may not be requested."""
-        if self._client.settings.ignore_robots:
+        if self._settings.ignore_robots:
             return None
-        rules = self.rules(url)
-        if rules.failure and rules.failure.status in (*UNREACHABLE, Status.BLOCKED):
-            return Answer(self._client.scope.clean(url), rules.failure.status, rules.failure.detail)
-        if rules.failure or not rules.parsed.can_fetch(url, self._agent):
-            return Answer(self._client.scope.clean(url), detail=Reason.ROBOTS)
+        parsed, failure = self.rules(url)
+        if failure and failure.status in (*UNREACHABLE, Status.BLOCKED):
+            return Answer(url, failure.status, failure.reason, cause=failure.cause, trouble=failure.trouble)
+        if failure or (parsed and not parsed.can_fetch(url, self._settings.user_agent)):
+            return Answer(url, reason=Reason.ROBOTS)
         return None

@@ -3,10 +3,9 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
-from xml.parsers import expat
 
+from msgspec import Struct
 from w3lib.encoding import html_to_unicode
 
 from model.settings import MEGABYTE
@@ -16,6 +15,7 @@ MAX_URLS = 50_000
 NOT_A_SITEMAP = "not a sitemap"
 _MAX_DEPTH = 100
 _PADDING = b"\xef\xbb\xbf \t\r\n"  # what templates leave before the XML declaration
+_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL)
 _XML = re.compile(rb"(\xff\xfe|\xfe\xff\0)?<")
 
 
@@ -23,10 +23,9 @@ class _Refused(Exception):
     pass
 
 
-@dataclass
-class Sitemap:
-    pages: list[str] = field(default_factory=list)
-    sitemaps: list[str] = field(default_factory=list)
+class Sitemap(Struct):
+    pages: list[str] = []
+    sitemaps: list[str] = []
     error: str = ""  # what was read before it still counts
 
     def add(self, kind: list[str], location: str) -> None:
@@ -46,7 +45,7 @@ def parse(chunks: Iterable[bytes]) -> Sitemap:
         read(chain([first], stream), sitemap)
     except _Refused as error:
         sitemap.error = str(error)
-    except (expat.ExpatError, LookupError, ValueError) as error:
+    except (LookupError, ValueError) as error:
         sitemap.error = f"bad XML: {error}"
     except zlib.error:
         sitemap.error = "damaged gzip"
@@ -77,7 +76,17 @@ def _read_text(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
         raise _Refused(NOT_A_SITEMAP)
 
 
+def _with_ampersands_escaped(body: bytes) -> bytes:
+    """Templates write a query's & as it is. A recovering parser would drop it, and the name after it."""
+    is_wide = body.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in body[:4]
+    return (
+        body if is_wide or b"&" not in body else _AMPERSAND.sub(lambda found: found[0] if found[1] else b"&amp;", body)
+    )
+
+
 def _read_xml(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
+    from xml.parsers import expat
+
     path: list[str] = []
     text: list[str] = []
     kinds = {
@@ -106,6 +115,12 @@ def _read_xml(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text.append
     parser.EntityDeclHandler = entity
-    for chunk in chunks:
-        parser.Parse(chunk)
-    parser.Parse(b"", True)
+    received: list[bytes] = []
+    try:
+        try:
+            received.extend(chunks)
+        finally:  # what came before a fault still counts
+            parser.Parse(_with_ampersands_escaped(b"".join(received)))
+        parser.Parse(b"", True)
+    except expat.ExpatError as error:
+        raise ValueError(error) from None

@@ -1,139 +1,138 @@
 """broken.csv, the same grouped by link for the terminal, and the comparison with a baseline."""
 
-import csv
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
-from domain import origin, web_url
+from audit.links import BadLink, Links, Verdict
+from domain import web_url
 from model.errors import UsageError
-from reports.crawl import Crawl
-from reports.links import Finding, Links, Verdict
-from reports.plain_text import count, write_csv
-from storage import files
+from model.outcomes import Reason, Status
+from model.schema import Entry
+from reports.plain_text import count, printable, squeezed, write_csv
+from storage import files, lists, sheets
+from storage.crawl import Crawl
 
 COLUMNS = ("URL", "Status", "Found_On", "Link_Text")
 _PAGES_SHOWN = 10
 _Key = tuple[str, str]
 Baseline = dict[_Key, str]
+_WHY_UNCHECKED: dict[str, str] = {Reason.EXTERNAL: "of other sites", Reason.ROBOTS: "by robots.txt"}
 
 
 def _key(url: str, found_on: str) -> _Key:
     """Without the site's origin, so that a baseline holds for a preview on another host or port."""
-    site = origin(found_on) + "/"
-    return url.removeprefix("'").removeprefix(site), found_on.removeprefix(site)
+    site = "/".join((found_on or url).split("/")[:3]) + "/"
+    return url.removeprefix("'").removeprefix(site), found_on.removeprefix(site) if found_on else "-"
 
 
 def read_baseline(path: Path) -> Baseline:
     """The links of an earlier broken.csv, even after a spreadsheet has saved it again."""
-    for delimiter in ",;\t|":
-        with files.open_text(path) as file:
-            try:
-                baseline = _rows_below_header(csv.reader(file, delimiter=delimiter, skipinitialspace=True), path)
-            except csv.Error as error:
-                raise UsageError(f"{path} is not a CSV file: {error}") from None
-        if baseline is not None:
-            return baseline
-    raise UsageError(f"{path} has no URL and Found_On columns: --baseline takes an earlier {files.BROKEN}")
-
-
-def _rows_below_header(rows: Iterator[list[str]], path: Path) -> Baseline | None:
-    for row in rows:
-        names = [cell.strip().lower().replace(" ", "_") for cell in row]
-        if "url" in names and "found_on" in names:
-            break
-    else:
-        return None
+    rows = sheets.read_columns(path, ("url", "found_on"))
+    if rows is None:
+        raise UsageError(f"{path} has no URL and Found_On columns: --baseline takes an earlier {files.BROKEN}")
     baseline = {}
-    for row in rows:
-        cells = dict(zip(names, map(str.strip, row), strict=False))
-        url, found_on = cells.get("url", ""), web_url(cells.get("found_on", ""))
-        if url and found_on:
-            baseline[_key(url, found_on)] = url
-        elif "://" in url:
-            raise UsageError(f"{path} has no page in the Found_On column beside {url}")
+    for number, cells in rows:
+        url, found_on = cells.get("url", ""), cells.get("found_on", "")
+        if "://" in url and found_on and not web_url(found_on):
+            raise UsageError(f"{path} line {number} has no page in the Found_On column beside {url}")
+        if url and (web_url(found_on) or "://" in url):
+            baseline[_key(url, web_url(found_on) or "")] = url
     return baseline
 
 
-@dataclass
+def shown(link: BadLink) -> BadLink:
+    """Fit for a line of output."""
+    url = lists.one_line(link.url) if link.status == Status.INVALID_URL else squeezed(link.url)
+    return link._replace(url=printable(url), text=squeezed(link.text))
+
+
+def holder_names(crawl: Crawl, entry: Callable[[str], Entry | None]) -> Callable[[str], str]:
+    """What to call the page that holds a link: its file, if there is one to mend."""
+
+    def name(url: str) -> str:
+        found = entry(url)
+        return str(Path(crawl.settings.from_, found.file)) if found and found.file else url or "your own list"
+
+    return name
+
+
 class Group:
     """One link, and the first of the pages that hold it."""
 
-    first: list[Finding] = field(default_factory=list)
-    pages: int = 0
+    def __init__(self) -> None:
+        self.first: list[BadLink] = []
+        self.pages = 0
 
-    def add(self, finding: Finding) -> None:
+    def add(self, link: BadLink) -> None:
         self.pages += 1
         if self.pages <= _PAGES_SHOWN:
-            self.first.append(finding)
+            self.first.append(link)
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, name: Callable[[str], str]) -> Iterator[str]:
         yield f"{self.first[0].status}  {self.first[0].url}"
-        for finding in self.first:
-            yield f"    on {finding.found_on}" + (f'  "{finding.text[:60]}"' if finding.text else "")
+        for link in self.first:
+            yield f"    on {name(link.found_on)}" + (f'  "{link.text[:60]}"' if link.text else "")
         if self.pages > len(self.first):
             yield f"    and on {count(self.pages - len(self.first), 'more page')}"
 
 
-def grouped(findings: Iterable[Finding]) -> dict[str, Group]:
+def grouped(links: Iterable[BadLink]) -> dict[str, Group]:
     groups: dict[str, Group] = {}
-    for finding in findings:
-        groups.setdefault(finding.url, Group()).add(finding)
+    for link in map(shown, links):
+        groups.setdefault(link.url, Group()).add(link)
     return groups
 
 
 class BrokenReport:
-    """Making one writes broken.csv."""
-
-    def __init__(self, crawl: Crawl, baseline: Baseline | None) -> None:
-        self.path = crawl.folder / files.BROKEN
+    def __init__(self, crawl: Crawl, links: Links, baseline: Baseline | None) -> None:
         self.new: dict[str, Group] = {}
+        self.name_of = holder_names(crawl, links.chains.entry)
+        self._links, self._seed = links, crawl.settings.seed
         self._baseline, self._unmet = baseline, dict(baseline or {})
         self._known: set[str] = set()
-        self._doubts: dict[str, Finding] = {}
-        self._is_whole = crawl.notes.finished and crawl.notes.check == "done"
-        links = Links(crawl)
-        with files.replacing(self.path) as file:
-            write_csv(file, COLUMNS, (finding[:4] for finding in links.findings() if self._sort(finding)))
-        self._total = links.total
+        self._unverified: dict[str, str] = {}
 
-    def _sort(self, finding: Finding) -> bool:
-        """Take note of a finding, and say whether it belongs in broken.csv."""
+    def write(self, file: IO[bytes]) -> None:
+        """This comes first, and takes note of each link on its way."""
+        write_csv(file, COLUMNS, (link[:4] for link in map(shown, self._links.bad()) if self._sort(link)))
+
+    def _sort(self, link: BadLink) -> bool:
         is_known = False
         if self._baseline:
-            key = _key(finding.url, finding.found_on)
+            key = _key(link.url, link.found_on)
             is_known = key in self._baseline
             self._unmet.pop(key, None)
-        if finding.verdict is not Verdict.BROKEN:
-            self._doubts.setdefault(finding.url, finding)
+        if link.verdict is not Verdict.BROKEN:
+            self._unverified.setdefault(link.url, link.status)
         elif is_known:
-            self._known.add(finding.url)
+            self._known.add(link.url)
         else:
-            self.new.setdefault(finding.url, Group()).add(finding)
-        return finding.verdict is Verdict.BROKEN
+            self.new.setdefault(link.url, Group()).add(link)
+        return link.verdict is Verdict.BROKEN
 
     def failures(self) -> Iterator[str]:
         if self.new:
             yield count(len(self.new), "broken link" if self._baseline is None else "newly broken link") + ":"
         for group in self.new.values():
-            yield from group.lines()
+            yield from group.lines(self.name_of)
 
-    def remarks(self) -> Iterator[str]:
-        doubts = Counter(finding.verdict for finding in self._doubts.values())
-        if doubts[Verdict.UNVERIFIED]:
-            yield count(doubts[Verdict.UNVERIFIED], "link") + " unverified, which does not count as broken:"
-            yield from (f"{f.status}  {f.url}" for f in self._doubts.values() if f.verdict is Verdict.UNVERIFIED)
-        if self._unmet and self._is_whole:
-            yield count(len(self._unmet), "link") + " of the baseline mended:"
-            yield from (f"    {url}  on /{page}" for (_, page), url in self._unmet.items())
+    def remarks(self, *, is_whole: bool) -> Iterator[str]:
+        if self._unverified:
+            yield count(len(self._unverified), "link") + " unverified, which does not count as broken:"
+            yield from (f"{status}  {url}" for url, status in self._unverified.items())
+        mended = [(url, page) for (link, page), url in self._unmet.items() if is_whole and self._is_mended(link)]
+        if mended:
+            yield count(len(mended), "link") + " of the baseline mended:"
+            yield from (f"    {url}" + f"  on /{page}" * (page != "-") for url, page in mended)
+
+    def _is_mended(self, link: str) -> bool:
+        return not self._links.is_unchecked(web_url(link if "://" in link else "/" + link, self._seed) or link)
 
     def tally(self) -> str:
-        doubts = Counter(finding.verdict for finding in self._doubts.values())
-        parts = [
-            f"{self._total - doubts[Verdict.UNCHECKED]:,} checked",
-            f"{len(self._known | self.new.keys()):,} broken",
-        ]
-        if self._baseline is not None:
-            parts[-1] += f" ({len(self.new):,} new)"
-        return ", ".join(parts + [f"{number:,} {verdict}" for verdict, number in doubts.items()])
+        checked, unchecked = self._links.tally()
+        parts = [f"{checked:,} checked", f"{len(self._known | self.new.keys()):,} broken"]
+        parts[-1] += "" if self._baseline is None else f" ({len(self.new):,} new)"
+        parts += [f"{len(self._unverified):,} unverified"] * bool(self._unverified)
+        reasons = ", ".join(f"{n:,} {_WHY_UNCHECKED.get(why, why)}" for why, n in sorted(unchecked.items()))
+        return ", ".join(parts + [f"{unchecked.total():,} unchecked ({reasons})"] * bool(unchecked))

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
+from audit.links import Links
 from domain import identity
 from model.outcomes import State
+from model.schema import Record
 from reports.broken import grouped
-from reports.crawl import Crawl
-from reports.links import Links
 from reports.plain_text import count, squeezed
-from storage import files, records
+from storage.crawl import Crawl
+from storage.lines import Index
 
 Diff = dict[str, list[dict[str, Any]]]
 _EXCERPT = 160
@@ -36,9 +37,9 @@ def _number(status: str) -> int | str:
 
 
 def _snapshots(crawl: Crawl) -> dict[str, Snapshot]:
-    pages = {o["order"]: (o["title"], o["read"], o["digest"]) for o in crawl.outlines(with_links=False)}
+    pages = {o.order: (o.title, o.read, o.digest) for o in crawl.outlines()}
     return {
-        identity(e.url): Snapshot(e.url, e.status, e.detail if e.redirects else "", e.order, *pages.get(e.order, ()))
+        identity(e.url): Snapshot(e.url, e.status, e.location if e.redirects else "", e.order, *pages.get(e.order, ()))
         for e in crawl.entries()
         if e.state in (State.CRAWLED, State.FAILED) or (e.status and e.state == State.QUEUED)
     }
@@ -47,8 +48,8 @@ def _snapshots(crawl: Crawl) -> dict[str, Snapshot]:
 def diff(earlier: Crawl, later: Crawl) -> Diff:
     before, after = _snapshots(earlier), _snapshots(later)
     with (
-        closing(records.Index(earlier.folder / files.PAGES)) as old_pages,
-        closing(records.Index(later.folder / files.PAGES)) as new_pages,
+        closing(earlier.record_index()) as old_pages,
+        closing(later.record_index()) as new_pages,
     ):
         pairs = ((before[key], page) for key, page in after.items() if key in before)
         changes = ((new.url, _changes(old, new, old_pages, new_pages)) for old, new in pairs)
@@ -69,7 +70,7 @@ def diff(earlier: Crawl, later: Crawl) -> Diff:
     return result
 
 
-def _changes(old: Snapshot, new: Snapshot, old_pages: records.Index, new_pages: records.Index) -> dict[str, Any]:
+def _changes(old: Snapshot, new: Snapshot, old_pages: Index[Record], new_pages: Index[Record]) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     if old.status and old.status != new.status:
         changes["status"] = {"before": _number(old.status), "after": _number(new.status)}
@@ -79,7 +80,7 @@ def _changes(old: Snapshot, new: Snapshot, old_pages: records.Index, new_pages: 
         changes["title"] = {"before": old.title, "after": new.title}
     if old.order and new.order and old.read == new.read and old.digest != new.digest:
         texts = old_pages.get(old.order), new_pages.get(new.order)
-        was, now = (Counter(record["text"].splitlines() if record and all(texts) else ()) for record in texts)
+        was, now = (Counter(record.text.splitlines() if record and all(texts) else ()) for record in texts)
         changes["text"] = {
             "before": next(iter(was - now), "")[:_EXCERPT],
             "after": next(iter(now - was), "")[:_EXCERPT],

@@ -6,14 +6,14 @@ from datetime import date
 from pathlib import Path
 from typing import IO, Any
 
-import orjson
+from msgspec import json
 
 from domain import authority
 from model import VERSION
 from model.outcomes import State, is_error
 from reports import status
-from reports.crawl import Crawl
 from reports.html_tables import tables
+from storage.crawl import Crawl
 
 _TIME_EDGES = (50, 100, 250, 500, 1000, 2500)
 _TIME_LABELS = ("under 50 ms", "50-100 ms", "100-250 ms", "250-500 ms", "0.5-1 s", "1-2.5 s", "over 2.5 s")
@@ -46,13 +46,13 @@ def _charts(crawl: Crawl) -> tuple[dict[str, list[tuple[str, int, str]]], list[t
 
 def _as_script_data(value: Any) -> str:
     """No page's text can end the script element, or open a comment in it."""
-    return orjson.dumps(value).decode().replace("<", "\\u003c")
+    return json.encode(value).decode().replace("<", "\\u003c")
 
 
 def write_html(crawl: Crawl, file: IO[bytes]) -> None:
     from jinja2 import Environment, FileSystemLoader
 
-    figures = status.status(crawl.folder, crawl.settings, running=False)
+    figures = status.status(crawl)
     charts, urls = _charts(crawl)
     sections = tables(crawl)
     templates = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)

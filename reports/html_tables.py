@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from audit.chains import Chains
+from audit.links import Links, Verdict
 from domain import identity
 from model.outcomes import Source
-from reports.answers import Answers
-from reports.broken import Group
-from reports.crawl import Crawl
-from reports.links import Links, Verdict
+from reports.broken import Group, shown
+from storage.crawl import Crawl
 
 _EXCERPT = 200
 
@@ -34,11 +34,11 @@ class PageFacts(NamedTuple):
 def tables(crawl: Crawl) -> list[Table]:
     pages, linked = [], set()
     for outline in crawl.outlines():
-        texts = (outline[name][:_EXCERPT] for name in ("title", "description", "h1"))
-        if not outline["forwards"]:
-            pages.append(PageFacts._make((outline["url"], *texts, outline["digest"], outline["noindex"])))
-        linked |= outline["links"].keys() - {outline["url"]}
-    answers = Answers(crawl)
+        texts = (getattr(outline, name)[:_EXCERPT] for name in ("title", "description", "h1"))
+        if not outline.forwards:
+            pages.append(PageFacts._make((outline.url, *texts, outline.digest, outline.noindex)))
+        linked |= {link.partition("#")[0] for link in outline.links()} - {outline.url}
+    answers = Chains(crawl)
     return [
         *_link_tables(crawl),
         _redirects(answers),
@@ -59,7 +59,7 @@ def tables(crawl: Crawl) -> list[Table]:
 
 def _link_tables(crawl: Crawl) -> Iterator[Table]:
     groups: dict[Verdict, dict[str, Group]] = {Verdict.BROKEN: {}, Verdict.UNVERIFIED: {}}
-    for finding in Links(crawl).findings():
+    for finding in map(shown, Links(crawl).bad()):
         if finding.verdict in groups:
             groups[finding.verdict].setdefault(finding.url, Group()).add(finding)
 
@@ -83,13 +83,13 @@ def _link_tables(crawl: Crawl) -> Iterator[Table]:
         yield Table("unverified", "Unverified links", about, columns, rows(Verdict.UNVERIFIED))
 
 
-def _redirects(answers: Answers) -> Table:
+def _redirects(answers: Chains) -> Table:
     rows = [
         [
             first.url,
             len(chain.hops),
-            [hop.detail for hop in chain.hops],
-            chain.status or "not requested",
+            [hop.location for hop in chain.hops],
+            chain.end.status or "not requested",
             first.found_on,
         ]
         for first, chain in answers.redirects()
@@ -123,11 +123,11 @@ def _duplicates(pages: list[PageFacts]) -> Table:
     return Table("duplicates", "Duplicate pages", "Pages with exactly the text of another.", ["Page", "Same as"], rows)
 
 
-def _orphans(crawl: Crawl, answers: Answers, linked: Iterable[str]) -> Table:
+def _orphans(crawl: Crawl, answers: Chains, linked: Iterable[str]) -> Table:
     reached = set()
     for url in linked:
-        chain = answers.chain(url)
-        reached |= {identity(chain.end), *(identity(hop.url) for hop in chain.hops)}
+        chain = answers.follow(url)
+        reached |= {identity(chain.end.url), *(identity(hop.url) for hop in chain.hops)}
     listed = (entry for entry in crawl.entries() if entry.source == Source.SITEMAP)
     rows = [
         [entry.url, entry.status or entry.state, entry.found_on]

@@ -5,37 +5,37 @@ import tempfile
 from itertools import groupby
 from typing import IO
 
-from model.outcomes import is_error
-from reports.crawl import Crawl
-from reports.links import Links
+from audit.links import Links
+from reports.broken import holder_names, shown
 from reports.plain_text import count, xml
+from storage.crawl import Crawl
 
 
 def write_junit(crawl: Crawl, file: IO[bytes]) -> None:
-    suite = xml(crawl.settings.seed)
-    # No page holds a link to a URL from a sitemap or a person, so its own error needs its own case.
-    errors = {e.url: e.status for e in crawl.entries() if is_error(e.status) and e.source not in ("link", "redirect")}
-    passing = dict.fromkeys(entry.url for entry in crawl.entries() if entry.order and entry.url not in errors)
+    suite, links = xml(crawl.settings.seed), Links(crawl)
+    name_of = holder_names(crawl, links.chains.entry)
+    passing = dict.fromkeys(entry.url for entry in crawl.entries() if entry.order)
     failures = 0
     with tempfile.TemporaryFile() as cases:  # the counts come first in the file, and are known last
 
-        def case(url: str, message: str = "", details: str = "") -> None:
-            failure = f'<failure message="{xml(message)}">{xml(details)}</failure>' if message else ""
-            cases.write(f'    <testcase classname="{suite}" name="{xml(url)}">{failure}</testcase>\n'.encode())
+        def case(url: str, lines: list[str]) -> None:
+            name = name_of(url)
+            place = f' file="{xml(name)}"' if url and name != url else ""
+            message = count(len(lines), "broken link") + f" in {name}" * bool(place)
+            failure = '<failure message="{}">{}</failure>'.format(xml(message), xml("\n".join(lines))) if lines else ""
+            cases.write(
+                f'    <testcase classname="{suite}" name="{xml(url or name)}"{place}>{failure}</testcase>\n'.encode()
+            )
 
-        for page, group in groupby(Links(crawl).broken(), lambda finding: finding.found_on):
-            lines = [f"{finding.status}  {finding.url}  {finding.text}".rstrip() for finding in group]
-            case(page, count(len(lines), "broken link"), "\n".join(lines))
+        for page, group in groupby(map(shown, links.broken()), lambda link: link.found_on):
+            case(page, [f"{link.status}  {link.url}  {link.text}".rstrip() for link in group])
             passing.pop(page, None)
             failures += 1
-        for url, status in errors.items():
-            case(url, status, f"{status}  {url}")
         for url in passing:
-            case(url)
-        failures += len(errors)
+            case(url, [])
         counts = f'tests="{failures + len(passing)}" failures="{failures}" errors="0"'
         file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {counts}>\n'.encode())
-        file.write(f'  <testsuite name="{suite}" {counts} time="{crawl.notes.seconds:.1f}">\n'.encode())
+        file.write(f'  <testsuite name="{suite}" {counts} time="{crawl.notes.work.seconds:.1f}">\n'.encode())
         cases.seek(0)
         shutil.copyfileobj(cases, file)
         file.write(b"  </testsuite>\n</testsuites>\n")

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 from domain import folder_name, origin, target
 from model.errors import UsageError
-from reports.crawl import Crawl
+from model.schema import Record
 from reports.plain_text import count, printable
 from storage import files
-from storage.records import Record
+from storage.crawl import Crawl
 
 _UNSAFE = re.compile(r"[^\w .,+=@()~-]|^[. -]|[. ]$")
 _WINDOWS_DEVICE = re.compile(r"(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", re.IGNORECASE)
@@ -55,28 +55,28 @@ class _Names:
 
 
 def _front_matter(record: Record) -> str:
-    fields = {name: record[name] for name in ("url", "title", "description", "canonical")}
-    fields["language"] = record.get("metadata", {}).get("language")
+    fields = {name: getattr(record, name) for name in ("url", "title", "description", "canonical")}
+    fields["language"] = (record.metadata or {}).get("language")
     # A JSON string is a YAML string too.
     lines = [f"{name}: {json.dumps(printable(text), ensure_ascii=False)}" for name, text in fields.items() if text]
-    return "\n".join(["---", *lines, *["truncated: true"] * record["truncated"], "---", "", ""])
+    return "\n".join(["---", *lines, *["truncated: true"] * record.truncated, "---", "", ""])
 
 
 def write_markdown_tree(crawl: Crawl, root: Path) -> str:
-    names, written, without = _Names(crawl.notes.home or crawl.settings.seed), 0, 0
+    names, written, without = _Names(crawl.notes.site.home or crawl.settings.seed), 0, 0
     made: set[Path] = set()
     for record in crawl.records():
-        if "markdown" not in record:
+        if not isinstance(record.markdown, str):
             without += 1
             continue
-        path = root / names.of(record["url"])
+        path = root / names.of(record.url)
         if path.parent not in made:
             if not path.parent.resolve().is_relative_to(root.resolve()):
                 raise UsageError(f"{path.parent} is a link that leads out of {root}")
             path.parent.mkdir(parents=True, exist_ok=True)
             made.add(path.parent)
         with files.create(path) as file:
-            file.write((_front_matter(record) + record["markdown"]).encode())
+            file.write((_front_matter(record) + record.markdown).encode())
         written += 1
     advice = f"crawl {crawl.folder} with --refresh --markdown"
     if not written:

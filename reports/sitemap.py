@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from domain import identity, origin
 from model.settings import MEGABYTE
-from reports.crawl import Crawl
 from reports.plain_text import xml
 from storage import files
+from storage.crawl import Crawl
 
 MAX_URLS = 50_000
 MAX_BYTES = 50 * MEGABYTE - 1024  # less the opening and closing tags
@@ -19,14 +19,10 @@ _NOT_IN_A_URI = re.compile(r"[\[\]|^`{}\\]|%(?![0-9A-Fa-f]{2})")
 
 def _indexable(crawl: Crawl, site: str) -> Iterator[str]:
     answered = {entry.order for entry in crawl.entries() if entry.status == "200"}
-    for outline in crawl.outlines(with_links=False):
-        url, canonical = outline["url"], outline["canonical"]
+    for outline in crawl.outlines():
+        url, canonical = outline.url, outline.canonical
         is_copy = canonical and identity(crawl.scope.clean(canonical)) != identity(url)
-        if (
-            outline["order"] in answered
-            and origin(url) == site
-            and not (outline["noindex"] or outline["forwards"] or is_copy)
-        ):
+        if outline.order in answered and origin(url) == site and not (outline.noindex or outline.forwards or is_copy):
             url = site + _NOT_IN_A_URI.sub(lambda found: quote(found[0]), url.removeprefix(site))
             if len(url) <= _MAX_URL_LENGTH:
                 yield url
@@ -55,7 +51,7 @@ def _write(path: Path, root: str, lines: Iterable[bytes]) -> None:
 
 def write_sitemap(crawl: Crawl, path: Path) -> str:
     """A sitemap may list one origin only: the one that the seed led to."""
-    site = origin(crawl.notes.home or crawl.settings.seed)
+    site = origin(crawl.notes.site.home or crawl.settings.seed)
     parts = list(_parts(_indexable(crawl, site)))
     if len(parts) == 1:
         _write(path, "urlset", parts[0])
@@ -65,4 +61,4 @@ def write_sitemap(crawl: Crawl, path: Path) -> str:
             _write(path.with_name(name), "urlset", part)
         entries = (f"  <sitemap><loc>{xml(f'{site}/{quote(name)}')}</loc></sitemap>\n".encode() for name in names)
         _write(path, "sitemapindex", entries)
-    return f"{sum(map(len, parts)):,} of the {len(crawl.orders - {0}):,} pages are indexable on {site}"
+    return f"{sum(map(len, parts)):,} of the {len(crawl.orders):,} pages are indexable on {site}"

@@ -7,11 +7,14 @@ from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
-from domain import delay_of
+from domain import delay_of, web_url
+from model.outcomes import Reason
+from model.schema import CheckState, Notes, SitemapNotes, Work
 from model.settings import MEGABYTE, Settings
 from reports.plain_text import count
-from storage import files, passes
-from storage.journal import Journal, Notes
+from storage import files
+from storage.crawl import Crawl
+from storage.families import tally
 
 _SHOWN = 5
 _TAIL_BYTES = 1 << 16
@@ -33,10 +36,10 @@ def _last_errors(path: Path) -> list[str]:
         return file.read().decode(errors="replace").splitlines()[-_SHOWN:]
 
 
-def status(project: Path, settings: Settings, *, running: bool) -> dict[str, Any]:
-    refreshing = passes.upcoming(project).exists()
-    folder = passes.upcoming(project) if refreshing else project
-    notes = Journal(folder).notes
+def status(crawl: Crawl, *, is_refresh: bool = False, work: Work | None = None) -> dict[str, Any]:
+    """`work` is one run's. Without it, the figures are those of all runs of this pass."""
+    folder, settings, notes, running = crawl.folder, crawl.settings, crawl.notes, crawl.running
+    work = work or notes.work
     # In the order that URLs move, so that one which moves meanwhile is not missed.
     queue = dict.fromkeys(_lines(folder / files.QUEUE))
     failed, skipped, crawled = _reasons(folder / files.FAILED), _reasons(folder / files.SKIPPED), 0
@@ -47,11 +50,12 @@ def status(project: Path, settings: Settings, *, running: bool) -> dict[str, Any
     if not notes.ending:  # the queue has stale lines; after a clean stop, a URL in both was queued by hand
         queue = dict.fromkeys(filterfalse((failed | skipped).__contains__, queue))
     failed, skipped = ({url: why for url, why in urls.items() if url not in queue} for urls in (failed, skipped))
+    endless = (url for url, reason in skipped.items() if reason == Reason.ENDLESS and web_url(url))
     why_partial = _why_partial(notes, running=running, queued=len(queue), failed=len(failed))
     return {
         "seed": settings.seed,
         "running": running,
-        "refreshing": refreshing,
+        "refreshing": is_refresh,
         "partial": why_partial is not None,
         "why": why_partial,
         "discovered": crawled + len(queue) + len(failed) + len(skipped),
@@ -60,13 +64,14 @@ def status(project: Path, settings: Settings, *, running: bool) -> dict[str, Any
         "failed": len(failed),
         "skipped": len(skipped),
         "skipped_by_reason": dict(Counter(skipped.values()).most_common()),
-        "duplicates": notes.duplicates,
-        "requests": notes.requests,
-        "retries": notes.retries,
-        "bytes": notes.bytes,
-        "seconds": round(notes.seconds, 1),
-        "sitemaps": _sitemaps(notes),
-        "pace": _pace(notes, settings),
+        "endless": [{"family": name, "urls": size, "example": url} for name, size, url in tally(endless)],
+        "duplicates": notes.site.duplicates,
+        "requests": work.requests,
+        "retries": work.retries,
+        "bytes": work.bytes,
+        "seconds": round(work.seconds, 1),
+        "sitemaps": _sitemaps(notes.sitemaps),
+        "pace": _pace(work, settings),
         "next": list(islice(queue, _SHOWN)),
         "last_errors": _last_errors(folder / files.ERRORS),
     }
@@ -76,32 +81,32 @@ def _why_partial(notes: Notes, *, running: bool, queued: int, failed: int) -> st
     if running:
         return "the crawl is running"
     if notes.finished and not queued:
-        unfinished_check = "the check of its links was stopped" if notes.check == "running" else None
+        unfinished_check = "the check of its links was stopped" if notes.check is CheckState.UNFINISHED else None
         return f"{count(failed, 'URL')} failed" if failed else unfinished_check
     if notes.finished:
         return "URLs were queued by hand"
     return notes.ending or ("the last run was killed, or could not write" if notes.reading else "it has not run")
 
 
-def _sitemaps(notes: Notes) -> dict[str, Any]:
+def _sitemaps(notes: SitemapNotes) -> dict[str, Any]:
     return {
-        "read": sum(map(bool, notes.sitemaps_read.values())),
-        "urls": sum(notes.sitemaps_read.values()),
-        "errors": notes.sitemap_errors,
+        "read": sum(map(bool, notes.read.values())),
+        "urls": sum(notes.read.values()),
+        "errors": notes.errors,
     }
 
 
-def _pace(notes: Notes, settings: Settings) -> dict[str, Any]:
+def _pace(work: Work, settings: Settings) -> dict[str, Any]:
     delay = delay_of(settings)
-    limits = [settings.rate, delay and settings.workers / delay, notes.crawl_delay and 1 / notes.crawl_delay]
+    limits = [settings.rate, delay and settings.workers / delay, work.crawl_delay and 1 / work.crawl_delay]
     return {
         "workers": settings.workers,
         "delay": delay,
         "rate": settings.rate,
-        "crawl_delay": notes.crawl_delay or None,
+        "crawl_delay": work.crawl_delay or None,
         "configured": min(filter(None, limits), default=None),
-        "effective": round(notes.requests / notes.seconds, 2) if notes.seconds else 0,
-        "slowdowns": notes.slowdowns,
+        "effective": round(work.requests / work.seconds, 2) if work.seconds else 0,
+        "slowdowns": work.slowdowns,
     }
 
 
@@ -110,6 +115,13 @@ def figures(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in status["skipped_by_reason"].items())
     states = ", ".join(f"{status[state]:,} {state}" for state in ("crawled", "queued", "failed", "skipped"))
     yield "URLs", f"{status['discovered']:,} discovered: {states}" + (f" ({reasons})" if reasons else "")
+    for number, cut in enumerate(status["endless"]):
+        yield (
+            "" if number else "Endless",
+            f"{cut['family']}: {count(cut['urls'], 'URL')} left, such as {cut['example']}",
+        )
+    if status["endless"]:
+        yield "", "these had stopped giving anything new; --follow all fetches them"
     work = count(status["requests"], "request"), count(status["retries"], "retry", "retries")
     size, repeats = f"{status['bytes'] / MEGABYTE:,.1f} MB", count(status["duplicates"], "duplicate link")
     yield "Work", f"{', '.join(work)}, {size} in {status['seconds']:,} s; {repeats}"

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import IO, Any
 
-import orjson
+from msgspec import json
 
 from domain import host_label
-from model.outcomes import Entry, Reason, is_error
-from reports.answers import Answers
-from reports.crawl import Crawl
+from model.outcomes import Reason, is_error
+from model.schema import Entry, Record
 from reports.plain_text import write_csv
-from storage import files, records
-from storage.records import Record
+from storage import files, lines
+from storage.crawl import Crawl
 
 COLUMNS = ("Original_URL", "HTTP_Status_Code", "Link_Type", "Found_On")
 
@@ -36,7 +35,7 @@ def write_outputs(crawl: Crawl) -> list[str]:
 def _rows(crawl: Crawl) -> Iterator[tuple[Entry, str]]:
     settings = crawl.settings
     for entry in crawl.everything():
-        if entry.detail == Reason.INVALID and not entry.status:  # a line of a list that was no URL
+        if entry.reason is Reason.INVALID and not entry.status:  # a line of a list that was no URL
             continue
         kind = "Internal" if entry.url in crawl.scope else "External"
         if settings.filter in ("all", kind.lower()) and (not settings.errors_only or is_error(entry.status)):
@@ -50,11 +49,11 @@ def write_results(crawl: Crawl, file: IO[bytes]) -> None:
 
 def _content(record: Record) -> dict[str, Any]:
     return {
-        "title": record["title"],
-        "meta_description": record["description"],
-        "h1": record["h1"],
-        "headings": record["headings"],
-        "body_text": record["text"],
+        "title": record.title,
+        "meta_description": record.description,
+        "h1": record.h1,
+        "headings": record.headings,
+        "body_text": record.text,
     }
 
 
@@ -63,13 +62,13 @@ def _write_object(file: IO[bytes], items: Iterable[tuple[str, dict[str, Any]]]) 
     file.write(b"{")
     for key, value in items:
         file.write(separator)
-        file.write(memoryview(orjson.dumps({key: value}, option=orjson.OPT_INDENT_2))[2:-2])
+        file.write(memoryview(json.format(json.encode({key: value})))[2:-2])
         separator = b",\n"
     file.write(b"\n}\n")
 
 
 def write_content(crawl: Crawl, file: IO[bytes]) -> None:
-    _write_object(file, ((record["url"], _content(record)) for record in crawl.records()))
+    _write_object(file, ((record.url, _content(record)) for record in crawl.records()))
 
 
 def write_json(crawl: Crawl, file: IO[bytes]) -> None:
@@ -83,12 +82,12 @@ def write_json(crawl: Crawl, file: IO[bytes]) -> None:
         record = None if crawl.settings.no_text else pages.get(entry.order)
         return row | (_content(record) if record else {})
 
-    with closing(records.Index(crawl.folder / files.PAGES)) as pages:
+    with closing(crawl.record_index()) as pages:
         _write_object(file, ((entry.url, item(entry, kind)) for entry, kind in _rows(crawl)))
 
 
 def write_jsonl(crawl: Crawl, file: IO[bytes]) -> None:
-    file.writelines(records.lines(crawl.folder / files.PAGES, crawl.orders))
+    file.writelines(lines.with_orders(crawl.folder / files.PAGES, crawl.orders))
 
 
 def write_extracted(crawl: Crawl, file: IO[bytes]) -> None:
@@ -96,22 +95,13 @@ def write_extracted(crawl: Crawl, file: IO[bytes]) -> None:
     names: dict[str, None] = {}
     failed = False
     for record in crawl.records():
-        names |= dict.fromkeys(record.get("extracted", ()))
-        failed |= "extract_error" in record
+        names |= dict.fromkeys(record.extracted or ())
+        failed |= bool(record.extract_error)
 
     def row(record: Record) -> list[object]:
-        values = map(record.get("extracted", {}).get, names)
-        cells = (orjson.dumps(value).decode() if isinstance(value, list | dict) else value for value in values)
-        return [record["url"], *cells, *[record.get("extract_error")] * failed]
+        values = map((record.extracted or {}).get, names)
+        cells = (json.encode(value).decode() if isinstance(value, list | dict) else value for value in values)
+        return [record.url, *cells, *[record.extract_error or None] * failed]
 
     header = ["page_url" if "url" in names else "url", *names, *["extract_error"] * failed]
     write_csv(file, header, map(row, crawl.records()))
-
-
-def write_redirects(crawl: Crawl, file: IO[bytes]) -> None:
-    header = ("Source", "Status", "Hops", "Via", "Final_URL", "Final_Status", "Found_On")
-    rows = (
-        (first.url, first.status, len(c.hops), " ".join(hop.url for hop in c.hops[1:]), c.end, c.status, first.found_on)
-        for first, c in Answers(crawl).redirects()
-    )
-    write_csv(file, header, rows)

@@ -1,4 +1,4 @@
-"""The names of the folder's files, and the two ways in which any file is opened."""
+"""The names of the folder's files, and the ways in which any file is read and written."""
 
 import os
 from collections.abc import Iterator
@@ -19,16 +19,18 @@ BROKEN = "broken.csv"
 EXTRACTED = "extracted.csv"
 
 STATE = "state"
-LEDGER = "state/urls.jsonl"
-LINKS = "state/links.jsonl"
-CHECKS = "state/checks.jsonl"
-SPOOL = "state/spool.txt"
-JOURNAL = "state/journal.json"
+LEDGER = "state/ledger.jsonl"
+OUTLINES = "state/outlines.jsonl"
+LISTED = "state/listed.jsonl"
+GAINS = "state/gains.jsonl"
+CHECKED = "state/checked.jsonl"
+SPOOL = "state/spool.jsonl"
+JOURNAL = "state/commit.json"
 LOCK = "state/lock"
 
 LISTS = (QUEUE, FAILED, SKIPPED, CRAWLED)  # in the order written: a page is marked crawled last
-LOGS = (LEDGER, LINKS, PAGES)  # only we write these, and the journal knows their sizes
-ONE_PASS = (*LISTS, *LOGS, ERRORS, CHECKS, SPOOL, JOURNAL)
+LOGS = (LEDGER, OUTLINES, LISTED, GAINS, PAGES)  # only we write these, and the journal knows their sizes
+ONE_PASS = (*LISTS, *LOGS, ERRORS, CHECKED, SPOOL, JOURNAL)
 
 BUFFER = 1 << 18
 
@@ -73,6 +75,21 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
+def rename(source: Path, destination: Path) -> None:
+    source.replace(destination)
+
+
+def append_lines(path: Path, lines: list[str], *, durable: bool = False) -> int:
+    """Append whole lines, even if the file's last line has no end. Returns the bytes written."""
+    with path.open("a+b") as file:
+        file.seek(max(0, file.tell() - 1))
+        gap = "" if file.read(1) in (b"", b"\n") else "\n"
+        written = file.write((gap + "\n".join(lines) + "\n").encode())
+        if durable:
+            sync(file)
+    return written
+
+
 def create(path: Path) -> IO[bytes]:
     """A new, empty file. A link that stands in its place is removed, not followed."""
     path.unlink(missing_ok=True)
@@ -88,7 +105,7 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
             yield file
             if durable:
                 sync(file)
-        draft.replace(path)
+        rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     if durable:

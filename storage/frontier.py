@@ -1,107 +1,189 @@
 """Which URLs are known, and which come next: a scheduler of `add`, `take` and `settle`."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
-from itertools import chain, filterfalse
+from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse, islice
+from typing import Any
 
-from domain import Scope, identity
-from model.outcomes import Entry, Lead, Page, Reason, Source, State, Status
-from storage import files, ledger, lists
+from msgspec.structs import astuple, replace
+
+from domain import Policy, identity
+from model.outcomes import FROM_THE_USER, Lead, Objection, Reason, State, Status
+from model.schema import Answer, Entry
+from storage import files, lines, lists
 from storage.journal import Journal
 
-TYPED = Lead(0, Source.MANUAL, "")
-LIST_OF: dict[str, str] = {
+LIST_OF = {
     State.QUEUED: files.QUEUE,
     State.CRAWLED: files.CRAWLED,
     State.FAILED: files.FAILED,
     State.SKIPPED: files.SKIPPED,
 }
-_STATES: dict[str, State] = {state.value: state for state in State}
+_ANSWER_FIELDS = len(Answer.__struct_fields__)
+# These hold against one way to a URL, and another link may still lead to it.
+_AGAINST_THE_WAY = {Reason.DEPTH, Reason.NOFOLLOW, Reason.ENDLESS}
 
 
-def placed(entry: Entry, refusal: str | None) -> Entry:
-    """The entry as it stands once the rules have let it into the queue, or refused it."""
+def entry_of(answer: Answer, lead: Lead, state: State | None = None) -> Entry:
+    fields: Any = (*astuple(answer)[:_ANSWER_FIELDS], state or answer.outcome, *lead)
+    return Entry(*fields)
+
+
+def placed(entry: Entry, refusal: Reason | None) -> Entry:
+    """The entry as it stands once the policy has let it into the queue, or refused it."""
     if refusal:
-        state = State.EXTERNAL if refusal == Reason.EXTERNAL else State.SKIPPED
-        return entry._replace(state=state, detail=refusal)
-    return entry._replace(state=State.QUEUED, detail=entry.detail if entry.redirects else "")
+        return replace(entry, state=State.EXTERNAL if refusal is Reason.EXTERNAL else State.SKIPPED, reason=refusal)
+    return replace(entry, state=State.QUEUED, reason=None, cause="", trouble=None)
 
 
 class Frontier:
-    def __init__(self, scope: Scope, journal: Journal) -> None:
-        self.scope, self._journal = scope, journal
-        # By identity. A waiting URL has a lead. None marks a line of crawled.txt while the folder opens.
-        self.known: dict[str, Lead | State | None] = {}
-        self.removed: set[str] = set()
-        self.counts: Counter[str] = Counter()
-        self.waiting: deque[str] = deque()
-        self.taken: deque[str] = deque()  # the head of the queue, which is being fetched
-        self.stale_lines = 0  # in queue.txt
+    def __init__(self, policy: Policy, journal: Journal) -> None:
+        self._policy, self._journal = policy, journal
+        self._known: dict[str, Lead | State] = {}  # by identity; a waiting URL has a lead
+        self._passed_over: dict[str, Reason] = {}  # skipped, but judged anew whenever a link leads to them
         self._redirecting: set[str] = set()
+        self._counts: Counter[State] = Counter()
+        self._waiting: deque[str] = deque()
+        self._taken: deque[str] = deque()  # the head of the queue, which is being fetched
+        self._stale_lines = 0  # in queue.txt
 
-    def add(self, url: str, lead: Lead) -> None:
-        """Put a URL into the queue or, if a rule refuses it, into skipped.txt."""
-        refusal = Reason.REMOVED if identity(url) in self.removed else self.scope.refusal(url, lead)
-        entry = Entry(url, State.QUEUED, *lead)
-        self.settle(placed(entry, refusal) if refusal else entry, lead)
+    # Adding
+
+    def add(self, url: str, lead: Lead, *, first: bool = False) -> None:
+        """Put a URL into the queue or, if the policy refuses it, into skipped.txt."""
+        refusal = self._policy.refusal(url, lead)
+        if refusal and lead.objection is not Objection.ACTS and identity(url) in self._passed_over:
+            return
+        self.settle(entry_of(Answer(url, reason=refusal), lead), lead)
         if not refusal:
-            self.waiting.append(url)
+            self._waiting.appendleft(url) if first else self._waiting.append(url)
 
-    def add_links(self, page: Page, lead: Lead) -> None:
-        new = 0
-        for url in filterfalse(self.known.__contains__, page.links):
-            if identity(url) not in self.known:
-                self.add(url, lead)
-                new += 1
-        self._journal.notes.duplicates += len(page.links) - new
-        for href in page.invalid:
-            self.add_invalid(href, lead, Status.INVALID_URL)
+    def unsettled(self, urls: Iterable[str]) -> list[str]:
+        """Those of the URLs that `add` has still to judge."""
+        known = self._known
+        new: dict[str, str] = {}
+        for url in filterfalse(known.__contains__, urls):
+            if (key := identity(url)) not in known:
+                new.setdefault(key, url)
+        return list(new.values())
+
+    def newest(self, count: int) -> list[str]:
+        return list(islice(reversed(self._waiting), count))
+
+    def add_new(self, url: str, lead: Lead) -> None:
+        if identity(url) not in self._known:
+            self.add(url, lead)
 
     def add_invalid(self, text: str, lead: Lead, status: str = "") -> None:
         text = lists.one_line(text)
-        if identity(text) not in self.known:
-            self.settle(Entry(text, State.SKIPPED, *lead, status, Reason.INVALID))
+        if identity(text) not in self._known:
+            self.settle(entry_of(Answer(text, status, Reason.INVALID), lead))
+
+    def object_to(self, url: str, objection: Objection) -> None:
+        """Judge a waiting URL again, now that more is known of it."""
+        if (lead := self.lead(url)) and lead.source not in FROM_THE_USER:
+            lead = lead._replace(objection=objection)
+            if refusal := self._policy.refusal(url, lead):
+                self.settle(entry_of(Answer(url, reason=refusal), lead))
+
+    # Taking
 
     def take(self) -> str | None:
         """The next URL to fetch. It stays in queue.txt until it is settled."""
-        while self.waiting:
-            url = self.waiting.popleft()
+        while self._waiting:
+            url = self._waiting.popleft()
             if self.lead(url):
-                self.taken.append(url)
+                self._taken.append(url)
                 return url
         return None
+
+    @property
+    def head(self) -> str | None:
+        """Of the URLs that were taken, the one whose turn it is."""
+        return self._taken[0] if self._taken else None
+
+    def pass_turn(self) -> None:
+        self._taken.popleft()
+
+    @property
+    def taken(self) -> int:
+        return len(self._taken)
+
+    @property
+    def has_waiting(self) -> bool:
+        return bool(self._waiting)
+
+    # Settling
 
     def settle(self, entry: Entry, lead: Lead | None = None) -> None:
         """Move a URL to the list of its state."""
         self.remember(entry, lead)
-        self._journal.write(files.LEDGER, ledger.encode(entry))
+        self._journal.write(files.LEDGER, lines.encode(entry))
         if entry.state in LIST_OF:
             self._journal.add_line(LIST_OF[entry.state], lists.line_of(entry))
 
     def remember(self, entry: Entry, lead: Lead | None = None) -> None:
         """Take note of an entry that is on disk already. Pass the lead to share it, which saves memory."""
-        key, state = identity(entry.url), _STATES[entry.state]
-        before = self.known.get(key)
+        key, state, reason = identity(entry.url), entry.state, entry.reason
+        before = self._known.get(key) or (self._passed_over.pop(key, None) and State.SKIPPED)
         if isinstance(before, Lead):
-            self.counts[State.QUEUED] -= 1
-            self.stale_lines += 1
+            self._counts[State.QUEUED] -= 1
+            self._stale_lines += 1
         elif before:
-            self.counts[before] -= 1
+            self._counts[before] -= 1
             self._redirecting.discard(key)
-        self.counts[state] += 1
-        self.known[key] = (lead or entry.lead) if state is State.QUEUED else state
-        if entry.detail == Reason.REMOVED:
-            self.removed.add(key)
+        self._counts[state] += 1
+        if reason and (reason in _AGAINST_THE_WAY or (reason, entry.objection) == (Reason.ACTION, Objection.MAY_ACT)):
+            self._known.pop(key, None)
+            self._passed_over[key] = reason
+            return
+        self._known[key] = (lead or entry.lead) if state is State.QUEUED else state
+        if reason is Reason.REMOVED or (reason is Reason.ACTION and entry.objection):
+            self._policy.bar(entry.url, reason)
         elif entry.redirects or entry.status == Status.TOO_MANY_REDIRECTS:
             self._redirecting.add(key)
 
+    def remember_crawled(self, keys: dict[str, Lead | State]) -> None:
+        """Take over a dict of new keys that are all crawled. With a million of them, a copy would cost 40 MB."""
+        self._counts[State.CRAWLED] += len(keys)
+        keys.update(self._known)
+        self._known = keys
+
+    def remember_place(self, url: str) -> None:
+        """Give a URL that is remembered as queued its place, at the end."""
+        self._waiting.append(url)
+
+    def forget_urls(self) -> None:
+        """Free the memory once the crawl is over. The counts stay."""
+        self._known, self._passed_over = {}, {}
+
+    # Asking
+
     def lead(self, url: str) -> Lead | None:
         """How the URL was found, if it is still waiting."""
-        known = self.known.get(identity(url))
+        known = self._known.get(identity(url))
         return known if isinstance(known, Lead) else None
 
-    def has_final_answer(self, key: str) -> bool:
-        return self.known.get(key) is State.CRAWLED and key not in self._redirecting
+    def state(self, url: str) -> State | None:
+        known = self._known.get(key := identity(url))
+        if known is None:
+            return State.SKIPPED if key in self._passed_over else None
+        return State.QUEUED if isinstance(known, Lead) else known
+
+    def has_final_answer(self, url: str) -> bool:
+        return self._known.get(key := identity(url)) is State.CRAWLED and key not in self._redirecting
+
+    def count(self, state: State) -> int:
+        return self._counts[state]
+
+    # queue.txt
 
     def queue(self) -> Iterator[str]:
-        return filter(self.lead, chain(self.taken, self.waiting))
+        return filter(self.lead, chain(self._taken, self._waiting))
+
+    def is_queue_file_stale(self, tolerated: int) -> bool:
+        return self._stale_lines > max(self._counts[State.QUEUED], tolerated)
+
+    def rewrite_queue_file(self) -> None:
+        self._journal.replace(files.QUEUE, lists.encode(self.queue()))
+        self._stale_lines = 0

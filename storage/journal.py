@@ -8,79 +8,51 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import orjson
+from msgspec import json
 
-from model.errors import CannotGoOn
+from model.schema import Appending, Commit
 from storage import files
+from storage.lines import damaged
 
 
-@dataclass
-class Notes:
-    """What a pass remembers beside its URLs. It is saved with every commit."""
-
-    home: str = ""  # where the seed led
-    last_order: int = 0
-    stale_records: bool = False
-    reading: str = ""  # the content options of the records, or "mixed"
-    sitemaps_waiting: list[str] = field(default_factory=list)
-    sitemaps_read: dict[str, int] = field(default_factory=dict)
-    sitemap_errors: dict[str, str] = field(default_factory=dict)
-    duplicates: int = 0
-    requests: int = 0
-    retries: int = 0
-    bytes: int = 0
-    seconds: float = 0.0
-    crawl_delay: float = 0.0
-    slowdowns: int = 0
-    ending: str = ""  # why the last run ended; empty while one runs, and after a kill
-    finished: bool = False
-    check: str = ""  # "running" or "done"
+def last_commit(folder: Path) -> Commit | None:
+    path = folder / files.JOURNAL
+    try:
+        commit = json.decode(path.read_bytes(), type=Commit)
+    except FileNotFoundError:
+        return None
+    except ValueError:
+        raise damaged(path) from None
+    # The folder may come from someone else, and must not name a file of its choice.
+    if {*commit.sizes, *commit.replacing, *commit.appending} - {*files.LISTS, *files.LOGS}:
+        raise damaged(path)
+    return commit
 
 
-def damaged(path: Path, line: int | None = None) -> CannotGoOn:
-    where, remedy = (f" at line {line}", "that line") if line else ("", "it")
-    return CannotGoOn(f"{path} is damaged{where}: restore it, or delete {remedy}, and run again")
+def save_commit(folder: Path, commit: Commit) -> None:
+    with files.replacing(folder / files.JOURNAL, durable=True) as file:
+        file.write(json.format(json.encode(commit)) + b"\n")
+
+
+def draft_of(folder: Path, name: str) -> Path:
+    """Where the replacement of a file waits for the commit."""
+    return folder / files.STATE / f"{Path(name).name}.new"
 
 
 class Journal:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.notes = Notes()
-        self.sizes: dict[str, int] = {}  # at the last commit; empty if there is no journal
-        self.vouches_for_lists = False  # whether a line that is missing from a list was deleted by hand
+        saved = last_commit(folder)
+        commit = saved or Commit()
+        self.folder, self.notes = folder, commit.notes
+        self.sizes = commit.sizes  # at the last commit; empty if there was none
+        self.vouches_for_lists = saved is not None  # whether a line that is missing from a list was deleted by hand
         self.queue_size = 0  # as our own writes have left it
         self._logs: dict[str, IO[bytes]] = {}
         self._lines: defaultdict[str, list[str]] = defaultdict(list)
-        self._drafts: list[str] = []
-        self._unfinished: dict[str, list[str]] = {}
-        path = folder / files.JOURNAL
-        try:
-            self._load(orjson.loads(path.read_bytes()))
-        except FileNotFoundError:
-            pass
-        except (ValueError, TypeError, KeyError, AttributeError):
-            raise damaged(path) from None
-
-    def _load(self, saved: dict[str, Any]) -> None:
-        self.notes, blank = Notes(**saved["notes"]), Notes()
-        self.sizes = {name: saved["sizes"][name] for name in files.LOGS}
-        self._drafts, self._unfinished = list(saved["replacing"]), dict(saved["appending"])
-        texts = [*self.notes.sitemaps_waiting, *self.notes.sitemap_errors.values()]
-        sound = (
-            all(type(getattr(self.notes, f.name)) is type(getattr(blank, f.name)) for f in fields(Notes))
-            and all(type(n) is int and n >= 0 for n in (*self.sizes.values(), *self.notes.sitemaps_read.values()))
-            and all(type(lines) is list and lines for lines in self._unfinished.values())
-            and all(type(text) is str for lines in (texts, *self._unfinished.values()) for text in lines)
-            and {*self._drafts} <= {*files.LISTS, *files.LOGS}
-            and {*self._unfinished} <= {*files.LISTS}
-        )
-        if not sound:
-            raise ValueError
-        self.vouches_for_lists = True
+        self._drafts, self._unfinished = commit.replacing, commit.appending
 
     def recover(self) -> None:
         """Bring the files to the state of the last commit."""
@@ -92,15 +64,21 @@ class Journal:
                 self.vouches_for_lists = False  # edited since the stop, and the edit must stand
                 draft.unlink()
             else:
-                draft.replace(path)
-        for name, (before, *lines) in self._unfinished.items():
-            self._finish_appending(self.folder / name, before, lines)
+                files.rename(draft, path)
+        for name, appending in self._unfinished.items():
+            self._finish_appending(self.folder / name, appending.after, appending.lines)
         for name, size in self.sizes.items():
-            if files.size(self.folder / name) > size:
+            if files.size(self.folder / name) > size and not (name == files.PAGES and self._was_rewritten(name)):
                 os.truncate(self.folder / name, size)
         if self._drafts or self._unfinished:
             self._drafts, self._unfinished = [], {}
             self._save({})
+
+    def _was_rewritten(self, name: str) -> bool:
+        """Whether a log is longer because another tool has saved it anew, and not because a run was cut off."""
+        with (self.folder / name).open("rb") as file:
+            file.seek(max(0, self.sizes[name] - 1))
+            return bool(self.sizes[name]) and (bool(self.notes.ending) or file.read(1) != b"\n")
 
     @staticmethod
     def _finish_appending(path: Path, before: str, lines: list[str]) -> None:
@@ -146,8 +124,7 @@ class Journal:
         self._drafts.append(name)
 
     def draft(self, name: str) -> Path:
-        """Where the replacement of a file waits for the commit."""
-        return self.folder / files.STATE / f"{Path(name).name}.new"
+        return draft_of(self.folder, name)
 
     def flush(self) -> None:
         while self._logs:
@@ -159,15 +136,15 @@ class Journal:
         for name in files.LOGS:
             self.sizes[name] = files.size(self.draft(name) if name in self._drafts else self.folder / name)
         appending = {name: self._lines.pop(name) for name in files.LISTS if name in self._lines}
-        self._save({name: [_last_line(self.folder / name), *lines] for name, lines in appending.items()})
+        self._save({name: Appending(_last_line(self.folder / name), lines) for name, lines in appending.items()})
         if not (appending or self._drafts):
             return
         if files.QUEUE in self._drafts:
             self.queue_size = files.size(self.draft(files.QUEUE))
         for name in self._drafts:
-            self.draft(name).replace(self.folder / name)
+            files.rename(self.draft(name), self.folder / name)
         for name, lines in appending.items():
-            written = append_lines(self.folder / name, lines, durable=True)
+            written = files.append_lines(self.folder / name, lines, durable=True)
             self.queue_size += written if name == files.QUEUE else 0
         files.sync_folder(self.folder)
         self._drafts = []
@@ -179,21 +156,8 @@ class Journal:
             with suppress(OSError):
                 self._logs.popitem()[1].close()
 
-    def _save(self, appending: dict[str, list[str]]) -> None:
-        state = {"sizes": self.sizes, "replacing": self._drafts, "appending": appending, "notes": self.notes}
-        with files.replacing(self.folder / files.JOURNAL, durable=True) as file:
-            file.write(orjson.dumps(state, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
-
-
-def append_lines(path: Path, lines: list[str], *, durable: bool = False) -> int:
-    """Append whole lines, even if the file's last line has no end. Returns the bytes written."""
-    with path.open("a+b") as file:
-        file.seek(max(0, file.tell() - 1))
-        gap = "" if file.read(1) in (b"", b"\n") else "\n"
-        written = file.write((gap + "\n".join(lines) + "\n").encode())
-        if durable:
-            files.sync(file)
-    return written
+    def _save(self, appending: dict[str, Appending]) -> None:
+        save_commit(self.folder, Commit(self.sizes, self._drafts, appending, self.notes))
 
 
 def _last_line(path: Path) -> str:

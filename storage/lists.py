@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from domain import Scope, origin, web_url
-from model.outcomes import Answer, Entry, State
+from model.outcomes import State
+from model.schema import Entry
 from storage import files
 
 _REMARK = re.compile(r"\t|\s#|\s--\s")  # a reason copied from another list, or a comment
@@ -22,8 +23,8 @@ def one_line(text: str) -> str:
 
 def line_of(entry: Entry) -> str:
     if entry.state == State.FAILED:
-        return f"{entry.url}\t{one_line(str(Answer(entry.url, entry.status, entry.detail)))}"
-    return f"{entry.url}\t{entry.detail}" if entry.state == State.SKIPPED else entry.url
+        return f"{entry.url}\t{one_line(str(entry))}"
+    return f"{entry.url}\t{entry.reason}" if entry.state == State.SKIPPED else entry.url
 
 
 def encode(lines: Iterable[str]) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ move to state/previous and the new ones take their place. A stop during the move
 """
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from storage import files
@@ -22,30 +23,43 @@ def incoming(folder: Path) -> Path:
     return folder / files.STATE / "incoming"
 
 
+def current(folder: Path) -> Path:
+    """The pass that a run would go on with."""
+    return upcoming(folder) if upcoming(folder).exists() else folder
+
+
+def give_up(folder: Path) -> None:
+    """The upcoming pass is renamed first, so that no run resumes half of it."""
+    discarded = folder / files.STATE / "discarded"
+    shutil.rmtree(discarded, ignore_errors=True)
+    files.rename(upcoming(folder), discarded)
+    shutil.rmtree(discarded)
+
+
 def promote(folder: Path) -> None:
     (upcoming(folder) / "outgoing" / files.STATE).mkdir(parents=True, exist_ok=True)
-    upcoming(folder).rename(incoming(folder))
+    files.rename(upcoming(folder), incoming(folder))
     files.sync_folder(folder / files.STATE)
     finish_promotion(folder)
 
 
-def finish_promotion(folder: Path) -> None:
+def finish_promotion(folder: Path, names: Iterable[str] = files.ONE_PASS) -> None:
     new, outgoing = incoming(folder), incoming(folder) / "outgoing"
     if not new.exists():
         return
     if outgoing.exists():
-        _move_pass(folder, outgoing)
+        _move_pass(folder, outgoing, names)
         if previous(folder).exists():
             shutil.rmtree(previous(folder))
-        outgoing.rename(previous(folder))
+        files.rename(outgoing, previous(folder))
         files.sync_folder(new)
-    _move_pass(new, folder)
+    _move_pass(new, folder, names)
     shutil.rmtree(new)
 
 
-def _move_pass(source: Path, destination: Path) -> None:
-    for name in files.ONE_PASS:
+def _move_pass(source: Path, destination: Path, names: Iterable[str]) -> None:
+    for name in names:
         if (source / name).exists():
-            (source / name).replace(destination / name)
+            files.rename(source / name, destination / name)
     files.sync_folder(destination)
     files.sync_folder(destination / files.STATE)

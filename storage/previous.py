@@ -1,60 +1,60 @@
 """What a refresh takes from the pass before it."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from domain import identity
-from model.outcomes import Page, Reason, Source, State
-from storage import files, ledger, records
-
-
-class Saved(NamedTuple):
-    """What a 304 stands for."""
-
-    status: str
-    etag: str
-    last_modified: str
-    page: Page | None  # None if it is not HTML
-
-    def conditions(self) -> dict[str, str]:
-        headers = {"If-None-Match": self.etag, "If-Modified-Since": self.last_modified}
-        return {name: value for name, value in headers.items() if value}
+from link_finder import targets_of
+from model import VERSION
+from model.outcomes import FROM_THE_USER, Reason, State
+from model.schema import Entry, Outline, Page, Record, Visit
+from storage import files, ledger, lines
 
 
 class PreviousPass:
     def __init__(self, folder: Path, reading: str, *, with_text: bool) -> None:
-        self._reading, self._with_text = reading, with_text
-        self._answers: dict[str, tuple[int, str, str, str]] = {}
-        self.added_by_hand: list[str] = []
-        self.removed_by_hand: set[str] = set()
-        for entry in ledger.read(folder / files.LEDGER):
-            if entry.state == State.CRAWLED and entry.status.startswith("2") and (entry.etag or entry.last_modified):
-                self._answers[identity(entry.url)] = entry.order, entry.status, entry.etag, entry.last_modified
-            if entry.detail == Reason.REMOVED:
-                self.removed_by_hand.add(identity(entry.url))
-            elif entry.source in (Source.MANUAL, Source.SEED) and entry.detail != Reason.INVALID:
-                self.added_by_hand.append(entry.url)
-        self._outlines, self._records = records.Index(folder / files.LINKS), records.Index(folder / files.PAGES)
+        self._folder, self._reading, self._with_text = folder, reading, with_text
+        self._answered = {identity(entry.url): entry for entry in self.entries() if entry.order or _can_ask(entry)}
+        self._outlines = lines.Index(folder / files.OUTLINES, Outline)
+        self._records = lines.Index(folder / files.PAGES, Record)
 
-    def saved(self, key: str) -> Saved | None:
-        """None if the URL has to be downloaded, changed or not."""
-        if key not in self._answers:
-            return None
-        order, status, etag, last_modified = self._answers[key]
-        page = self._page(order)
-        return Saved(status, etag, last_modified, page) if page or not order else None
+    def entries(self) -> Iterator[Entry]:
+        return ledger.read_compacted(self._folder / files.LEDGER)
 
-    def _page(self, order: int) -> Page | None:
-        """The page as it was saved, if it is whole and was read with today's content options."""
-        line, record = self._outlines.line(order), self._records.line(order)
-        if not line or (self._with_text and not record):
+    def edited_by_hand(self) -> tuple[list[Entry], list[Entry]]:
+        """The URLs that a person added, and those that a person removed."""
+        edited = [e for e in self.entries() if e.source in FROM_THE_USER or e.reason is Reason.REMOVED]
+        added = [entry for entry in edited if entry.reason not in (Reason.REMOVED, Reason.INVALID)]
+        return added, [entry for entry in edited if entry.reason is Reason.REMOVED]
+
+    @property
+    def size(self) -> int:
+        return sum(bool(entry.order) for entry in self._answered.values())
+
+    def page(self, url: str) -> Page | None:
+        """The page as it was saved, if it is whole."""
+        entry = self._answered.get(identity(url))
+        outline = entry and self._outlines.get(entry.order)
+        record = self._records.get(outline.order) if outline and self._with_text else None
+        if not outline or (self._with_text and not record):
             return None
-        outline = records.parse(self._outlines.path, line)
-        if not outline or outline["reading"] != self._reading:
+        return Page(outline, record, targets_of(outline.links(), outline.assets))
+
+    def unchanged(self, url: str) -> Visit | None:
+        """What a 304 would stand for. None if the URL has to be downloaded, changed or not."""
+        entry = self._answered.get(identity(url))
+        if not (entry and _can_ask(entry)):
             return None
-        bodies = records.body_of(line), records.body_of(record) if record else b""
-        return Page([*outline["links"]], [*outline["invalid"]], False, *bodies)
+        page = self.page(url)
+        is_current = page and (page.outline.reading, page.outline.release) == (self._reading, VERSION)
+        return Visit(url, [entry], page) if is_current or not entry.order else None
 
     def close(self) -> None:
         self._outlines.close()
         self._records.close()
+
+
+def _can_ask(entry: Entry) -> bool:
+    """Whether the server can be asked if this answer still holds."""
+    is_whole = entry.state is State.CRAWLED and entry.trouble is None
+    return is_whole and entry.status.startswith("2") and bool(entry.etag or entry.last_modified)

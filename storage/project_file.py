@@ -1,32 +1,31 @@
 """project.toml: the format version, the seed and the settings. Never a secret."""
 
-import tomllib
-from dataclasses import dataclass, field
+import os
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from domain import web_url
 from model.errors import CannotGoOn, UsageError, did_you_mean
-from model.settings import SAVED, TYPES, SavedSettings, Settings, flag, validate
+from model.settings import DEFAULTS, SAVED, TYPES, Settings, StandIn, flag, validate
 from storage import files
 
-FORMAT = 1
+FORMAT = 2
 _PREAMBLE = """\
 # The settings of this crawl. Each is a command-line option, with _ in place of -.
 # `needs` names what is not saved here and has to be given again to go on.
 """
 
 
-@dataclass
-class ProjectFile:
-    settings: dict[str, Any] = field(default_factory=dict)
-    needs: list[str] = field(default_factory=list)
+class ProjectFile(Struct):
+    settings: dict[str, Any] = {}
+    needs: list[str] = []
+    format: int = FORMAT
 
     @classmethod
-    def of(cls, settings: Settings) -> "ProjectFile":
-        defaults = SavedSettings()
-        saved = {name: getattr(settings, name) for name in SAVED}
-        saved = {name: value for name, value in saved.items() if value != getattr(defaults, name)}
+    def of(cls, settings: Settings, folder: Path) -> "ProjectFile":
+        saved = {name: value for name in SAVED if (value := getattr(settings, name)) != getattr(DEFAULTS, name)}
         needs = [f"-H {header.partition(':')[0].strip().title()}" for header in settings.header]
         needs += [flag(n) for n in ("cookies", "scraper", "insecure", "allow_private") if getattr(settings, n)]
         if settings.login:
@@ -34,6 +33,8 @@ class ProjectFile:
         if Path(settings.output).is_absolute():
             del saved["output"]
             needs.append("--output")
+        if settings.stand_in in (StandIn.FOLDER, StandIn.ARCHIVE):
+            saved["from_"] = _seen_from(folder, settings.from_)
         return cls(saved, sorted(set(needs)))
 
     @classmethod
@@ -41,6 +42,8 @@ class ProjectFile:
         path = folder / files.PROJECT
         if not path.exists():
             return cls()
+        import tomllib
+
         try:
             with files.open_text(path) as file:
                 table = tomllib.loads(file.read())
@@ -53,9 +56,9 @@ class ProjectFile:
             raise CannotGoOn(f"{folder} has format {version}, from a newer sitetrail: upgrade to open it")
         needs = table.pop("needs", [])
         validate("include", needs, f"needs in {path}")
-        project = cls({}, needs)
+        project = cls({}, needs, version)
         for key, value in table.items():
-            project._take(key.replace("-", "_"), value, path)
+            project._take("from_" if key == "from" else key.replace("-", "_"), value, path)
         return project
 
     def _take(self, name: str, value: Any, path: Path) -> None:
@@ -77,9 +80,18 @@ class ProjectFile:
             return
         import tomli_w
 
-        table = {"format": FORMAT, **self.settings} | ({"needs": self.needs} if self.needs else {})
+        table = {"format": FORMAT} | {name.rstrip("_"): value for name, value in self.settings.items()}
+        table |= {"needs": self.needs} if self.needs else {}
         with files.replacing(folder / files.PROJECT, durable=True) as file:
             file.write((_PREAMBLE + tomli_w.dumps(table)).encode())
+
+
+def _seen_from(folder: Path, path: str) -> str:
+    """Relative, so that the two can move together."""
+    try:
+        return Path(os.path.relpath(os.path.realpath(path), folder.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return os.path.realpath(path)
 
 
 def _stays_inside(folder: Path, path: str) -> bool:

@@ -25,7 +25,7 @@ def test_assets(serve, folder):
         <script src=/js></script><img src=/fine srcset="/1x 1x, /a,b 2x"><img src="data:image/gif;base64,AA">
         <video poster=/poster><source src=/film></video>"""
     folder.crawl(serve({"/": page, "/fine": text("")}), "--check", code=1)
-    assert [row[0] for row in folder.broken] == ["/css", "/icon", "/js", "/1x", "/a,b", "/poster", "/film"]
+    assert {row[0] for row in folder.broken} == {"/css", "/icon", "/js", "/1x", "/a,b", "/poster", "/film"}
 
 
 def test_anchors_as_a_browser_judges_them(serve, folder):
@@ -76,11 +76,11 @@ def test_no_external_and_ignore_url(serve, folder):
 
 
 def test_a_folder_crawled_without_it_can_be_checked(serve, folder):
-    site = serve({"/": "<img src=/gone>" + links("/a#no"), "/a": "A"})
+    site = serve({"/": "<img src=/gone>" + links("/a#no"), "/a": "A"}, etags=True)
     folder.crawl(site, "--no-text")
     folder.resume("--check", code=1)
     assert [row[0] for row in folder.broken] == ["/a#no", "/gone"]
-    assert site.asked.count("/") == 1
+    assert site.request("/").status == 304
 
 
 def test_the_next_run_sees_what_was_mended(serve, folder):

@@ -1,12 +1,12 @@
 """Text, encodings, main content and Markdown."""
 
-import json
-
 import pytest
 from bs4 import BeautifulSoup
+from msgspec import to_builtins
 from support.site import links
 
-from content.reader import Download, Reader
+from content.download import Download
+from content.reader import Reader
 from domain import web_url
 from model.settings import Settings
 
@@ -19,7 +19,7 @@ FRAME = """<header><a href="/">Site name</a></header><nav><a href="/a">Menu entr
 
 def read(html, content_type="text/html", **settings):
     body = html if isinstance(html, bytes) else html.encode()
-    return json.loads(Reader(Settings(seed=URL, **settings)).read(Download(URL, body, content_type)).record)
+    return to_builtins(Reader(Settings(seed=URL, **settings)).read(Download(URL, body, content_type))[0].record)
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_edited_settings_count(site, folder):
     assert b"# why" in settings.read_bytes()
 
 
-@pytest.mark.parametrize("name", ["pages.jsonl", "state/links.jsonl"])
+@pytest.mark.parametrize("name", ["pages.jsonl", "state/outlines.jsonl"])
 def test_pages_whose_records_were_lost_are_fetched_again(site, folder, name):
     folder.resume()
     (folder / name).write_bytes((folder / name).read_bytes()[:-40])
@@ -122,9 +122,9 @@ def test_pages_whose_records_were_lost_are_fetched_again(site, folder, name):
     assert list(folder.content) == ["/", "/1", "/2", "/3"]
 
 
-@pytest.mark.parametrize("name", ["pages.jsonl", "state/links.jsonl"])
-def test_a_record_that_lost_a_field_is_named(site, folder, name):
-    (folder / name).write_bytes((folder / name).read_bytes().replace(b'"h1"', b'"h7"'))
+@pytest.mark.parametrize("name", ["pages.jsonl", "state/outlines.jsonl"])
+def test_a_record_with_a_field_of_the_wrong_type_is_named(site, folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes().replace(b'"Page 0"', b"12345678"))
     assert "damaged at line 1" in folder.resume("--check", code=3).said
 
 
@@ -135,7 +135,7 @@ def test_a_lost_state_folder_costs_no_page(site, folder):
     assert list(folder.content) == ["/", "/1", "/2", "/3"]
 
 
-@pytest.mark.parametrize("name", ["state/urls.jsonl", "state/journal.json"])
+@pytest.mark.parametrize("name", ["state/ledger.jsonl", "state/commit.json"])
 def test_a_damaged_side_file_is_named_and_its_remedy_works(site, folder, name):
     (folder / name).write_bytes(b"#" + (folder / name).read_bytes()[1:])
     assert "is damaged" in folder.resume(code=3).said

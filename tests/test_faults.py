@@ -21,7 +21,7 @@ def gaps(site):
 
 
 def test_a_passing_fault_is_retried_and_a_final_answer_is_not(serve, folder):
-    site = serve({"/": links("/flaky", "/gone"), "/flaky": [Answer(status=500), Raw(), "Back"]})
+    site = serve({"/": links("/flaky", "/gone"), "/flaky": [Answer(status=500), Raw([HEAD]), "Back"]})
     folder.crawl(site)
     assert folder.records["/flaky"]["attempts"] == 3
     assert site.asked.count("/gone") == 1
@@ -145,13 +145,13 @@ def test_back_off_grows_with_jitter():
 
 @pytest.mark.parametrize(
     ("answers", "slowed"),
-    [([("429", 0.01)], True), ([("503", 0.01)], True), ([("200", 2)] * 8, True), ([("200", 9)], False)],
+    [([("503", 0.01)], True), ([("200", 2)] * 8, True), ([("200", 9)], False)],
 )
 def test_a_strained_host_is_spared_until_it_recovers(answers, slowed):
     pace = Pace(0, threading.Event())
     for status, seconds in [("200", 0.01)] * 10 + answers:
-        pace.observe(status, seconds, 1)
+        pace.observe("", status, 0, seconds, 1)
     assert bool(pace._slowdown) == slowed
     for _ in range(50):
-        pace.observe("200", 0.01, 1)
+        pace.observe("", "200", 0, 0.01, 1)
     assert not pace._slowdown

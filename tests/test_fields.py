@@ -7,7 +7,7 @@ from support.command import ROOT
 from support.site import links
 
 from content.fields import Fields
-from model.settings import Settings
+from model.schema import Record
 
 SEED = "/index.html"
 
@@ -38,8 +38,9 @@ def test_a_selector_gives_what_beautifulsoup_gives_on_the_whole_page(selector):
     page = '<!doctype html><div data-x="a:b]" title=\'"\'><p>One<p class="a b">Two <i>2</i></div><table><td>3</table>'
     tree = LexborHTMLParser(page)
     element = BeautifulSoup(tree.html, "html.parser").select_one(selector)
-    fields = Fields(Settings(extract=[f"field={selector}"]))
-    assert fields.extract("", tree) == ({"field": element and element.get_text()}, "")
+    record = Record("")
+    Fields([f"field={selector}"]).fill(record, tree)
+    assert record.extracted == {"field": element and element.get_text()}
 
 
 def test_a_scrapers_exception_stops_nothing(serve, folder, tmp_path):

@@ -2,12 +2,13 @@
 
 import pytest
 
-from domain import Scope
+from domain import Policy
 from model.errors import CannotGoOn
-from model.outcomes import Fault
+from model.outcomes import Fault, Source
 from model.settings import Settings
 from network import client, connections
 from network.guard import Guard
+from network.http import Http
 
 PUBLIC, LINK_LOCAL = "93.184.216.34", "169.254.0.7"
 PRIVATE = ["10.0.0.1", "127.0.0.1", "0.0.0.0", "100.64.0.1", "::1", "fd00::1", "::ffff:10.0.0.1", "64:ff9b::a00:1"]
@@ -59,9 +60,11 @@ def test_the_client_connects_only_to_what_the_guard_has_judged(monkeypatch):
 
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setattr(connections, "create_connection", refuse)
-    monkeypatch.setattr(client, "Guard", lambda _: guard(PUBLIC, ["10.0.0.1"]))
-    settings = Settings(seed="https://seed.test/", retries=0, delay=0)
-    fetching = client.Client(settings, Scope(settings))
-    statuses = [fetching.follow(f"http://{host}.test/", client.Fetch()).last.status for host in ("other", "seed")]
+    settings = Settings(seed="https://seed.test/", retries=0, delay=0, ignore_robots=True)
+    http = Http(settings, guard(PUBLIC, ["10.0.0.1"]))
+    fetching = client.Client(settings, Policy(settings), lambda _: http)
+    statuses = [
+        fetching.follow(f"http://{host}.test/", client.Fetch(Source.CHECK)).last.status for host in ("other", "seed")
+    ]
     assert statuses == ["BLOCKED", "CONNECTION_ERROR"]
     assert dialled == [(PUBLIC, 80)]

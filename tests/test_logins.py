@@ -12,7 +12,8 @@ import trustme
 from support.command import run
 from support.site import links, redirect
 
-from domain import Scope
+from domain import Policy
+from model.outcomes import Source
 from model.settings import Settings
 from network.client import Client, Fetch
 
@@ -55,8 +56,10 @@ def test_a_resume_does_not_go_on_logged_out(serve, folder):
 
 def test_secrets_never_go_from_https_to_http():
     settings = Settings(seed="https://site.test/", header=[f"X-Token: {SECRET}"])
-    client = Client(settings, Scope(settings))
-    sent = [client._prepare(url, Fetch())[0].headers for url in ("https://www.site.test/", "http://site.test/")]
+    client = Client(settings, Policy(settings), None)
+    sent = [
+        client.headers_for(url, Fetch(Source.REDIRECT))[0] for url in ("https://www.site.test/", "http://site.test/")
+    ]
     assert ["X-Token" in headers for headers in sent] == [True, False]
 
 

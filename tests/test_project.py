@@ -10,18 +10,9 @@ from support.command import ROOT
 
 from cli.options import COMMANDS, parse, parser_for
 
-# A module imports only from its own folder and from lower rows.
-LAYERS = [
-    {"main"},
-    {"cli"},
-    {"spider"},
-    {"general"},
-    {"content", "network", "reports"},
-    {"link_finder", "storage"},
-    {"domain"},
-    {"model"},
-]
-LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+# A module imports only from its own folder and from those after it.
+LAYERS = "main cli jobs spider general reports audit network content storage link_finder domain model".split()
+LEVEL = {name: level for level, name in enumerate(LAYERS)}
 SOURCES = [path for name in LEVEL for path in (*ROOT.glob(f"{name}.py"), *ROOT.glob(f"{name}/*.py"))]
 DOCS = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
@@ -44,6 +35,12 @@ def test_imports_run_one_way():
     TopologicalSorter(graph).prepare()  # raises on a cycle
     edges = {(module.partition(".")[0], used.partition(".")[0]) for module in graph for used in graph[module]}
     assert [(top, used) for top, used in edges if used in LEVEL and used != top and LEVEL[used] <= LEVEL[top]] == []
+
+
+def test_the_network_knows_no_folder():
+    assert [
+        path.name for path in ROOT.glob("network/*.py") if any(m.startswith("storage") for m in imports(path))
+    ] == []
 
 
 def test_the_documented_flags_are_those_of_help():

@@ -12,8 +12,6 @@ from support import cut, impatient
 from support.command import Folder, command_line, descendants, finish, linux_only, posix_only, wait_until
 from support.site import Answer, Site, links, redirect, text, tree, urlset
 
-from content import cores
-
 
 def test_kills_lose_nothing_and_repeat_little(serve, folder, undisturbed):
     site = serve(tree(400, wait=0.02))
@@ -154,20 +152,16 @@ def heavy(size):
 
 
 def helpers_of(process):
-    return [pid for pid in descendants(process.pid) if "content.helpers" in command_line(pid)]
-
-
-needs_two_cores = pytest.mark.skipif(cores.COUNT < 2, reason="one core gets no helpers")
+    return descendants(process.pid)
 
 
 @linux_only
-@needs_two_cores
 @pytest.mark.parametrize("victim", ["crawl", "helpers"])
 def test_helpers_die_with_the_crawl_and_the_crawl_outlives_them(serve, folder, undisturbed, victim):
     site = serve(heavy(300))
     expected, killed, last = undisturbed(site, "-w", 1), threading.Event(), site.pages["/299"]
     site.pages["/299"] = lambda _: killed.wait(60) and last
-    process = folder.start(site, script=impatient.__file__)
+    process = folder.start(site)
     wait_until(lambda: helpers_of(process) and len(site.asked) > 150)
     helpers = helpers_of(process)
     for pid in helpers if victim == "helpers" else [process.pid]:

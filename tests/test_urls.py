@@ -138,4 +138,4 @@ def test_srcset(srcset, urls):
 
 @pytest.mark.parametrize("content", ["0; url=/a", "0;URL='/a'", '1.5, url = "/a"', "0 /a"])
 def test_meta_refresh(content):
-    assert refresh_target(content) == "/a"
+    assert refresh_target(content)[1] == "/a"

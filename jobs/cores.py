@@ -18,33 +18,21 @@ _SECONDS_TO_JUDGE = 0.02
 _SECONDS_TOGETHER = 1  # then the system chooses anew, in case another program has settled on that core
 
 
-class Load:
-    """How much of a core this process has used since the object was made."""
+class OneCore:
+    """Keeps the threads of this process together while they are busy."""
 
-    def __init__(self) -> None:
-        self._start, self._used = time.monotonic(), time.process_time()
-
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._start
-
-    @property
-    def is_high(self) -> bool:
-        return time.process_time() - self._used > _BUSY * self.seconds
-
-
-class Huddle:
     def __init__(self, *, wanted: bool) -> None:
-        self._wanted = wanted and _CAN_CHOOSE and COUNT > 1
-        self._load, self._together = Load(), False
+        self._wanted, self._together = wanted and _CAN_CHOOSE and COUNT > 1, False
+        self._since, self._used = time.monotonic(), time.process_time()
 
     def adjust(self) -> None:
         """Call often."""
-        if self._wanted and self._load.seconds > (_SECONDS_TOGETHER if self._together else _SECONDS_TO_JUDGE):
-            if self._together or self._load.is_high:
+        seconds = time.monotonic() - self._since
+        if self._wanted and seconds > (_SECONDS_TOGETHER if self._together else _SECONDS_TO_JUDGE):
+            if self._together or time.process_time() - self._used > _BUSY * seconds:
                 self._together = not self._together
                 _move_threads(self._together)
-            self._load = Load()
+            self._since, self._used = time.monotonic(), time.process_time()
 
     def close(self) -> None:
         if self._together:

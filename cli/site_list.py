@@ -1,0 +1,88 @@
+"""The list of a batch: a site a line, each with options of its own if it needs them."""
+
+import logging
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cli import options
+from cli.target import parse_seed
+from domain import folder_name
+from model.errors import UsageError
+from model.settings import flag
+from storage import files
+
+log = logging.getLogger("sitetrail")
+
+_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Z_][A-Z\d_]*))")
+_PATHS = ("cookies", "scraper", "baseline", "urls", "from_")
+
+
+class Site(NamedTuple):
+    folder: Path
+    arguments: list[str]  # may hold secrets
+
+
+def read_sites(path: Path, into: Path, shared: dict[str, Any]) -> tuple[list[Site], int]:
+    """The distinct sites of a list, and the number of its bad lines, each of which is named."""
+    if not path.is_file():
+        raise UsageError(f"there is no file {path}")
+    sites: dict[str, Site] = {}
+    bad_lines = 0
+    for number, line in files.read_lines(path):
+        try:
+            site = _site(line, into, shared)
+        except UsageError as error:
+            log.error(f"{path} line {number}: {error}")
+            bad_lines += 1
+            continue
+        if site and sites.setdefault(site.folder.name.removeprefix("www."), site) is not site:
+            log.info(f"{path} line {number}: {site.folder.name} is listed already")
+    if not sites:
+        raise UsageError(f"{path} lists no site")
+    return list(sites.values()), bad_lines
+
+
+def _site(line: str, into: Path, shared: dict[str, Any]) -> Site | None:
+    address, *rest = re.split(r"\s+(?=[-#])", line, maxsplit=1)
+    if not (address := _expanded(address.strip("\ufeff\"', ;\t"))):
+        return None
+    folder = into / folder_name(parse_seed(address)[0])
+    seed = address if "://" in address else "https://" + address
+    typed = options.parse([seed, *map(_expanded, _words("".join(rest)))], "a line")
+    if "project" in typed:
+        raise UsageError("a line cannot choose its folder")
+    settings = shared | {
+        name: shared.get(name, []) + own if isinstance(own, list) else own for name, own in typed.settings.items()
+    }
+    return Site(folder, [seed, f"--project={folder.resolve()}", "--quiet", *_arguments(settings)])
+
+
+def _words(text: str) -> list[str]:
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""  # a backslash is part of a Windows path
+    try:
+        return list(takewhile(lambda word: not word.startswith("#"), lexer))
+    except ValueError:
+        raise UsageError("a quotation mark is not closed") from None
+
+
+def _expanded(word: str) -> str:
+    def value(variable: re.Match[str]) -> str:
+        if (name := variable[1] or variable[2]) not in os.environ:
+            raise UsageError(f"the environment has no variable {name}")
+        return os.environ[name]
+
+    return _VARIABLE.sub(value, word)
+
+
+def _arguments(settings: dict[str, Any]) -> Iterator[str]:
+    for name, value in settings.items():
+        if name in _PATHS and "://" not in value:
+            value = Path(value).resolve()
+        for item in value if isinstance(value, list) else [value]:
+            yield flag(name) if item is True else f"{flag(name)}={item}"

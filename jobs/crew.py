@@ -1,0 +1,68 @@
+"""Puts together what the workers of one run share. That tries the options, before anything is written or sent."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from content.download import Download
+from domain import Policy
+from jobs.helpers import Readers
+from model.schema import Page
+from model.settings import Settings, StandIn
+from network.client import Client
+from network.transport import Transport
+from network.visitor import Visitor
+
+if TYPE_CHECKING:
+    from network.browser import Browser
+    from network.build_folder import BuildFolder
+
+
+class Crew:
+    """A run imports only the transport that it uses: requests alone takes longer than checking a small build."""
+
+    def __init__(self, settings: Settings, folder: Path) -> None:
+        self.settings, self.policy = settings, Policy(settings)
+        self._readers = Readers(settings)
+        self.build: BuildFolder | None = None
+        self.browser: Browser | None = None
+        self._site = self._stand_in(folder) or self._http
+        self.client = Client(settings, self.policy, self._transport_for)
+        self.visitor = Visitor(self.client, self._read)
+        self._readers.wait_until_ready()
+        if settings.render:
+            from network import browser
+
+            self.browser = browser.Browser(self.client)
+
+    def _stand_in(self, folder: Path) -> Transport | None:
+        if self.settings.stand_in is StandIn.FOLDER:
+            from network.build_folder import BuildFolder
+
+            self.build = BuildFolder(Path(self.settings.from_), self.policy.scope.root, folder)
+            return self.build
+        if self.settings.stand_in is StandIn.SERVER:
+            from network.preview import PreviewServer
+
+            return PreviewServer(self._http, self.policy.scope)
+        return None
+
+    @cached_property
+    def _http(self) -> Transport:
+        from network.guard import Guard
+        from network.http import Http
+
+        guard = Guard(self.settings)
+        guard.check_seed()
+        return Http(self.settings, guard)
+
+    def _transport_for(self, url: str) -> Transport:
+        return self._site if url in self.policy.scope else self._http
+
+    def _read(self, download: Download) -> Page:
+        return self._readers.read(self.browser.render(download) if self.browser else download)
+
+    def close(self) -> None:
+        self._readers.close()
+        if self.browser:
+            self.browser.close()

@@ -1,0 +1,95 @@
+"""A new pass over a site that has been crawled. It takes the old one's place only once it has finished, and stands."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from general import OutgoingPass, Project, give_up_refresh
+from jobs.crew import Crew
+from model.errors import ExitCode
+from model.job import Ending
+from model.outcomes import FROM_THE_USER, TYPED, Lead, Reason, Source, State
+from model.schema import CheckState, Commit, Page, Visit
+from model.settings import StandIn
+from spider import Spider
+from storage import files, passes
+from storage.crawl import Crawl
+from storage.journal import last_commit
+from storage.previous import PreviousPass
+
+
+def is_due(folder: Path, crew: Crew) -> bool:
+    """A check, and a source on disk, are about the site as it is now. An unfinished run goes on, if it still can."""
+    settings, notes = crew.settings, (last_commit(passes.current(folder)) or Commit()).notes
+    is_outdated = bool(crew.build and notes.site.build != crew.build.fingerprint())
+    if passes.upcoming(folder).exists():
+        if is_outdated:
+            give_up_refresh(folder)
+        return True
+    is_local = settings.stand_in in (StandIn.FOLDER, StandIn.ARCHIVE)
+    is_over = notes.finished and notes.check is not CheckState.UNFINISHED
+    wants_news = settings.refresh or is_outdated or (is_over and (settings.check or is_local))
+    return wants_news and files.size(folder / files.CRAWLED) > 0
+
+
+class Refresh(Spider):
+    def __init__(self, folder: Path, crew: Crew) -> None:
+        settings = crew.settings
+        self._folder, self._outgoing = folder, OutgoingPass(folder, settings)
+        self._previous = PreviousPass(folder, settings.reading(), with_text=not settings.no_text)
+        self._added, removed = self._previous.edited_by_hand()
+        for entry in removed:
+            crew.policy.bar(entry.url, Reason.REMOVED)
+        self._typed: list[str] = []
+        project = Project(passes.upcoming(folder), settings, crew.policy)
+        if not (settings.accept_losses or project.site_notes.witnesses):
+            project.site_notes.witnesses = self._outgoing.witnesses
+        # Under --render, an unchanged page may load changed data.
+        super().__init__(project, crew.visitor, crew.build, None if settings.render else self._previous)
+
+    def page_for(self, visit: Visit) -> Page | None:
+        """A page that fails now keeps its good copy, and its links still lead on."""
+        last = visit.answers[-1]
+        return self._previous.page(last.url) if last.outcome is State.FAILED else visit.page
+
+    def stragglers(self) -> Iterator[tuple[str, Lead]]:
+        for entry in self._added:
+            if not (entry.source is Source.LIST and self.settings.urls):
+                yield entry.url, Lead(0, Source.LIST) if entry.source is Source.LIST else TYPED
+        self._typed = [url for url in self._outgoing.typed_meanwhile() if url in self.scope]
+        for url in self._typed:
+            yield url, TYPED
+        lost_sitemap = bool(self.project.sitemap_notes.failed)
+        for entry in self._previous.entries() if lost_sitemap or self.frontier.count(State.FAILED) else ():
+            is_cut_off = lost_sitemap if entry.source is Source.SITEMAP else self._has_failed(entry.found_on)
+            if is_cut_off and entry.source not in FROM_THE_USER:
+                yield entry.url, entry.lead._replace(order=0)
+        yield from super().stragglers()
+
+    def _has_failed(self, url: str) -> bool:
+        return self.frontier.state(url) is State.FAILED
+
+    def close(self, ending: Ending | None) -> Ending | None:
+        ending = super().close(ending)
+        self._previous.close()
+        if ending:
+            return ending
+        if refusal := self._losses():
+            give_up_refresh(self._folder)
+            return refusal
+        self._outgoing.make_way(self._typed)
+        return None
+
+    def _losses(self) -> Ending | None:
+        """A build folder has no walls, and is its own good copy."""
+        if self.settings.accept_losses or self._build:
+            return None
+        after = self._different_pages(self.project.folder)
+        if 2 * after >= self._previous.size or 2 * after >= (before := self._different_pages(self._folder)):
+            return None
+        lost = before - after
+        reason = f"this pass would lose {lost:,} of {before:,} pages, so the folder keeps the one before"
+        return Ending(f"{reason}; if they are gone indeed, give --accept-losses", ExitCode.CANNOT_GO_ON, "--refresh")
+
+    def _different_pages(self, folder: Path) -> int:
+        """A hundred copies of one notice are one page."""
+        return len({(page.title, page.digest) for page in Crawl(folder, self.settings, just_closed=True).outlines()})

@@ -1,0 +1,151 @@
+"""The transport that answers from a site's build folder, as static hosts do."""
+
+import io
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
+from urllib.parse import quote, unquote
+
+from w3lib.encoding import html_to_unicode
+
+from domain import origin, target, web_url
+from model.errors import CannotGoOn
+from model.outcomes import Fault, Status
+from network.transport import Reply, Request
+
+_PAGE_TYPES = {".html": "text/html", ".htm": "text/html", ".xhtml": "application/xhtml+xml"}
+_TYPES = _PAGE_TYPES | {".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript"}
+_TYPES |= {".json": "application/json", ".xml": "application/xml", ".wasm": "application/wasm"}
+_PLACEHOLDER = re.compile(r":([a-zA-Z]\w*)")
+
+
+class Rule(NamedTuple):
+    """A line of _redirects, as Netlify and Cloudflare Pages read it."""
+
+    source: re.Pattern[str]
+    destination: str
+    status: int
+    is_forced: bool  # else a file of that name comes first
+
+
+def parse_redirects(text: str, site: str) -> Iterator[Rule]:
+    """A rule with a condition, such as a country or a query, is passed over."""
+    for line in text.splitlines():
+        words = re.sub(r"(^|\s)#.*", "", line).split()
+        status = re.fullmatch(r"([2-4]\d\d)(!?)", words[2] if len(words) == 3 else "301")
+        if len(words) not in (2, 3) or not status or not words[1].startswith(("/", "http")):
+            continue
+        if (source := words[0].removeprefix(site)).startswith("/"):
+            yield Rule(_pattern(unquote(source)), words[1], int(status[1]), bool(status[2]))
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    start, star, end = source.rstrip("/").partition("*")
+    parts = list(map(re.escape, _PLACEHOLDER.split(start)))
+    names = parts[1::2]
+    parts[1::2] = (f"(?P<{n}>[^/]+)" if n != "splat" and names.count(n) == 1 else "[^/]+" for n in names)
+    if star and start.endswith("/") and not end:  # /news/* is /news too
+        return re.compile("".join(parts)[:-1] + "(?:/(?P<splat>.*))?", re.DOTALL)
+    return re.compile("".join(parts) + (f"(?P<splat>.*){re.escape(end)}" if star else "") + "/?", re.DOTALL)
+
+
+class BuildFolder:
+    """Names are looked up in a listing, so that letter case counts on every system and no path leads out."""
+
+    is_local, has_robots = True, False
+
+    def __init__(self, folder: Path, root: str, project: Path) -> None:
+        """The folder stands for the URL `root`."""
+        self._root, self._base = root, unquote(target(root))
+        self._files = dict(_listing(os.path.realpath(folder), os.path.realpath(project)))
+        self.pages = sorted(name for name in self._files if os.path.splitext(name)[1].lower() in _PAGE_TYPES)
+        if not self.pages:
+            raise CannotGoOn(f"{folder} holds no HTML page: build the site first")
+        rules = Path(self._files["_redirects"]).read_bytes() + b"\n" if "_redirects" in self._files else b""
+        self._rules = list(parse_redirects(html_to_unicode(None, rules)[1], origin(root)))
+        self._forced_rules = [rule for rule in self._rules if rule.is_forced]
+
+    def url_of(self, name: str) -> str:
+        return self._root + _escaped(name)
+
+    def fingerprint(self) -> str:
+        """Changes when any file does."""
+        states = {name: os.stat(path) for name, path in self._files.items()}
+        telling = sorted((name, state.st_size, state.st_ctime_ns, state.st_mtime_ns) for name, state in states.items())
+        return f"{zlib.crc32(ascii(telling).encode()):08x}"
+
+    @contextmanager
+    def open(self, request: Request) -> Iterator[Reply]:
+        path, mark, query = target(request.url).partition("?")
+        status, name, location = self._route(normalize("NFC", unquote(path, errors="surrogateescape")))
+        if not name:
+            location += mark + query if location and "?" not in location and "#" not in location else ""
+            yield Reply(request.url, status, [("Location", location)] if location else [], io.BytesIO().read)
+            return
+        fields = [("Content-Type", _TYPES.get(os.path.splitext(name)[1].lower(), "application/octet-stream"))]
+        try:
+            with open(self._files[name], "rb", buffering=0) as file:
+                reply = Reply(request.url, status, fields, file.read, os.fstat(file.fileno()).st_size)
+                reply.file = name.encode(errors="replace").decode()
+                yield reply
+        except OSError as error:
+            raise Fault(Status.CONNECTION_ERROR, f"{name}: {error.strerror}") from None
+
+    def _route(self, path: str) -> tuple[int, str, str]:
+        """A status with the name of a file, or with a location."""
+        name = self._file_at(path)
+        is_folder = not name and not path.endswith("/") and self._file_at(path + "/")
+        # Under a base path, rules are written with it or without it.
+        for prefix in dict.fromkeys(("", self._base[:-1])):
+            for rule in self._forced_rules if name or is_folder else self._rules:
+                if found := rule.source.fullmatch(path[len(prefix) :]):
+                    return self._follow(rule, found, prefix)
+        if is_folder:
+            return 301, "", _escaped(path + "/")
+        return 200 if name else 404, name, ""
+
+    def _follow(self, rule: Rule, found: re.Match[str], prefix: str) -> tuple[int, str, str]:
+        values = {name: _escaped(value) for name, value in found.groupdict("").items()}
+        destination = _PLACEHOLDER.sub(lambda name: values.get(name[1], name[0]), rule.destination)
+        if destination.startswith("/") and not destination.startswith(prefix + "/"):
+            destination = prefix + destination
+        if rule.status >= 400:
+            return rule.status, "", ""
+        url = web_url(destination, self._root) or ""
+        if rule.status >= 300 or not url.startswith(self._root):  # what another host serves for us is its to answer
+            return max(rule.status, 301), "", destination.encode().decode("latin-1")
+        path = unquote(target(url).partition("?")[0])
+        name = self._file_at(path) or self._file_at(path + "/")
+        return 200 if name else 404, name, ""
+
+    def _file_at(self, path: str) -> str:
+        if not path.startswith(self._base):
+            return ""
+        name = path.removeprefix(self._base)
+        candidates = (name + "index.html", name + "index.htm") if path.endswith("/") else (name, name + ".html")
+        return next((candidate for candidate in candidates if candidate in self._files), "")
+
+
+def _escaped(path: str) -> str:
+    return quote(path, "/!$&'()*+,;=:@[]^|", errors="surrogateescape")
+
+
+def _listing(root: str, project: str) -> Iterator[tuple[str, str]]:
+    """The name and the path of each file. A link is followed only within the folder, and not in a circle."""
+    folders: list[tuple[str, str, tuple[str, ...]]] = [(root, "", (root,))]
+    for folder, prefix, above in folders:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                name = prefix + normalize("NFC", entry.name)
+                path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+                if not path.startswith(os.path.join(root, "")) or path == project or entry.name == ".git":
+                    continue
+                if entry.is_file():
+                    yield name, path
+                elif entry.is_dir() and path not in above:
+                    folders.append((path, name + "/", (*above, path)))

@@ -1,0 +1,183 @@
+"""Notices when a site stops showing its pages without going down: a login, a maintenance page or a bot challenge.
+
+A visit is held back until something speaks for it. Mostly that is a later answer that looks different. When answers
+turn alike, or one looks like a wall, pages that worked are asked for again. If they have changed too, it is one.
+"""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from domain import section
+from model.errors import CannotGoOn
+from model.job import Task
+from model.outcomes import State, Trouble
+from model.schema import Notice, Visit, Witness
+
+_LOGIN = re.compile(
+    r"(?i)log-?_?(in|on)|sign-?_?(in|on)|\b(o?auth\w*|sso|saml\w*|cas)\b|anmeld|connexion|sessions?/new"
+)
+_SECONDS_FOR_STRAGGLERS = 1
+_ANSWERS_BETWEEN_PROBES = 100
+_MOST_WITNESSES, _WITNESSES_ASKED = 32, 3
+_DENIED, _CLOSED = "asks for a login", "shows a maintenance page or a bot challenge"
+
+
+class Look(NamedTuple):
+    likeness: str  # in words, for the message
+    need: int  # so many alike raise suspicion
+
+
+class _Sighting(NamedTuple):
+    look: Look
+    at: float
+
+
+class Probe(NamedTuple):
+    """What asking again has shown."""
+
+    likeness: str
+    asked_at: float
+    fallen: Witness | None  # a page that worked, and now meets the wall too
+    has_passed: bool  # the URL that had met it gets another answer now
+
+
+def look_of(visit: Visit, *, logged_in: bool) -> Look | None:
+    """None for what can be neither a wall nor a sign of its absence, such as an image."""
+    first, last, outline = visit.answers[0], visit.answers[-1], visit.page and visit.page.outline
+    end = last.url.partition("?")[0]
+    has_moved = end.partition("//")[2].rstrip("/") != first.url.partition("?")[0].partition("//")[2].rstrip("/")
+    if last.trouble is Trouble.CHALLENGE or (outline and outline.notice is Notice.CLOSED):
+        return Look(_CLOSED, 1)
+    is_form = logged_in and outline and outline.notice is Notice.LOGIN
+    if is_form or last.status == "401" or (has_moved and _LOGIN.search(end)):
+        return Look(_DENIED, 1 if logged_in else 3)
+    if last.outcome is State.FAILED:  # that is for `Outages` to explain
+        return None
+    if has_moved:
+        return Look(f"redirects to {end}", 5)
+    if last.status[:1] == "4":
+        return Look(f"answers {last.status}", 10 if last.status in ("404", "410") else 1 if logged_in else 3)
+    if not (visit.page and outline):
+        return None
+    if not outline.title:
+        return Look(f"shows a page with no title [{outline.sketch.gist if outline.sketch else outline.digest}]", 10)
+    shape = f"{outline.h1[:50]} {len(visit.page.targets)} {(outline.length or 0) // 500}"
+    return Look(f'shows "{outline.title[:100]}" [{shape}]', 3)
+
+
+def wall_at_start(visit: Visit) -> str | None:
+    """Why a seed that answers is not the site."""
+    last, page = visit.answers[-1], visit.page
+    if last.trouble is Trouble.CHALLENGE or (page and page.outline.notice is Notice.CLOSED and len(page.targets) < 5):
+        return f"{visit.url} {_CLOSED}: try again later, or with a browser's --cookies and --user-agent"
+    if page and page.outline.notice is Notice.LOGIN and look_of(visit, logged_in=False) == Look(_DENIED, 3):
+        return f"{visit.url} leads to the login page {last.url}: give a valid login with --cookies or -H"
+    return None
+
+
+class Walls:
+    def __init__(self, witnesses: dict[str, Witness], visit: Callable[[str], Visit], *, logged_in: bool) -> None:
+        self._witnesses, self._visit, self._look = witnesses, visit, partial(look_of, logged_in=logged_in)
+        self._held: dict[str, _Sighting] = {}
+        self._alike: Counter[str] = Counter()
+        self._latest: list[tuple[float, str]] = []  # the two latest requests whose answers differed, by their start
+        self._suspect: str | None = None
+        self._is_probing, self._answers_since_probe = False, _ANSWERS_BETWEEN_PROBES
+        self._asked_twice: set[str] = set()
+        self._admitted = 0
+        self._wall: str | None = None
+
+    def see(self, visit: Visit, started: float | None) -> None:
+        """`started` is None for a visit that an earlier run has saved, at a time that nothing now can speak for."""
+        self._answers_since_probe += 1
+        if look := self._look(visit):
+            self._held[visit.url] = _Sighting(
+                look if started else look._replace(need=min(look.need, 2)), time.monotonic()
+            )
+            self._alike[look.likeness] += 1
+            if started and look.need > 1:
+                same = [seen for seen in self._latest if seen[1] == look.likeness]
+                others = [seen for seen in self._latest if seen[1] != look.likeness]
+                self._latest = sorted([*others, max([*same, (started, look.likeness)])])[-2:]
+
+    def holds(self, url: str, *, more_will_start: bool, more_will_end: bool) -> bool:
+        """Whether the visit whose turn it is has to wait."""
+        if url not in self._held:
+            return False
+        (likeness, need), at = self._held[url]
+        if self._wall:
+            return True
+        if self._alike[likeness] >= need:
+            self._suspect = url if self._witnesses_for(url) else None
+            return bool(self._suspect)
+        if any(started > at and other != likeness for started, other in self._latest):
+            return False
+        return more_will_start or (more_will_end and time.monotonic() < at + _SECONDS_FOR_STRAGGLERS)
+
+    def admit(self, visit: Visit) -> None:
+        """Each section keeps two witnesses, since a session can end while the open part of a site goes on."""
+        look = self._look(visit)
+        self.forget(visit.url)
+        if visit.page and look and look.need > 1 and len(visit.answers) == 1:
+            self._admitted += 1
+            self._witnesses.pop(place := f"{section(visit.url)} {self._admitted % 2}", None)
+            self._witnesses[place] = Witness(visit.url, look.likeness)
+            if len(self._witnesses) > _MOST_WITNESSES:
+                del self._witnesses[next(iter(self._witnesses))]
+
+    def forget(self, url: str) -> None:
+        if sighting := self._held.pop(url, None):
+            self._alike[sighting.look.likeness] -= 1
+            if not self._alike[sighting.look.likeness]:
+                del self._alike[sighting.look.likeness]
+
+    @property
+    def wants_probe(self) -> bool:
+        return self._suspect in self._held and not (self._is_probing or self._wall)
+
+    def next_probe(self, *, is_idle: bool, may_repeat: Callable[[str], bool]) -> Task | None:
+        url = self._suspect
+        if not (url and self.wants_probe and (is_idle or self._answers_since_probe >= _ANSWERS_BETWEEN_PROBES)):
+            return None
+        self._is_probing, self._suspect, self._answers_since_probe = True, None, 0
+        sample = url if url not in self._asked_twice and may_repeat(url) else None
+        return partial(self._probe, self._held[url].look.likeness, self._witnesses_for(url), sample, time.monotonic())
+
+    def _witnesses_for(self, url: str) -> list[Witness]:
+        likeness, need = self._held[url].look
+        usable = [witness for witness in reversed(self._witnesses.values()) if witness.likeness != likeness]
+        usable.sort(key=lambda witness: section(witness.url) != section(url))
+        return usable[: _WITNESSES_ASKED if (likeness, need) == (_DENIED, 1) else 1]
+
+    def _probe(self, likeness: str, witnesses: list[Witness], sample: str | None, asked_at: float) -> Probe:
+        """Runs on a worker. The witnesses come first, so that a wall which falls in between is not missed."""
+
+        def meets_it(url: str) -> bool:
+            look = self._look(self._visit(url))
+            return look is not None and look.likeness == likeness
+
+        fallen = next((witness for witness in witnesses if meets_it(witness.url)), None)
+        return Probe(likeness, asked_at, fallen, not fallen and sample is not None and not meets_it(sample))
+
+    def judge(self, probe: Probe) -> list[str]:
+        """Returns the URLs to fetch again, since they met a wall that has passed. Raises if it stands."""
+        self._is_probing = False
+        if probe.fallen:
+            self._wall = probe.likeness
+            what = probe.likeness.rpartition(" [")[0] or probe.likeness
+            advice = "give a valid login" if probe.likeness == _DENIED else "run again when it is back"
+            raise CannotGoOn(f"the site now {what} in place of its pages, even for {probe.fallen.url}; {advice}")
+        urls = [
+            url for url, (look, at) in self._held.items() if look.likeness == probe.likeness and at <= probe.asked_at
+        ]
+        for url in urls:
+            self.forget(url)
+        self._asked_twice.update(urls if probe.has_passed else ())
+        return urls if probe.has_passed else []
+
+    def behind_wall(self) -> list[str]:
+        return [url for url, sighting in self._held.items() if sighting.look.likeness == self._wall]

@@ -1,0 +1,93 @@
+"""Files with one JSON object a line, each of a type in `model/schema.py`."""
+
+import threading
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from msgspec import Struct, json
+
+from model.errors import CannotGoOn
+from storage import files
+
+T = TypeVar("T")
+_encoder = json.Encoder()
+
+
+class _Ordered(Struct, gc=False):
+    order: int
+
+
+def damaged(path: Path, line: int | None = None) -> CannotGoOn:
+    where, remedy = (f" at line {line}", "that line") if line else ("", "it")
+    return CannotGoOn(f"{path} is damaged{where}: restore it, or delete {remedy}, and run again")
+
+
+def encode(*values: object) -> bytes:
+    return _encoder.encode_lines(values)
+
+
+def scan(path: Path) -> Iterator[bytes]:
+    """The whole lines. A last one without its end was torn by a kill, or is being written."""
+    if path.exists():
+        with path.open("rb", buffering=files.BUFFER) as file:
+            yield from (line for line in file if line[-1:] == b"\n")
+
+
+def decoded(path: Path, kind: type[T], *, holding: bytes = b"") -> Iterator[tuple[T, bytes]]:
+    """Each value with its line. Lines that lack the bytes `holding` are passed over unread."""
+    decode = json.Decoder(kind).decode
+    for number, line in enumerate(scan(path), 1):
+        if holding in line:
+            try:
+                value = decode(line)
+            except (ValueError, RecursionError):
+                raise damaged(path, number) from None
+            yield value, line
+
+
+def read(path: Path, kind: type[T], *, holding: bytes = b"") -> Iterator[T]:
+    return (value for value, _ in decoded(path, kind, holding=holding))
+
+
+def sound(path: Path, kind: type[T]) -> Iterator[tuple[T | None, bytes]]:
+    """Like `decoded`, with None for a line that is damaged."""
+    decode = json.Decoder(kind).decode
+    for line in scan(path):
+        try:
+            yield decode(line), line
+        except (ValueError, RecursionError):
+            yield None, line
+
+
+def with_orders(path: Path, orders: Container[int]) -> Iterator[bytes]:
+    return (line for head, line in decoded(path, _Ordered) if head.order in orders)
+
+
+class Index(Generic[T]):
+    """Outlines or records by their order, read from disk when asked for. Threads may share one."""
+
+    def __init__(self, path: Path, kind: type[T]) -> None:
+        self._path, self._decode, self._lock = path, json.Decoder(kind).decode, threading.Lock()
+        self._places: dict[int, tuple[int, int]] = {}
+        offset = 0
+        for head, line in decoded(path, _Ordered):
+            self._places[head.order] = offset, len(line)
+            offset += len(line)
+        self._file = path.open("rb", buffering=0) if self._places else None
+
+    def get(self, order: int) -> T | None:
+        if self._file is None or order not in self._places:
+            return None
+        offset, length = self._places[order]
+        with self._lock:
+            self._file.seek(offset)
+            line = self._file.read(length)
+        try:
+            return self._decode(line)
+        except (ValueError, RecursionError):
+            raise damaged(self._path) from None
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
