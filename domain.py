@@ -4,7 +4,7 @@ import ipaddress
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ada_url import join_url
@@ -97,6 +97,7 @@ def folder_of(url: str) -> str:
     return parent + "/" if not name or re.search(r"\.[a-zA-Z]\w{1,4}$", name) else path + "/"
 
 
+@lru_cache(256)  # the client and the walls both ask
 def section(url: str) -> str:
     """The part of a site that a page is in: its first two folders, or the script that its query goes to."""
     path, mark, _ = target(url).partition("?")

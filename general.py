@@ -15,7 +15,7 @@ from model.errors import CannotGoOn
 from model.outcomes import TYPED, Lead, Source, State
 from model.schema import CheckState, Entry, Harvest, Listing, Outline, Page, Visit, Work
 from model.settings import Settings
-from storage import files, format_1, ledger, lines, lists, passes
+from storage import files, ledger, lines, lists, passes
 from storage.edits import Edits
 from storage.frontier import LIST_OF, Frontier
 from storage.journal import Journal
@@ -40,7 +40,10 @@ def claimed(folder: Path, settings: Settings) -> Iterator[None]:
             raise CannotGoOn(f"{path} is a symbolic link: put the file itself in its place")
     state.mkdir(parents=True, exist_ok=True)
     with locked(folder):
-        format_1.migrate(folder, settings)
+        if passes.may_be_older(folder):
+            from storage.format_1 import migrate
+
+            migrate(folder, settings)
         passes.finish_promotion(folder)
         ProjectFile.of(settings, folder).save(folder)
         yield

@@ -36,7 +36,7 @@ ASSET_ATTRIBUTES = {
     "image": (Kind.IMAGE, ("href", "xlink:href")),
     "use": (Kind.IMAGE, ("href", "xlink:href")),
 }
-LATE_BACKGROUNDS = ("data-bg", "data-background-image")
+LATE_BACKGROUND = "data-bg"
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "data-request-method", "up-method")
 _SENDS = {"hx-post", "hx-put", "hx-patch", "hx-delete", "data-hx-post", "data-hx-delete"}
 _CONFIRMATIONS = {"data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm", "wire:confirm"}
@@ -55,7 +55,7 @@ _CSS_PIECE = re.compile(
     re.DOTALL,
 )
 _LINK_TEXT_LENGTH = 200
-_LONGEST_CACHED = 500
+_LONGEST_CACHED, _MOST_KNOWN = 500, 20_000
 _INVALID = "invalid"
 
 
@@ -63,17 +63,13 @@ class References(Struct):
     """What a page refers to. The fields mean what those of an `Outline` do."""
 
     links: dict[str, str] = {}  # URL with its fragment: text
+    targets: dict[str, str] = {}  # its keys are the links without fragments
     assets: dict[Kind, dict[str, str]] = {}
     invalid: dict[str, str] = {}
     objections: dict[str, Objection] = {}
     respelled: list[str] = []
     names: list[str] = []  # of <a name>, which fragments can point at
     hides_emails: bool = False
-
-
-def targets_of(links: Iterable[str], assets: dict[Kind, dict[str, str]]) -> list[str]:
-    """The pages that a page leads to."""
-    return list({link.partition("#")[0]: "" for link in links} | assets.get(Kind.ALTERNATE, {}))
 
 
 def refresh_target(content: str) -> tuple[float, str] | None:
@@ -132,11 +128,18 @@ def _resolve(href: str, base: str, scope: Scope) -> str | None:
 _resolve_cached = lru_cache(1 << 13)(_resolve)
 
 
+@lru_cache(16)
+def _known_in(_folder: str, _scope: Scope) -> dict[str, str]:
+    """The addresses that mean one and the same URL on every page of a folder. Menus are most of a site's links."""
+    return {}
+
+
 class LinkFinder:
     """Resolves the references of one page or sheet as a browser does, and gathers them in `found`."""
 
     def __init__(self, url: str, base_href: str | None, encoding: str, scope: Scope) -> None:
-        self._scope, self._encoding, self.found = scope, encoding, References()
+        self._scope, self.found = scope, References()
+        self._encoding = "utf-8" if encoding.startswith("utf") else encoding
         base = url if base_href is None else _resolve(base_href, url, scope)
         if base is None and str(base_href).strip().lower().startswith(("ftp:", "file:")):
             base = str(base_href)
@@ -145,19 +148,27 @@ class LinkFinder:
         web = self.base.startswith("http")
         self._folder = self.base[: self.base.partition("?")[0].rindex("/") + 1] if web else self.base
         self._root = origin(self.base) + "/" if web else self.base
+        self._known = _known_in(self._folder, scope)
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
 
     def absolute(self, href: str) -> str | None:
         url = self._resolve(href)
         return None if url is _INVALID else url
 
     def _resolve(self, href: str) -> str | None:
-        if "?" in href and not href.isascii() and not self._encoding.startswith("utf"):
+        if url := self._known.get(href):
+            return url
+        if "?" in href and not href.isascii():
             path, _, query = href.partition("?")  # a query is sent in the encoding of its page
-            href = f"{path}?{''.join(map(self._escaped, query))}"
+            return _resolve(f"{path}?{''.join(map(self._escaped, query))}", self.base, self._scope)
         if len(href) > _LONGEST_CACHED or _NEEDS_WHOLE_BASE.match(href):
             return _resolve(href, self.base, self._scope)
         base = self._root if href.startswith(("/", "https://", "http://")) else self._folder
-        return _resolve_cached(href, base, self._scope)
+        url = _resolve_cached(href, base, self._scope)
+        if url and url is not _INVALID and self._scope.clean(url) == url and not url.endswith(HIDDEN_EMAIL):
+            self._known[href] = url
+        return url
 
     def _escaped(self, letter: str) -> str:
         try:
@@ -183,16 +194,19 @@ class LinkFinder:
             self._add_objections(nodes, marked)
 
     def _add_pages(self, texts: dict[str, str]) -> None:
-        """A page has five links for each distinct target, so each address is resolved once."""
-        links, pages = self.found.links, {}
+        links, targets, known = self.found.links, self.found.targets, self._known
+        others: dict[str, str | None] = {}
         for href, text in texts.items():
             address, mark, fragment = href.partition("#")
-            if address not in pages:
-                pages[address] = self._page(address + mark if address[-1:] <= " " else address)
-            if (url := pages[address]) is _INVALID:
-                self.found.invalid[href] = text
-            elif url:
-                links.setdefault(f"{url}#{fragment}" if fragment else url, text)
+            if not (url := known.get(address)):
+                if address not in others:
+                    others[address] = self._page(address + mark if address[-1:] <= " " else address)
+                if (url := others[address]) is _INVALID:
+                    self.found.invalid[href] = text
+                if not url or url is _INVALID:
+                    continue
+            targets[url] = ""
+            links.setdefault(f"{url}#{fragment}" if fragment else url, text)
 
     def _page(self, href: str) -> str | None:
         url = self._resolve(href)
@@ -233,7 +247,7 @@ class LinkFinder:
             attributes = node.attributes
             if "(" in (style := attributes.get("style") or ""):
                 self.add_css(style)
-            for href in filter(None, map(attributes.get, LATE_BACKGROUNDS)):
+            if href := attributes.get(LATE_BACKGROUND):
                 if "(" in href:
                     self.add_css(href)
                 elif not _is_pattern(href):

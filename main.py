@@ -79,11 +79,9 @@ class Run:
 
     def _loop(self, job: Job, one_core: OneCore, display: terminal.ProgressDisplay) -> Ending | None:
         pool, ending = Pool(job.threads), None
-        # A kill repeats what is out with the workers. One spare task each keeps them from waiting for us.
-        window = self._settings.workers * (1 if self._settings.fail_fast else 2)
         commit_at, give_up_at = time.monotonic() + SECONDS_BETWEEN_COMMITS, float("inf")
         while time.monotonic() < give_up_at:
-            while not ending and pool.busy < window and (task := job.next_task()):
+            while not ending and pool.busy < job.window and (task := job.next_task()):
                 pool.submit(task)
             was_busy = pool.busy > 0
             trouble = _collect(pool, job) if was_busy else None
@@ -130,6 +128,7 @@ def crawl(target: "Target", signals: Signals) -> ExitCode:
         from general import claimed
         from jobs.plan import check_for, crawl_for
 
+        crew.wait_until_ready()
         with claimed(target.folder, target.settings):
             announce(target)
             gc.freeze()
@@ -176,6 +175,7 @@ def main() -> NoReturn:
         log.error(f"sitetrail: {where}{error.strerror or error}. Nothing is lost: mend that, and run again")
         code = ExitCode.CANNOT_GO_ON
     terminal.close()
+    gc.freeze()  # all is saved, and looking for cycles now would only take time
     sys.exit(code)
 
 

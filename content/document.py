@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from content.limits import refuse_if_too_heavy
-from link_finder import ASSET_ATTRIBUTES, LATE_BACKGROUNDS, LINK_TAGS
+from link_finder import ASSET_ATTRIBUTES, LATE_BACKGROUND, LINK_TAGS
 
 BLOCK_TAGS = (
     "address article aside blockquote button center dd details dialog dir div dl dt fieldset figcaption figure footer "
@@ -26,8 +26,11 @@ _ROLES = {
     "fallbacks": ["noscript"],
     "unseen": ["noframes", "noembed", "template", "datalist", "desc", "rp"],
 }
-_STYLED = ", ".join(f"[{name}]" for name in ("hidden", "style", *LATE_BACKGROUNDS))
+_STYLING = {"hidden", "style", LATE_BACKGROUND}
+_MARKED = ", ".join(f"[{name}]" for name in ("id", *sorted(_STYLING)))
 _EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
+_PLAIN_SPAN = re.compile(rb'<span class="(?<![<&]<span class=")[\w -]*+">([^<]*+)</span>')
+_SAMPLE, _SPANS_WORTH_IT = 1 << 14, 30
 _BLANK = LexborHTMLParser("")
 _ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items() for tag in tags}
 
@@ -35,6 +38,16 @@ _ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items(
 def close_empty_elements(xhtml: bytes) -> bytes:
     """In XHTML <script/> is whole. To an HTML parser, the rest of the page would be its text."""
     return _EMPTY_ELEMENT.sub(rb"<\1\2></\1>", xhtml)
+
+
+def without_plain_spans(html: bytes) -> bytes:
+    """Highlighted code is most of a manual's elements. Taking out its spans costs a third of parsing and walking them.
+
+    A span that has only a class and holds only text adds nothing to the links, ids or text of a page.
+    """
+    if html.count(b"</span>", middle := len(html) // 2, middle + _SAMPLE) < _SPANS_WORTH_IT:
+        return html
+    return b"".join(_PLAIN_SPAN.split(html))
 
 
 class Document:
@@ -65,12 +78,11 @@ class Document:
                 bucket_of[tag_id].append(node)
         vars(self).update(found)
         self.loading += self.tree.tags("use") if self.drawings else ()
-        self.styled = self.body.css(_STYLED)
+        marked = {node: node.attributes for node in self.tree.css(_MARKED)}
+        self.ids = [attributes["id"] or "" for attributes in marked.values() if "id" in attributes]
+        self.styled = [node for node, attributes in marked.items() if not _STYLING.isdisjoint(attributes)]
 
     def without_scripts(self) -> "Document | None":
         """What its <noscript> elements hold."""
         html = "".join(node.text_lexbor() for node in self.fallbacks)
         return Document(html.encode(), scripting=False) if "<" in html else None
-
-    def ids(self) -> list[str]:
-        return [node.id or "" for node in self.tree.css("[id]")]

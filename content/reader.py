@@ -2,21 +2,22 @@
 
 import codecs
 import zlib
+from typing import cast
 
 from w3lib.encoding import html_encoding, to_unicode
 
 from content import text
-from content.document import Document, close_empty_elements
+from content.document import Document, close_empty_elements, without_plain_spans
 from content.download import Download
 from content.emails import reveal_emails
 from content.metadata import Metadata, describe
 from content.notices import notice_of
 from content.sketch import sketch_of
 from domain import Scope, identity
-from link_finder import LinkFinder, targets_of
+from link_finder import LinkFinder
 from model import VERSION
-from model.schema import Kind, Outline, Page, Record, packed
-from model.settings import Settings
+from model.schema import CopiedRecord, Kind, Outline, Page, Record, packed
+from model.settings import Settings, StandIn
 
 _SHELL_TEXT_LENGTH = 50
 _SECONDS_OF_A_FORWARD = 30  # a page that stays longer is there to be read
@@ -26,6 +27,10 @@ _IMAGES_NAMED = 5
 class Reader:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._scope, self._logged_in = settings, Scope(settings), settings.carries_login
+        # Of a build that is only checked, the text is wanted for its digest alone, and lines are a third of the work.
+        self._may_be_endless = settings.stand_in is not StandIn.FOLDER
+        self._needs_lines = self._may_be_endless or not settings.no_text
+        self._needs_classes = bool(settings.extract or settings.scraper or settings.markdown or settings.read == "main")
         self._fields = None
         if settings.extract:
             from content.fields import Fields
@@ -36,30 +41,38 @@ class Reader:
         """The page and, if a scraper is to get it, its HTML as a browser has repaired it."""
         settings, url = self._settings, download.url
         encoding, html = as_utf8(download)
-        document = Document(close_empty_elements(html) if "xhtml" in download.content_type else html)
+        source = close_empty_elements(html) if "xhtml" in download.content_type else html
+        document = Document(source if self._needs_classes else without_plain_spans(source))
         repaired = (document.tree.html or "") if settings.scraper else ""
         metadata = describe(document, download)
         finder = LinkFinder(url, metadata.base, encoding, self._scope)
         self._find_references(document, metadata, finder)
         outline = self._outline(url, document, metadata, finder)
+        targets = list(finder.found.targets | outline.assets.get(Kind.ALTERNATE, {}))
+        finder.found.links.clear()  # their memory serves the text
         record = Record(url, title=outline.title, description=outline.description, canonical=outline.canonical)
         if self._fields:
             self._fields.fill(record, document.tree)
 
-        text.prepare(document)  # from here on the tree holds only what is shown
-        body_text = record.text = text.text_of(document.body)
+        if self._needs_lines:
+            text.mark_blocks(document)
+        text.remove_unseen(document)  # from here on the tree holds only what is shown
+        body_text = record.text = (
+            text.text_of(document.body) if self._needs_lines else document.body.text_lexbor().strip()
+        )
         shown = [(node.tag, text.one_line(node)) for node in document.headings]
         record.headings = [heading for _, heading in shown if heading]
         record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
         outline.notice = notice_of(outline.title, outline.h1, body_text, asks_password=metadata.asks_password)
-        outline.length, outline.sketch = len(body_text), sketch_of(url, body_text)
-        self._add_main_content(record, document, metadata, finder)
+        outline.length, outline.sketch = len(body_text), sketch_of(url, body_text) if self._may_be_endless else None
+        if self._needs_lines:
+            self._add_main_content(record, document, metadata, finder)
         outline.digest = _digest(record.text)
 
-        targets = targets_of(finder.found.links, outline.assets)
         is_shell = metadata.has_scripts and len(body_text) < _SHELL_TEXT_LENGTH and len(targets) < 2
         self._shape(record, targets, metadata, html)
-        return Page(outline, None if settings.no_text else record, targets, is_shell and not outline.forwards), repaired
+        kept = None if settings.no_text else cast(CopiedRecord, record)  # as it is once it has been through a pipe
+        return Page(outline, kept, targets, is_shell and not outline.forwards), repaired
 
     def _find_references(self, document: Document, metadata: Metadata, finder: LinkFinder) -> None:
         fallback = document.without_scripts()
@@ -85,7 +98,7 @@ class Reader:
         return Outline(
             url,
             release=VERSION,
-            read=self._settings.read,
+            read=self._settings.read if self._needs_lines else "rough",
             title=metadata.title or "",
             description=metadata.description,
             canonical=finder.absolute(metadata.canonical) if metadata.canonical else None,
@@ -99,7 +112,7 @@ class Reader:
             invalid=found.invalid,
             objections=found.objections,
             respelled=found.respelled,
-            packed_ids=packed(document.ids() + found.names),
+            packed_ids=packed(document.ids + found.names),
             packed_links=packed(list(found.links)),
             packed_texts=packed(list(found.links.values())),
         )

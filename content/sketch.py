@@ -1,7 +1,6 @@
 """Checksums of a page's text that dates, counters and tokens do not change."""
 
 import re
-from heapq import nlargest
 from itertools import islice
 from zlib import crc32
 
@@ -10,10 +9,10 @@ from model.schema import Sketch
 
 _CHARACTERS_READ = 30_000
 _PASSAGE_BYTES, _MOST_PASSAGES = 60, 32  # a shorter line may only echo the address, as "Shirts, red, by price" does
-_MOST_FIGURES, _NEAR = 50, 10
+_MOST_FIGURES, _NEAR = 20, 10
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _FROM_A_ZERO = re.compile(rb"0\w*")
-_FIGURE = re.compile(rb"\d(?<![\w:.]\d)\d{0,17}(?![\w:])")  # no part of a token, a time of day or a fraction
+_FIGURE = re.compile(rb"0(?<![\w:.]0)0{0,17}(?![\w:])")  # no part of a token, a time of day or a fraction
 
 
 def sketch_of(url: str, text: str) -> Sketch | None:
@@ -23,15 +22,18 @@ def sketch_of(url: str, text: str) -> Sketch | None:
     masked = data.translate(_DIGITS_AS_ZERO)
     figures = 0
     if b"0" in masked:
+        figures = _figures(url, data, masked)
         # Forwards and then backwards, because a search for one byte is ten times as fast as one for a word.
         masked = _FROM_A_ZERO.sub(b"", _FROM_A_ZERO.sub(b"0", masked)[::-1])[::-1]
-        figures = _figures(url, data)
-    passages = nlargest(_MOST_PASSAGES, (line for line in masked.split(b"\n") if len(line) >= _PASSAGE_BYTES), key=len)
-    return Sketch(crc32(text[_CHARACTERS_READ:].encode(), crc32(masked)), figures, list(map(crc32, passages)))
+    longest = sorted(masked.split(b"\n"), key=len)[-_MOST_PASSAGES:]
+    passages = [crc32(line) for line in longest if len(line) >= _PASSAGE_BYTES]
+    return Sketch(crc32(text[_CHARACTERS_READ:].encode(), crc32(masked)), figures, passages)
 
 
-def _figures(url: str, text: bytes) -> int:
+def _figures(url: str, text: bytes, zeroed: bytes) -> int:
     """A page's own number, and those of its neighbours, say nothing."""
     own = [int(number) for number in re.findall(r"\d{1,18}", target(url))]
-    found = (int(figure[0]) for figure in islice(_FIGURE.finditer(text), _MOST_FIGURES))
-    return crc32(str([number for number in found if all(abs(number - other) > _NEAR for other in own)]).encode())
+    found = [int(text[figure.start() : figure.end()]) for figure in islice(_FIGURE.finditer(zeroed), _MOST_FIGURES)]
+    for other in own[:_MOST_FIGURES]:
+        found = [number for number in found if abs(number - other) > _NEAR]
+    return crc32(str(found).encode())

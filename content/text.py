@@ -5,29 +5,33 @@ the rest. No page can forge a mark, because parsed HTML holds no NUL.
 """
 
 import re
+from collections import deque
+from itertools import repeat
 
 from selectolax.lexbor import LexborNode, create_tag
 
 from content.document import Document
 
 _BREAK, _VERBATIM = "\0", "\0\ufdd0"
-_SPACES = re.compile("  +")
+_SPACES = re.compile(b"   *")  # two literal spaces to search for, which is twice as fast as "  +"
+_AS_SPACES = bytes.maketrans(b"\n\t\r\f", b"    ")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
 _IFRAME = create_tag("iframe").tag_id
 _FALLBACK_ONLY = {"script", "audio", "video", "title"}
 
 
-def prepare(document: Document) -> None:
-    """Take out what is not shown, and mark the blocks. Links must have been found by now."""
-    line_break, verbatim = _BREAK.encode(), _VERBATIM.encode()
-    for node in (*document.blocks, *document.headings):
-        node.insert_before(line_break)
-        node.insert_after(line_break)
-    for node in document.line_starts:
-        node.insert_before(line_break)
+def mark_blocks(document: Document) -> None:
+    blocks, line_break, verbatim = document.blocks + document.headings, repeat(_BREAK.encode()), _VERBATIM.encode()
+    # Two calls for each block are a tenth of reading a page, and `map` makes them without the interpreter.
+    deque(map(LexborNode.insert_before, blocks + document.line_starts, line_break), 0)
+    deque(map(LexborNode.insert_after, blocks, line_break), 0)
     for node in document.preformatted:
         node.insert_child(verbatim)
         (node.first_child or node).insert_before(verbatim)
+
+
+def remove_unseen(document: Document) -> None:
+    """Links must have been found by now."""
     fallbacks = [node for node in (*document.loading, *document.describing) if node.tag in _FALLBACK_ONLY]
     frames = [node for node in document.linking if node.tag_id == _IFRAME]
     hidden = [node for node in document.styled if _stays_hidden(node)]
@@ -46,28 +50,26 @@ def _stays_hidden(node: LexborNode) -> bool:
 
 
 def text_of(node: LexborNode) -> str:
-    lines: list[str] = []
-    for number, part in enumerate(node.text_lexbor().split(_VERBATIM)):
-        if number % 2:
-            lines.append(_as_written(part))
-        else:
-            lines.append(_as_flowed(part))
-    return "\n".join(filter(None, lines))
+    """As bytes, since one curly quote would make a string twice as large, and every step as much slower."""
+    parts = node.text_lexbor().encode().split(_VERBATIM.encode())
+    parts[::2] = map(_as_flowed, parts[::2])
+    parts[1::2] = map(_as_written, parts[1::2])
+    return b"\n".join(filter(None, parts)).decode()
 
 
 def verbatim(node: LexborNode) -> str:
-    return _as_written(node.text_lexbor().replace(_VERBATIM, ""))
+    return _as_written(node.text_lexbor().replace(_VERBATIM, "").encode()).decode()
 
 
-def _as_flowed(marked: str) -> str:
+def _as_flowed(marked: bytes) -> bytes:
     """Half the time of splitting into words and joining them again."""
-    for space in "\n\t\r\f\xa0":
-        marked = marked.replace(space, " ")
-    return _SPACES.sub(" ", "\n".join(filter(None, map(str.strip, marked.split(_BREAK)))))
+    spaced = marked.translate(_AS_SPACES)
+    lines = (spaced.replace(b"\xc2\xa0", b" ") if b"\xc2" in spaced else spaced).split(b"\0")
+    return _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, lines))))
 
 
-def _as_written(marked: str) -> str:
-    return marked.replace(_BREAK * 2, "\n").replace(_BREAK, "\n").strip("\n").rstrip()
+def _as_written(marked: bytes) -> bytes:
+    return marked.replace(b"\0\0", b"\n").replace(b"\0", b"\n").strip(b"\n").rstrip()
 
 
 def one_line(node: LexborNode) -> str:

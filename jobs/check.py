@@ -67,7 +67,7 @@ class Check:
         self._crew, self._client, self._settings = crew, crew.client, crew.settings
         self._log = CheckLog(crawl.folder)
         self.links = Links(crawl)
-        self.threads = 2 * self._settings.workers  # the site itself gets no more than its workers
+        self.threads = self.window = 2 * self._settings.workers  # the site itself gets no more than its workers
         self._earlier_sheets = {
             check.url: check for check in (earlier.checks() if earlier else ()) if check.holds is not None
         }

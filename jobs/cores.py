@@ -1,10 +1,11 @@
-"""Which processor cores the crawl runs on.
+"""How the threads of a crawl share the machine.
 
 Python's threads take turns anyway, and passing the turn to another core costs up to a third of a fast crawl.
 So while the processor is the limit, the threads share one core and leave the others to helper processes.
 """
 
 import os
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -13,6 +14,7 @@ from pathlib import Path
 _CAN_CHOOSE = hasattr(os, "sched_setaffinity")  # Linux
 _ALL = os.sched_getaffinity(0) if _CAN_CHOOSE else set(range(os.cpu_count() or 1))
 COUNT = len(_ALL)
+_M_ARENA_MAX = -8
 _BUSY = 0.6  # of one core
 _SECONDS_TO_JUDGE = 0.02
 _SECONDS_TOGETHER = 1  # then the system chooses anew, in case another program has settled on that core
@@ -51,3 +53,12 @@ def set_free(process: int) -> None:
     if _CAN_CHOOSE:
         with suppress(OSError):
             os.sched_setaffinity(process, _ALL)
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap, which keeps the largest page that it has held. Ours take turns, and need one."""
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError, AttributeError):  # another C library
+            import ctypes
+
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

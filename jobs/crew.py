@@ -29,11 +29,13 @@ class Crew:
         self._site = self._stand_in(folder) or self._http
         self.client = Client(settings, self.policy, self._transport_for)
         self.visitor = Visitor(self.client, self._read)
-        self._readers.wait_until_ready()
         if settings.render:
             from network import browser
 
             self.browser = browser.Browser(self.client)
+
+    def wait_until_ready(self) -> None:
+        self._readers.wait_until_ready()
 
     def _stand_in(self, folder: Path) -> Transport | None:
         if self.settings.stand_in is StandIn.FOLDER:

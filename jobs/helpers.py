@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from contextlib import nullcontext, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, json, msgpack
 from msgspec.structs import replace
@@ -23,6 +23,9 @@ from model.errors import Abandoned, CannotGoOn, UsageError
 from model.outcomes import Fault, Status
 from model.schema import Page
 from model.settings import MEGABYTE, Settings
+
+if TYPE_CHECKING:
+    from content.reader import Reader
 
 _MOST_HELPERS = 4  # about as many as one core of threads can feed
 _HEAVY = MEGABYTE  # larger pages are parsed one at a time, since a tree takes up to 80 times its page
@@ -93,6 +96,7 @@ class Readers:
         self._replacing, self._heavy = threading.Lock(), threading.Lock()
         count = min(cores.COUNT, settings.workers, _MOST_HELPERS)
         self._helpers = [_Helper(self._settings, "fork" if sys.platform == "linux" else "spawn") for _ in range(count)]
+        cores.share_one_heap()
         self._is_closed, self._scraper = False, None
         if settings.scraper:
             from content.scraper import Scraper
@@ -183,17 +187,19 @@ def _serve(settings: Settings, pages: Any, results: Any) -> None:
     with suppress(OSError, EOFError):
         results.send_bytes(b"")
         while True:
-            download = decode(pages.recv_bytes())
-            _began[:] = [time.process_time()]
-            try:
-                result = json.encode(_Result(*reader.read(download)))
-            except Fault as fault:
-                result = json.encode(_Result(too_large=fault.cause))
-            except MemoryError:
-                return
-            except BaseException as error:  # even a library's panic
-                result = json.encode(_Result(error=f"{type(error).__name__}: {error!s:.200}"))
-            results.send_bytes(result)
+            results.send_bytes(json.encode(_read(reader, decode(pages.recv_bytes()))))
+
+
+def _read(reader: "Reader", download: Download) -> _Result:
+    _began[:] = [time.process_time()]
+    try:
+        return _Result(*reader.read(download))
+    except Fault as fault:
+        return _Result(too_large=fault.cause)
+    except MemoryError:
+        os._exit(1)
+    except BaseException as error:  # even a library's panic
+        return _Result(error=f"{type(error).__name__}: {error!s:.200}")
 
 
 def _watch() -> None:

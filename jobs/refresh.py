@@ -8,27 +8,11 @@ from jobs.crew import Crew
 from model.errors import ExitCode
 from model.job import Ending
 from model.outcomes import FROM_THE_USER, TYPED, Lead, Reason, Source, State
-from model.schema import CheckState, Commit, Page, Visit
-from model.settings import StandIn
+from model.schema import Page, Visit
 from spider import Spider
-from storage import files, passes
+from storage import passes
 from storage.crawl import Crawl
-from storage.journal import last_commit
 from storage.previous import PreviousPass
-
-
-def is_due(folder: Path, crew: Crew) -> bool:
-    """A check, and a source on disk, are about the site as it is now. An unfinished run goes on, if it still can."""
-    settings, notes = crew.settings, (last_commit(passes.current(folder)) or Commit()).notes
-    is_outdated = bool(crew.build and notes.site.build != crew.build.fingerprint())
-    if passes.upcoming(folder).exists():
-        if is_outdated:
-            give_up_refresh(folder)
-        return True
-    is_local = settings.stand_in in (StandIn.FOLDER, StandIn.ARCHIVE)
-    is_over = notes.finished and notes.check is not CheckState.UNFINISHED
-    wants_news = settings.refresh or is_outdated or (is_over and (settings.check or is_local))
-    return wants_news and files.size(folder / files.CRAWLED) > 0
 
 
 class Refresh(Spider):

@@ -28,6 +28,7 @@ class Job(Protocol):
     """Tasks run on the workers. These methods are called on the main thread alone."""
 
     threads: int
+    window: int  # the most tasks that may be out. A kill repeats them
 
     def next_task(self) -> Task | None:
         """None if there is nothing to start right now."""

@@ -228,6 +228,12 @@ class Record(Struct, gc=False):
     extract_error: str | UnsetType = UNSET
 
 
+class CopiedRecord(Record, gc=False):
+    """The same line, for code that only passes it on. Its text is not decoded."""
+
+    text: Raw = Raw(b'""')  # type: ignore[assignment]
+
+
 # state/spool.jsonl
 
 
@@ -235,7 +241,7 @@ class Page(Stored):
     """An HTML page, read."""
 
     outline: Outline
-    record: Record | None = None  # none under --no-text
+    record: CopiedRecord | None = None  # none under --no-text
     targets: list[str] = []  # its links, distinct and without fragments
     is_shell: bool = False  # an application that is empty until its scripts run
 

@@ -5,7 +5,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -54,6 +54,21 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile("".join(parts) + (f"(?P<splat>.*){re.escape(end)}" if star else "") + "/?", re.DOTALL)
 
 
+class _File:
+    """With half the system calls of `open`. Each of them is a change of threads."""
+
+    def __init__(self, path: str, state: os.stat_result) -> None:
+        self._descriptor, self.left = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), state.st_size
+
+    def read(self, size: int) -> bytes:
+        data = os.read(self._descriptor, min(size, self.left)) if self.left else b""
+        self.left -= len(data)
+        return data
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
 class BuildFolder:
     """Names are looked up in a listing, so that letter case counts on every system and no path leads out."""
 
@@ -66,7 +81,7 @@ class BuildFolder:
         self.pages = sorted(name for name in self._files if os.path.splitext(name)[1].lower() in _PAGE_TYPES)
         if not self.pages:
             raise CannotGoOn(f"{folder} holds no HTML page: build the site first")
-        rules = Path(self._files["_redirects"]).read_bytes() + b"\n" if "_redirects" in self._files else b""
+        rules = Path(self._files["_redirects"][0]).read_bytes() + b"\n" if "_redirects" in self._files else b""
         self._rules = list(parse_redirects(html_to_unicode(None, rules)[1], origin(root)))
         self._forced_rules = [rule for rule in self._rules if rule.is_forced]
 
@@ -75,8 +90,7 @@ class BuildFolder:
 
     def fingerprint(self) -> str:
         """Changes when any file does."""
-        states = {name: os.stat(path) for name, path in self._files.items()}
-        telling = sorted((name, state.st_size, state.st_ctime_ns, state.st_mtime_ns) for name, state in states.items())
+        telling = sorted((name, s.st_size, s.st_ctime_ns, s.st_mtime_ns) for name, (_, s) in self._files.items())
         return f"{zlib.crc32(ascii(telling).encode()):08x}"
 
     @contextmanager
@@ -89,9 +103,9 @@ class BuildFolder:
             return
         fields = [("Content-Type", _TYPES.get(os.path.splitext(name)[1].lower(), "application/octet-stream"))]
         try:
-            with open(self._files[name], "rb", buffering=0) as file:
-                reply = Reply(request.url, status, fields, file.read, os.fstat(file.fileno()).st_size)
-                reply.file = name.encode(errors="replace").decode()
+            with closing(_File(*self._files[name])) as file:
+                reply = Reply(request.url, status, fields, file.read, file.left)
+                reply.file = name if name.isascii() else name.encode(errors="replace").decode()
                 yield reply
         except OSError as error:
             raise Fault(Status.CONNECTION_ERROR, f"{name}: {error.strerror}") from None
@@ -135,17 +149,18 @@ def _escaped(path: str) -> str:
     return quote(path, "/!$&'()*+,;=:@[]^|", errors="surrogateescape")
 
 
-def _listing(root: str, project: str) -> Iterator[tuple[str, str]]:
-    """The name and the path of each file. A link is followed only within the folder, and not in a circle."""
+def _listing(root: str, project: str) -> Iterator[tuple[str, tuple[str, os.stat_result]]]:
+    """The name, path and state of each file. A link is followed only within the folder, and not in a circle."""
+    inside = os.path.join(root, "")
     folders: list[tuple[str, str, tuple[str, ...]]] = [(root, "", (root,))]
     for folder, prefix, above in folders:
         with os.scandir(folder) as entries:
             for entry in entries:
                 name = prefix + normalize("NFC", entry.name)
                 path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-                if not path.startswith(os.path.join(root, "")) or path == project or entry.name == ".git":
+                if not path.startswith(inside) or path == project or entry.name == ".git":
                     continue
                 if entry.is_file():
-                    yield name, path
+                    yield name, (path, entry.stat())
                 elif entry.is_dir() and path not in above:
                     folders.append((path, name + "/", (*above, path)))

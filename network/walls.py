@@ -69,6 +69,14 @@ def look_of(visit: Visit, *, logged_in: bool) -> Look | None:
     return Look(f'shows "{outline.title[:100]}" [{shape}]', 3)
 
 
+def _variant(visit: Visit) -> int:
+    """The same for /post and /post?reply=7, which are alike for a good reason."""
+    outline = visit.page.outline if visit.page else None
+    if not (outline and outline.title) or outline.notice or len(visit.answers) > 1:
+        return 0
+    return hash((visit.url.partition("?")[0], outline.title, outline.h1))
+
+
 def wall_at_start(visit: Visit) -> str | None:
     """Why a seed that answers is not the site."""
     last, page = visit.answers[-1], visit.page
@@ -89,12 +97,13 @@ class Walls:
         self._is_probing, self._answers_since_probe = False, _ANSWERS_BETWEEN_PROBES
         self._asked_twice: set[str] = set()
         self._admitted = 0
+        self._variants: set[int] = set()
         self._wall: str | None = None
 
     def see(self, visit: Visit, started: float | None) -> None:
         """`started` is None for a visit that an earlier run has saved, at a time that nothing now can speak for."""
         self._answers_since_probe += 1
-        if look := self._look(visit):
+        if (look := self._look(visit)) and _variant(visit) not in self._variants:
             self._held[visit.url] = _Sighting(
                 look if started else look._replace(need=min(look.need, 2)), time.monotonic()
             )
@@ -120,10 +129,12 @@ class Walls:
 
     def admit(self, visit: Visit) -> None:
         """Each section keeps two witnesses, since a session can end while the open part of a site goes on."""
-        look = self._look(visit)
+        look = self._held[visit.url].look if visit.url in self._held else None
         self.forget(visit.url)
         if visit.page and look and look.need > 1 and len(visit.answers) == 1:
             self._admitted += 1
+            if variant := _variant(visit):
+                self._variants.add(variant)
             self._witnesses.pop(place := f"{section(visit.url)} {self._admitted % 2}", None)
             self._witnesses[place] = Witness(visit.url, look.likeness)
             if len(self._witnesses) > _MOST_WITNESSES:

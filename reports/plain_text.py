@@ -24,9 +24,9 @@ def xml(text: str) -> str:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and not value.startswith("http"):
-        return "'" * value.lstrip(" \n").startswith(_FORMULA_STARTS) + printable(value)
-    return value
+    if type(value) is not str or value.isalnum() or (value.startswith("http") and value.isprintable()):
+        return value
+    return "'" * value.lstrip(" \n").startswith(_FORMULA_STARTS) + printable(value)
 
 
 def write_csv(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

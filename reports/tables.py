@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import IO, Any
 
-from msgspec import json
+from msgspec import Raw, Struct, json
 
 from domain import host_label
 from model.outcomes import Reason, is_error
@@ -47,43 +47,49 @@ def write_results(crawl: Crawl, file: IO[bytes]) -> None:
     write_csv(file, COLUMNS[:width], ((e.url, e.status, kind, e.found_on)[:width] for e, kind in _rows(crawl)))
 
 
-def _content(record: Record) -> dict[str, Any]:
-    return {
-        "title": record.title,
-        "meta_description": record.description,
-        "h1": record.h1,
-        "headings": record.headings,
-        "body_text": record.text,
-    }
+class _Content(Struct, gc=False):
+    """The fields of a record that the content file has. The long one is copied without being read."""
+
+    url: str
+    order: int = 0
+    title: str = ""
+    description: str = ""
+    h1: str = ""
+    headings: list[str] = []
+    text: Raw = Raw(b'""')
+
+    def named(self) -> dict[str, Any]:
+        return {"title": self.title, "meta_description": self.description, "h1": self.h1, "headings": self.headings}
 
 
-def _write_object(file: IO[bytes], items: Iterable[tuple[str, dict[str, Any]]]) -> None:
+def _write_object(file: IO[bytes], items: Iterable[tuple[str, dict[str, Any], _Content | None]]) -> None:
     separator = b"\n"
     file.write(b"{")
-    for key, value in items:
-        file.write(separator)
-        file.write(memoryview(json.format(json.encode({key: value})))[2:-2])
+    for key, value, page in items:
+        item = json.format(json.encode({key: value | page.named() if page else value}))
+        head = item[2 : -len(b"\n  }\n}")]
+        file.writelines((separator, head, *((b',\n    "body_text": ', page.text) if page else ()), b"\n  }"))
         separator = b",\n"
     file.write(b"\n}\n")
 
 
 def write_content(crawl: Crawl, file: IO[bytes]) -> None:
-    _write_object(file, ((record.url, _content(record)) for record in crawl.records()))
+    pages = lines.read(crawl.path(files.PAGES), _Content)
+    _write_object(file, ((page.url, {}, page) for page in pages if page.order in crawl.orders))
 
 
 def write_json(crawl: Crawl, file: IO[bytes]) -> None:
     """The rows of the CSV, keyed by URL, each with its page's content."""
 
-    def item(entry: Entry, kind: str) -> dict[str, Any]:
+    def item(entry: Entry, kind: str) -> tuple[str, dict[str, Any], _Content | None]:
         row: dict[str, Any] = {"status": int(entry.status) if entry.status.isdigit() else entry.status or None}
         row["link_type"] = kind
         if not crawl.settings.no_found_on:
             row["found_on"] = entry.found_on or None
-        record = None if crawl.settings.no_text else pages.get(entry.order)
-        return row | (_content(record) if record else {})
+        return entry.url, row, None if crawl.settings.no_text else pages.get(entry.order)
 
-    with closing(crawl.record_index()) as pages:
-        _write_object(file, ((entry.url, item(entry, kind)) for entry, kind in _rows(crawl)))
+    with closing(lines.Index(crawl.path(files.PAGES), _Content)) as pages:
+        _write_object(file, (item(entry, kind) for entry, kind in _rows(crawl)))
 
 
 def write_jsonl(crawl: Crawl, file: IO[bytes]) -> None:

@@ -78,7 +78,7 @@ def _redirects(chains: Chains, url: str) -> Iterator[str]:
 def _holders(crawl: Crawl, url: str) -> Iterator[str]:
     key = identity(url)
     spelled_one_way = url.isascii() and not any(mark in url for mark in '?%~"\\[]|^')
-    for outline in crawl.outlines(holding=url.encode() if spelled_one_way else b""):
+    for outline in crawl.outlines_holding(url.encode() if spelled_one_way else b""):
         links = zip(outline.links(), outline.texts(), strict=False)
         references = chain(links, *(urls.items() for urls in outline.assets.values()))
         text = next((text for link, text in references if identity(link.partition("#")[0]) == key), None)

@@ -8,7 +8,7 @@ from domain import Scope, identity
 from model.outcomes import State, Status
 from model.schema import Commit, Entry, Listing, Outline, Record
 from model.settings import Settings
-from storage import files, format_1, ledger, lines
+from storage import files, ledger, lines, passes
 from storage.frontier import entry_of
 from storage.journal import last_commit
 
@@ -16,7 +16,11 @@ from storage.journal import last_commit
 class Crawl:
     def __init__(self, folder: Path, settings: Settings, *, running: bool = False, just_closed: bool = False) -> None:
         self.folder, self.settings, self.scope, self.running = folder, settings, Scope(settings), running
-        self._old = format_1.OldPass.find(folder, settings)
+        self._old = None
+        if passes.may_be_older(folder):
+            from storage.format_1 import OldPass
+
+            self._old = OldPass.find(folder, settings)
         self.notes = ((self._old.commit() if self._old else last_commit(folder)) or Commit()).notes
         self._read = ledger.read_compacted if just_closed else ledger.read
 
@@ -52,9 +56,12 @@ class Crawl:
         """Of the records that count. A page that was fetched again leaves a stale one until the run ends."""
         return {entry.order for entry in self.entries()} - {0}
 
-    def outlines(self, *, holding: bytes = b"") -> Iterator[Outline]:
-        outlines = lines.read(self.path(files.OUTLINES), Outline, holding=holding)
-        return (outline for outline in outlines if outline.order in self.orders)
+    def outlines(self) -> Iterator[Outline]:
+        return (outline for outline in lines.read(self.path(files.OUTLINES), Outline) if outline.order in self.orders)
+
+    def outlines_holding(self, text: bytes) -> Iterator[Outline]:
+        found = lines.decoded(self.path(files.OUTLINES), Outline, holding=text)
+        return (outline for outline, _ in found if outline.order in self.orders)
 
     def records(self) -> Iterator[Record]:
         return (record for record in lines.read(self.path(files.PAGES), Record) if record.order in self.orders)

@@ -95,7 +95,7 @@ class Families:
 
     def harvest(self, answer: Answer, sketch: Sketch | None, new_links: Iterable[str]) -> Harvest | None:
         """What a URL has given. None if its address is one of a kind."""
-        if not (answer.attempts and may_have_family(answer.url)):
+        if answer.file or not (answer.attempts and may_have_family(answer.url)):
             return None
         address = self._address(answer.url)
         if not (address and sketch):

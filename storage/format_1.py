@@ -16,7 +16,7 @@ from typing import Any
 from msgspec import convert, json
 
 from model.outcomes import REDIRECTS, Fault, Reason, State, Trouble
-from model.schema import Answer, CheckState, Commit, Entry, Kind, Outline, Page, Record, Visit, packed
+from model.schema import Answer, CheckState, Commit, CopiedRecord, Entry, Kind, Outline, Page, Visit, packed
 from model.settings import DEFAULTS, Settings
 from storage import files, lines, passes
 from storage.journal import draft_of, save_commit
@@ -166,7 +166,7 @@ class OldPass:
         visit = Visit(url, [convert(_typed(answer), Answer) for answer in answers], reading=self._reading(reading))
         if page:
             place = {"url": visit.answers[-1].url, "reading": reading}
-            full = convert(json.decode(record) | place, Record) if record else None
+            full = json.decode(json.encode(json.decode(record) | place), type=CopiedRecord) if record else None
             visit.page = Page(self._outline(json.decode(outline) | place), full, page[0], page[2])
         return visit
 

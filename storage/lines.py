@@ -1,7 +1,9 @@
 """Files with one JSON object a line, each of a type in `model/schema.py`."""
 
 import threading
+from collections import deque
 from collections.abc import Container, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -46,8 +48,23 @@ def decoded(path: Path, kind: type[T], *, holding: bytes = b"") -> Iterator[tupl
             yield value, line
 
 
-def read(path: Path, kind: type[T], *, holding: bytes = b"") -> Iterator[T]:
-    return (value for value, _ in decoded(path, kind, holding=holding))
+def read(path: Path, kind: type[T]) -> Iterator[T]:
+    return chain.from_iterable(_blocks(path, kind))
+
+
+def _blocks(path: Path, kind: type[T]) -> Iterator[list[T]]:
+    """Many lines to a call, which halves the time of short ones."""
+    if not path.exists():
+        return
+    decode = json.Decoder(kind).decode_lines
+    with path.open("rb") as file:
+        while block := file.read(files.BUFFER) + file.readline():
+            try:
+                values = decode(block[: block.rfind(b"\n") + 1])
+            except (ValueError, RecursionError):
+                deque(decoded(path, kind), 0)  # to name the line
+                raise damaged(path) from None
+            yield values
 
 
 def sound(path: Path, kind: type[T]) -> Iterator[tuple[T | None, bytes]]:

@@ -63,3 +63,10 @@ def _move_pass(source: Path, destination: Path, names: Iterable[str]) -> None:
             files.rename(source / name, destination / name)
     files.sync_folder(destination)
     files.sync_folder(destination / files.STATE)
+
+
+def may_be_older(folder: Path) -> bool:
+    """Whether the folder has state files that today's format does not name."""
+    named = {Path(name).name for name in (*files.ONE_PASS, files.LOCK)}
+    states = (one_pass / files.STATE for one_pass in (folder, previous(folder), upcoming(folder), incoming(folder)))
+    return any(path.name not in named and path.is_file() for state in states for path in state.glob("*"))

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from domain import identity
-from link_finder import targets_of
 from model import VERSION
 from model.outcomes import FROM_THE_USER, Reason, State
-from model.schema import Entry, Outline, Page, Record, Visit
+from model.schema import CopiedRecord, Entry, Kind, Outline, Page, Visit
 from storage import files, ledger, lines
 
 
@@ -16,7 +15,7 @@ class PreviousPass:
         self._folder, self._reading, self._with_text = folder, reading, with_text
         self._answered = {identity(entry.url): entry for entry in self.entries() if entry.order or _can_ask(entry)}
         self._outlines = lines.Index(folder / files.OUTLINES, Outline)
-        self._records = lines.Index(folder / files.PAGES, Record)
+        self._records = lines.Index(folder / files.PAGES, CopiedRecord)
 
     def entries(self) -> Iterator[Entry]:
         return ledger.read_compacted(self._folder / files.LEDGER)
@@ -38,7 +37,8 @@ class PreviousPass:
         record = self._records.get(outline.order) if outline and self._with_text else None
         if not outline or (self._with_text and not record):
             return None
-        return Page(outline, record, targets_of(outline.links(), outline.assets))
+        targets = {link.partition("#")[0]: "" for link in outline.links()} | outline.assets.get(Kind.ALTERNATE, {})
+        return Page(outline, record, list(targets))
 
     def unchanged(self, url: str) -> Visit | None:
         """What a 304 would stand for. None if the URL has to be downloaded, changed or not."""
