@@ -5,7 +5,7 @@ or nothing.
 """
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -240,6 +240,23 @@ class OutgoingPass:
 
 def give_up_refresh(folder: Path) -> None:
     passes.give_up(folder)
+
+
+class AnswerLog:
+    """The records of one pass that have yet to join the archive."""
+
+    def __init__(self, folder: Path) -> None:
+        from storage import archive
+
+        self._folder, self._archive = folder, archive
+        archive.recover(folder)
+
+    def add(self, records: Sequence[tuple[str, bytes, bool]], *, durable: bool = False) -> None:
+        if records or durable:
+            self._archive.append(self._folder, records, durable=durable)
+
+    def move_to_archive(self, opening: bytes, old: Mapping[str, tuple[int, int, bool]]) -> None:
+        self._archive.assemble(self._folder, opening, old)
 
 
 class CheckLog:

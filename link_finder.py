@@ -50,6 +50,7 @@ _SRCSET_URL = re.compile(r"[\s,]*(\S+)", re.ASCII)
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]++|\([^)]*+\)?)*+")
 _NEEDS_WHOLE_BASE = re.compile(r"[\0- ?#]|$|https?:(?!/)|.*[\t\n\r]", re.IGNORECASE)
 _CSS_HINT = re.compile(r"(?i)url\(|image-set\(|@import")
+_DATA_URL = re.compile(r"""url\(\s*(?:"data:[^"\\]*+"|'data:[^'\\]*+'|data:[^"'()]*+)\s*\)""")
 _CSS_PIECE = re.compile(
     r"""(?:[^{};"'/\\(]++|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|/\*.*?(?:\*/|\Z)|\([^"'()]*+\)|\\.|[/(])++""",
     re.DOTALL,
@@ -95,7 +96,10 @@ def css_references(css: str) -> tuple[tuple[str, Kind], ...]:
     import tinycss2
 
     found: list[tuple[str, Kind]] = []
-    for piece in filter(_CSS_HINT.search, _CSS_PIECE.findall(css)):
+    for piece in filter(
+        _CSS_HINT.search,
+        (_DATA_URL.sub("", piece) for piece in _CSS_PIECE.findall(css) if "(" in piece or "@" in piece),
+    ):
         tokens = tinycss2.parse_component_value_list(piece, skip_comments=True)
         rule = next((token.lower_value for token in tokens if token.type == "at-keyword"), "")
         if rule == "import":

@@ -120,26 +120,20 @@ def _collect(pool: Pool, job: Job) -> Ending | None:
 
 
 def crawl(target: "Target", signals: Signals) -> ExitCode:
-    """Crawl, resume or refresh; then check; then write the outputs."""
     from jobs.crew import Crew  # a command that only reads a folder imports none of these
 
     with closing(Crew(target.settings, target.folder)) as crew:
-        from cli.summary import Result, announce, conclude
+        from cli.summary import announce, conclude
         from general import claimed
-        from jobs.plan import check_for, crawl_for
+        from jobs.plan import carry_out
 
         crew.wait_until_ready()
         with claimed(target.folder, target.settings):
             announce(target)
             gc.freeze()
-            run, check = Run(crew, signals), None
-            with crawl_for(target.folder, crew, target.starts, target.listed) as spider:
-                ending = run.drive(spider)
-            if target.settings.check and not (ending and (ending.code or crew.client.stopping.is_set())):
-                check = check_for(target.folder, crew)
-                ending = run.drive(check) or ending
+            result = carry_out(target.folder, crew, Run(crew, signals).drive, target.starts, target.listed)
             with signals.deferred():
-                return conclude(target, Result(ending, crew.client.work, spider.shells, check.links if check else None))
+                return conclude(target, result)
 
 
 def run_command(typed: Namespace, signals: Signals) -> int:

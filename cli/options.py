@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 from model import VERSION
 from model.errors import UsageError, did_you_mean
 from model.settings import CHOICES, DEFAULTS, TYPES, flag, validate
+from reports.formats import FORMATS
 
-FORMATS = ("csv", "json", "jsonl", "markdown", "html", "junit", "sitemap", "redirects")
 COMMANDS = {
     "status": "Say how far a crawl has come, also while it runs.",
     "why": "Say how a URL was reached, or what kept it out.",
@@ -81,6 +81,9 @@ _GROUPS = {
     "content": [
         ("read", "", "the text to keep: body, or main without menus and footers"),
         ("markdown", "", "keep the main content as Markdown"),
+        ("content", "CSS", "the main content is what this selects; repeatable"),
+        ("drop", "CSS", "this is never main content; repeatable"),
+        ("warc", "", "keep every answer in archive.warc.gz"),
         ("html", "", "keep each page's HTML"),
         ("no_links", "", "leave the links out of each record"),
         ("no_metadata", "", "leave the metadata out of each record"),
@@ -175,8 +178,9 @@ def parser_for(command: str, program: str) -> argparse.ArgumentParser:
         parser.add_argument("url", metavar="URL", help="a URL, or a path on the site")
     elif command == "export":
         parser.add_argument("--format", choices=FORMATS, required=True)
-        text = "default: standard output; html, markdown and sitemap go into the folder"
+        text = "default: standard output; html, markdown, llms and sitemap go into the folder"
         parser.add_argument("-o", "--output", dest="path", metavar="PATH", default=None, help=text)
+        _add_setting(parser, "chunk_size", "N", "most characters in a chunk")
         for setting in _GROUPS["output"]:
             _add_setting(parser, *setting)
     else:

@@ -3,9 +3,9 @@
 import logging
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
-from typing import IO
 
 from msgspec import json
 from msgspec.structs import replace
@@ -13,25 +13,14 @@ from msgspec.structs import replace
 from cli.target import for_reading, refuse_own_file
 from model.errors import CannotGoOn, ExitCode, UsageError
 from model.settings import DEFAULTS, Settings
-from reports import diff, junit, markdown_tree, redirects, sitemap, status, tables, why
-from reports.html_report import write_html
+from reports import diff, status, why
+from reports.formats import FORMATS
 from reports.plain_text import printable
 from storage import files, lists, passes
 from storage.crawl import Crawl
 from storage.lock import is_in_use
 
 log = logging.getLogger("sitetrail")
-
-_STREAMS: dict[str, Callable[[Crawl, IO[bytes]], None]] = {
-    "csv": tables.write_results,
-    "json": tables.write_json,
-    "jsonl": tables.write_jsonl,
-    "junit": junit.write_junit,
-    "redirects": redirects.write_redirects,
-    "html": write_html,
-}
-_FILE_SETS = {"markdown": markdown_tree.write_markdown_tree, "sitemap": sitemap.write_sitemap}
-_DEFAULT_NAMES = {"html": "report.html", "markdown": "markdown", "sitemap": "sitemap.xml"}
 
 
 def answer(typed: Namespace) -> ExitCode:
@@ -87,26 +76,27 @@ def _diff(folder: Path, settings: Settings) -> diff.Diff:
     return diff.diff(Crawl(passes.previous(folder), settings), Crawl(folder, settings))
 
 
-def _export(crawl: Crawl, format_: str, typed_path: str | None) -> None:
-    if format_ == "jsonl" and not (crawl.folder / files.PAGES).exists():
-        raise UsageError(f"{crawl.folder} holds no page records, as after --no-text")
-    if typed_path in ("-", "/dev/stdout") or not (typed_path or format_ in _DEFAULT_NAMES):
-        if format_ not in _STREAMS:
-            raise UsageError(f"--format {format_} may need several files: give -o a path")
-        _STREAMS[format_](crawl, sys.stdout.buffer)
+def _export(crawl: Crawl, name: str, typed_path: str | None) -> None:
+    writer, default_name, makes = FORMATS[name]
+    module, _, function = writer.partition(":")
+    write = getattr(import_module(f"reports.{module}"), function)
+    if typed_path in ("-", "/dev/stdout") or not (typed_path or default_name):
+        if makes != "stream":
+            raise UsageError(f"--format {name} may need several files: give -o a path")
+        write(crawl, sys.stdout.buffer)
         return
-    path = Path(typed_path or crawl.folder / _DEFAULT_NAMES[format_])
+    path = Path(typed_path or crawl.folder / default_name)
     if typed_path is None and path.is_symlink():
         raise UsageError(f"{path} is a symbolic link: give -o a path")
-    if format_ == "sitemap" and path.is_dir():
-        path /= _DEFAULT_NAMES[format_]
+    if makes == "files" and path.is_dir():
+        path /= default_name
     refuse_own_file(path, crawl.folder)
-    if path.exists() and not (path.is_dir() if format_ == "markdown" else path.is_file()):
-        raise UsageError(f"-o {path} must be a {'folder' if format_ == 'markdown' else 'plain file'}")
+    if path.exists() and not (path.is_dir() if makes == "folder" else path.is_file()):
+        raise UsageError(f"-o {path} must be a {'folder' if makes == 'folder' else 'plain file'}")
     path.parent.mkdir(parents=True, exist_ok=True)
-    if format_ in _FILE_SETS:
-        log.info(f"Wrote {path}: {_FILE_SETS[format_](crawl, path)}")
+    if makes != "stream":
+        log.info(f"Wrote {path}: {write(crawl, path)}")
         return
     with files.replacing(path) as file:
-        _STREAMS[format_](crawl, file)
+        write(crawl, file)
     log.info(f"Wrote {path}")

@@ -5,16 +5,16 @@ import os
 import shlex
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from cli.target import Target
 from cli.terminal import program
 from domain import folder_of, origin
 from general import MIXED
+from jobs.plan import Result
 from model.errors import ExitCode
 from model.job import Ending
 from model.outcomes import State
-from model.schema import Work
 from model.settings import StandIn
 from reports import status
 from reports.plain_text import count
@@ -24,17 +24,9 @@ from storage.crawl import Crawl
 from storage.project_file import ProjectFile
 
 if TYPE_CHECKING:
-    from audit.links import Links
     from reports.broken import BrokenReport
 
 log = logging.getLogger("sitetrail")
-
-
-class Result(NamedTuple):
-    ending: Ending | None
-    work: Work
-    shells: int
-    links: "Links | None"  # as the check has left them
 
 
 def announce(target: Target) -> None:
@@ -54,7 +46,7 @@ def conclude(target: Target, result: Result) -> ExitCode:
     if errors := _error_answers(crawl):
         rows.insert(1, ("Errors", errors))
     if crawl.folder == folder:
-        paths = write_outputs(crawl)
+        paths = write_outputs(crawl) + [str(folder / files.ARCHIVE)] * target.settings.warc
     else:
         paths = [f"{folder} keeps the earlier pass until the one in {crawl.folder} ends"]
     # A run that could not go on has learned nothing to replace the last report with.

@@ -97,6 +97,8 @@ def for_crawling(text: str, project: str | None, typed: dict[str, Any]) -> Targe
         folder = Path(project or folder_name(url))
     saved, needs = saved_settings(folder) if is_project(folder) else (DEFAULTS, [])
     settings = replace(saved, **typed, login=login, seed=saved.seed or url, former_depth=saved.max_depth)
+    if (settings.content or settings.drop) and not (settings.markdown or "read" in typed):
+        settings = replace(settings, read="main")  # else they would have nothing to choose
     settings = _with_stand_in(settings)
     if url:
         url = Scope(replace(settings, seed=url)).clean(url)
@@ -203,6 +205,6 @@ def _with_files(settings: Settings, folder: Path, *, is_output_typed: bool) -> S
 
 def refuse_own_file(path: Path, folder: Path) -> None:
     home, path = folder.resolve(), path.resolve()
-    own = (*files.ONE_PASS, files.PROJECT, files.BROKEN)
+    own = (*files.ONE_PASS, files.PROJECT, files.BROKEN, files.ARCHIVE)
     if path.is_relative_to(home / files.STATE) or (path.parent == home and path.name.lower() in own):
         raise UsageError(f"{path.name} is one of the project's own files: choose another name")

@@ -11,17 +11,20 @@ BLOCK_TAGS = (
     "address article aside blockquote button center dd details dialog dir div dl dt fieldset figcaption figure footer "
     "form header hgroup legend li main menu nav ol p search section select summary table textarea ul"
 ).split()
-LINE_START_TAGS = ["br", "caption", "hr", "option", "td", "th"]
+LINE_START_TAGS = ["caption", "hr", "option", "td", "th"]
 HEADING_TAGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 _ROLES = {
     "blocks": BLOCK_TAGS,
     "line_starts": LINE_START_TAGS,
+    "breaks": ["br"],
     "headings": HEADING_TAGS,
     "preformatted": ["pre"],
     "linking": LINK_TAGS,
     "loading": ASSET_ATTRIBUTES.keys() - {"use"},  # the parser has no fixed number for that
     "describing": ["title", "base", "meta"],
     "styles": ["style"],
+    "shifted": ["sup", "sub"],
+    "formulas": ["math"],
     "drawings": ["svg"],
     "fallbacks": ["noscript"],
     "unseen": ["noframes", "noembed", "template", "datalist", "desc", "rp"],
@@ -50,14 +53,23 @@ def without_plain_spans(html: bytes) -> bytes:
     return b"".join(_PLAIN_SPAN.split(html))
 
 
+def set_text(node: LexborNode, text: str) -> None:
+    for child in list(node.iter(include_text=True)):
+        child.decompose()
+    node.insert_child(text)
+
+
 class Document:
     blocks: list[LexborNode]
     line_starts: list[LexborNode]
+    breaks: list[LexborNode]
     headings: list[LexborNode]
     preformatted: list[LexborNode]
     linking: list[LexborNode]
     loading: list[LexborNode]
     describing: list[LexborNode]
+    shifted: list[LexborNode]
+    formulas: list[LexborNode]
     styles: list[LexborNode]
     drawings: list[LexborNode]
     fallbacks: list[LexborNode]

@@ -1,6 +1,6 @@
 """Shows the e-mail addresses that Cloudflare has hidden, as its script does in a browser."""
 
-from content.document import Document
+from content.document import Document, set_text
 from link_finder import HIDDEN_EMAIL
 
 
@@ -9,9 +9,7 @@ def reveal_emails(document: Document) -> None:
         node.attrs["href"] = "mailto:" + _decoded((node.attrs["href"] or "").rpartition("#")[2])
     for node in document.body.css("[data-cfemail]"):
         if address := _decoded(node.attrs["data-cfemail"] or ""):
-            for child in list(node.iter(include_text=True)):
-                child.decompose()
-            node.insert_child(address)
+            set_text(node, address)
             if node.tag == "a":
                 node.attrs["href"] = "mailto:" + address
 

@@ -1,225 +1,217 @@
-"""Finds a page's main content, by what its elements hold and what they call themselves.
+"""Takes all but the main content out of a page.
 
-Prose counts for an element and links count against it; the element with the best sum is the core. An article
-is its core. Manuals, indexes and product pages are more than their prose, and keep what lies around it.
+The model judges each block. The rules here keep structure whole: a table or a list, a section with its heading, and
+the running text of a manual, in which a short line or a row of links is as much the author's as any paragraph.
 """
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
+import numpy as np
 
-from content.document import BLOCK_TAGS, HEADING_TAGS, Document
+from content.blocks import Blocks, words_of
+from content.callouts import is_callout
+from content.document import HEADING_TAGS, Document
+from content.features import Array, Layout
 from content.metadata import Metadata
+from content.model import Model
+from content.pruning import prune
 
-_BLOCKS = {*BLOCK_TAGS, *HEADING_TAGS, "pre", "td", "th", "body"}
-_STRUCTURED = {*HEADING_TAGS, "p", "td", "th", "li", "dd", "dt", "blockquote"}
-_CONTROLS = {"button", "select", "textarea", "label", "svg", "dialog"}
-_FRAME_TAGS = {*_CONTROLS, "nav", "aside", "footer", "menu", "search"}
-_TRIMMING_TAGS = {"figcaption", "header", "form", "time"}
-_TELLING_TAGS = {*_FRAME_TAGS, *_TRIMMING_TAGS, "main"}
-_CODE = {"pre", "code"}
-_OPAQUE = {*_CONTROLS, *_CODE, "nav"}
-_FRAME_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu"}
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Chances are in thousandths.
+_LIKELY = 400  # below a half, since a line too many costs less than a line too few
+_LIKELY_IN_AN_ARTICLE, _CERTAIN, _UNDECLARED = 500, 950, 985
+_SUBSTANCE, _SURE = 300, 600  # so many bytes with such a chance are content, whatever they call themselves
+_MOST_BLOCKS = 20_000  # more are a table of data or an index, and only the frame is taken out
+_NEXT_TO_NOTHING = 200  # bytes
+
+_FRAME_TAGS = {"nav", "aside", "footer", "form", "button", "select", "dialog", "search", "menu"}
+_AUTHORS_TAGS = {"p", "section", "main", "article", "body", "table", "dl", "li", "code", "span", *HEADING_TAGS}
 _FRAME_WORD = re.compile(
-    r"\w*(sidebar|footer|breadcrumbs?|navbar)\w*|nav(?!y)\w*|\w*nav|menu|masthead|toolbar|pagination|pager|skip"
-    r"|comments?|comment(list|form)|disqus|respond|related\w*|recommend\w*|popular|trending|promo\w*|sponsor\w*"
-    r"|ads?|advert\w*|banner|newsletter|subscri\w+|signup|share\w*|sharing|social|cookies?|consent|gdpr|popup"
-    r"|modal|headerlink|permalink"
+    r"\w*(sidebar|footer|breadcrumbs?|navbar)\w*|nav(?!y)\w*|pagination|pager|toc|edit|feedback|skip|back|banner"
+    r"|contentinfo|complementary|comments?|related|share|sharing|social|newsletter|cookies?|byline|updated|lastmod"
 )
-_TRIMMING_WORD = re.compile(r"caption|credits?|byline|author|bio|meta|tags|date|timestamp|gallery|copyright|header")
-_TITLED_PART = re.compile(r"sect|^(table|figure|example|chapter|appendix|topic)")
-_TAXONOMY = re.compile(r"\b(?:tag|category|has|with|no|is)-\S+")  # says what a post is about, not what this is
-_ARTICLE_TYPE = re.compile(r"""@type['"]: \[?['"](?!Tech)\w*(?:Article|Posting)""")
-_ARTICLE_MICRODATA = '[itemtype$="Article"]:not([itemtype$="TechArticle"]), [itemtype$="BlogPosting"]'
-_PRODUCT_TYPE = re.compile(r"""@type['"]: \[?['"]Product""")
-_BLANK = " \t\r\n\0\xa0"
-
-_SENTENCE = 70  # bytes; a shorter block may be a label as well as content
-_ENOUGH_PROSE = 400
-_NEXT_TO_NOTHING = 25
-_FRAME_DISCOUNT = 0.2
-_LEAST_SHARE = 0.2
+_TITLED_PART = re.compile(r"div (section|sect\d|table|figure|example|topic) ")  # its id is made of its title
+_ARTICLE_TYPE = re.compile(r"""@type['"]: \[?['"](?!Tech)\w*(?:Article|BlogPosting)""")
+_MICRODATA = '[itemtype$="Article"], [itemtype$="BlogPosting"]'
 
 
-@dataclass(slots=True)
-class Box:
-    """An element, with sums over what it holds outside its framing parts."""
+def keep_main_content(model: Model, document: Document, metadata: Metadata, has_permalinks: bool) -> None:
+    blocks = Blocks(document.body)
+    if not blocks.texts:
+        return
+    layout = layout_of(blocks, metadata)
+    chances = model.chances(layout) if layout.count <= _MOST_BLOCKS else np.zeros(layout.count, int)
+    choice = _Choice(blocks, layout, chances)
+    proof = _proof_of_article(document, metadata)
+    if has_permalinks or choice.has_code:
+        choice.keep_manual(has_permalinks=has_permalinks)
+    elif proof == _UNDECLARED and choice.is_plain_page:
+        choice.keep_running_text()
+    elif chances.max() >= proof:
+        choice.keep_article()
+    choice.keep_structure()
+    prune(blocks, layout, choice.kept, choice.flows)
 
-    node: LexborNode
-    tag: str
-    parent: "Box | None"
-    is_frame: bool = False  # a menu, footer or the like, by its own account
-    is_trimming: bool = False  # a caption, byline or the like
-    is_link: bool = False
-    is_landmark: bool = False
-    has_linked_title: bool = False
-    weight: float = 1
-    text: int = 0
-    links: int = 0
-    loose_text: int = 0  # not in a block of its own
-    loose_links: int = 0
-    score: float = 0
-    code_blocks: int = 0
+
+def layout_of(blocks: Blocks, metadata: Metadata) -> Layout:
+    return Layout(blocks, metadata.title or "", metadata.description, metadata.open_graph.get("type", ""))
+
+
+def _proof_of_article(document: Document, metadata: Metadata) -> int:
+    """The chance that some block must have, for the page to count as one. Many a page says so to social networks."""
+    if _ARTICLE_TYPE.search(str(metadata.json_ld)) or len(document.tree.css(_MICRODATA)) == 1:
+        return 0
+    return 930 if "article" in metadata.open_graph.get("type", "").lower() else _UNDECLARED
+
+
+@lru_cache(8192)
+def _is_frame(name: str) -> bool:
+    """A menu, a footer or the like, by its own account."""
+    tag, words = name.partition(" ")[0], words_of(name)[1:]
+    if tag in _AUTHORS_TAGS or _TITLED_PART.match(name):
+        return "navigation" in words
+    is_frame = tag in _FRAME_TAGS or any(map(_is_frame_word, words))
+    return is_frame and not is_callout(name) and "footnote" not in name
+
+
+_is_frame_word = lru_cache(8192)(_FRAME_WORD.fullmatch)
+
+
+class _Choice:
+    """Which blocks are kept. An array has a value for each block, or for each element."""
+
+    def __init__(self, blocks: Blocks, layout: Layout, chances: Array) -> None:
+        self._blocks, self._layout, self._chances = blocks, layout, chances
+        self._block_tags = [blocks.tags[element] for element in blocks.elements]
+        self.kept = self._above(_LIKELY)
+        self._questions = self._find_questions()
+        in_frame = layout.down(self._find_frames(), np.logical_or)
+        is_framed_link = in_frame[layout.leaves] & (layout.link_share == 1)
+        self._framed = (in_frame[layout.elements] | is_framed_link) & ~self._questions
+        self._title = self._tagged("h1") & ~self._framed
+        self.flows = np.zeros(len(blocks.tags), bool)  # the elements that hold running text
+        self._add_flows(self.kept & self._tagged("p"))
+
+    def _above(self, chance: int) -> Array:
+        return self._chances > min(chance, 0.7 * self._chances.max())
+
+    def _tagged(self, *tags: str) -> Array:
+        return np.fromiter(map(set(tags).__contains__, self._block_tags), bool)
+
+    def _named(self, *words: str) -> Array:
+        search = re.compile("|".join(words)).search
+        return np.array([search(name) is not None for name in self._blocks.names])
+
+    def _inside(self, elements: Array) -> Array:
+        return self._layout.down(elements, np.logical_or)[self._layout.elements]
+
+    def _add_flows(self, blocks: Array) -> None:
+        self.flows[self._layout.ancestors[0][blocks & ~self._framed]] = True
+
+    def _find_frames(self) -> Array:
+        layout = self._layout
+        mass, belief = layout.within(self.kept * layout.sizes), layout.within(self._chances * layout.sizes)
+        is_content = (2 * mass > mass[0]) | (4 * layout.held > 3 * layout.held[0])
+        is_content |= (mass >= _SUBSTANCE) & (belief >= _SURE * layout.held)
+        is_content &= layout.within(layout.prose + self._tagged("h1", "pre")) > 0
+        frames = (np.fromiter(map(_is_frame, self._blocks.names), bool) | self._banners()) & ~is_content
+        for element in np.flatnonzero(frames & self._named("^div toc")):  # a chapter's contents are its text
+            link = self._blocks.nodes[element].css_first("a[href]")
+            frames[element] = not link or (link.attributes["href"] or "#").startswith("#")
+        return frames
+
+    def _banners(self) -> Array:
+        """A header is the site's, unless it is within content or holds the title."""
+        layout = self._layout
+        in_content = layout.down(self._named("^(article|main|section)"), np.logical_or)
+        return self._named("^header") & ~in_content & (layout.within(self._tagged("h1")) == 0)
+
+    def _find_questions(self) -> Array:
+        """Buttons that open an answer."""
+        blocks, found = self._blocks, self._tagged("button")
+        for place in np.flatnonzero(found):
+            is_in_heading = blocks.tags[blocks.parents[blocks.elements[place]]] in (*HEADING_TAGS, "dt")
+            found[place] = is_in_heading or blocks.texts[place].endswith(("?", "？"))
+        return found
 
     @property
-    def is_teaser(self) -> bool:
-        """A title that links to another page, with a few lines about it."""
-        return self.has_linked_title and self.text < _ENOUGH_PROSE
+    def has_code(self) -> bool:
+        return bool((self._tagged("pre") & ~self._framed).any())
 
-    def lineage(self) -> list["Box"]:
-        boxes = [self]
-        while boxes[-1].parent:
-            boxes.append(boxes[-1].parent)
-        return boxes
+    @property
+    def is_plain_page(self) -> bool:
+        """Whether it is a title and running text, with nothing else but its frame."""
+        layout = self._layout
+        has_titled_flow = self.flows[layout.ancestors[0][self._title]].any()
+        return bool(has_titled_flow and layout.held[self.flows].max() > 0.9 * (layout.sizes * ~self._framed).sum())
 
+    def keep_running_text(self) -> None:
+        self.kept = ~self._framed & (self.kept | self._inside(self.flows))
 
-def main_content(document: Document, metadata: Metadata) -> LexborNode | None:
-    """The main element, with its clutter taken out of the tree. None if next to nothing would be left."""
-    boxes = _measure(document.body)
-    core = max(boxes, key=lambda box: box.score * box.weight)
-    _trust(core)
-    is_article = core.score >= _ENOUGH_PROSE and not boxes[0].code_blocks and _says_article(document, metadata)
-    main = core if is_article else _around(core, boxes)
-    if main.text < _NEXT_TO_NOTHING:
-        return None
-    _declutter(main, boxes, is_article=is_article)
-    return main.node
+    def keep_manual(self, *, has_permalinks: bool) -> None:
+        is_code = self._tagged("pre")
+        self._add_flows(is_code | self._tagged(*HEADING_TAGS[1:]) & (self.kept | has_permalinks))
+        self._add_flows(self._title & has_permalinks)
+        self.keep_running_text()
+        self.kept |= self._title & (self._layout.link_share < 1)
+        self.kept |= self._inside(self._named("footnote", "endnote", "admonition")) & ~self._framed
+        in_main = self._in_landmark()
+        if (in_main & self._title).any() or 2 * (self._layout.sizes * in_main)[self.kept].sum() > self._layout.sizes[
+            self.kept
+        ].sum():
+            self.kept &= in_main | (self._title & ~(in_main & self._tagged("h1", "h2")).any())
+        self.kept |= is_code & ~(self._framed & self._inside(self._named("comment")))
 
+    def _in_landmark(self) -> Array:
+        named = self._named("main")
+        for element in np.flatnonzero(named):
+            node = self._blocks.nodes[element]
+            named[element] = node.tag == "main" or node.attributes.get("role") == "main"
+        return self._inside(named)
 
-def _says_article(document: Document, metadata: Metadata) -> bool:
-    kind, described = metadata.open_graph.get("type", "").lower(), str(metadata.json_ld)
-    if "product" in kind or (_PRODUCT_TYPE.search(described) and not _ARTICLE_TYPE.search(described)):
-        return False
-    return "article" in kind or bool(_ARTICLE_TYPE.search(described)) or len(document.tree.css(_ARTICLE_MICRODATA)) == 1
+    def keep_article(self) -> None:
+        """An article is the element with nearly all of its prose, less its title, captions and teasers."""
+        layout, chances = self._layout, self._chances
+        prose = layout.within(layout.prose * (10 * chances > 9 * chances.max()))
+        cores = np.flatnonzero((10 * prose >= 9 * prose[0]) & (layout.within(np.ones(layout.count)) > 1))
+        if len(cores) and prose[0]:
+            is_inside = (layout.elements >= cores[-1]) & (layout.elements < layout.ends[cores[-1]])
+            is_text = is_inside & ((layout.link_share < 0.8) | self._tagged("td", "h2", "h3"))
+            captions = self._inside(self._named("caption", "credit", "byline") & (4 * layout.held < layout.held[0]))
+            self.kept = self._above(_LIKELY_IN_AN_ARTICLE) & (is_text | (chances > _CERTAIN))
+            self.kept &= ~(captions | self._tagged("h1") | self._teasers())
 
+    def _teasers(self) -> Array:
+        """Boxes under a heading that is a link. Where they are much of the text, they are the items of a list."""
+        layout, boxes = self._layout, np.zeros(len(self.flows), bool)
+        boxes[layout.ancestors[0][self._tagged(*HEADING_TAGS[1:]) & (layout.link_share == 1)]] = True
+        in_box = self._inside(boxes & (layout.held < _SUBSTANCE))
+        return in_box & (5 * layout.sizes[in_box & self.kept].sum() < layout.sizes[self.kept].sum())
 
-@lru_cache(4096)
-def _read_names(names: str) -> tuple[bool, bool]:
-    words = [word.lower() for word in _WORD.findall(_TAXONOMY.sub("", names))]
-    if "embed" in words:  # a quoted post belongs to the text that quotes it
-        return False, False
-    return any(map(_FRAME_WORD.fullmatch, words)), any(map(_TRIMMING_WORD.fullmatch, words))
+    def keep_structure(self) -> None:
+        self.kept &= ~(self._framed & self._inside(self._named("nav")))
+        if (self._layout.sizes * self.kept).sum() < _NEXT_TO_NOTHING:  # it is an index, and its lists are its content
+            unframed = ~self._framed
+            choices = self._in_landmark() & unframed, unframed, np.ones_like(unframed)
+            self.kept = next(choice for choice in choices if choice.any())
+        self._keep_wholes()
+        self._keep_titles()
 
+    def _keep_wholes(self) -> None:
+        """Lists, tables and quotations of text. One that lays out a page, or holds cards, is judged in its parts."""
+        layout = self._layout
+        is_layout = ~self._tagged("li", "td", "th", "dt", "dd", "p", "caption", "pre", "blockquote")
+        wholes = np.fromiter(map({"table", "ul", "ol", "dl", "blockquote"}.__contains__, self._blocks.tags), bool)
+        wholes &= layout.within(is_layout) == 0
+        wholes &= ~layout.down(wholes, np.logical_or)[layout.parents]
+        units = layout.down(wholes * np.arange(len(wholes)), np.maximum)[layout.elements]
+        is_kept = 3 * layout.within(self.kept * layout.sizes) > layout.held
+        for before in np.flatnonzero((units[1:] != units[:-1]) & (units[1:] > 0) & self.kept[:-1]):
+            is_kept[units[before + 1]] |= self._blocks.texts[before].endswith((":", "："))  # it is introduced
+        self.kept = np.where(units > 0, is_kept[units], self.kept)
 
-def _classify(box: Box, parent: Box) -> None:
-    tag, attributes = box.tag, box.node.attributes
-    if attributes:
-        names, role = attributes.get("class") or "", attributes.get("role") or ""
-        # In a manual, the id of a section, table or term is its title, and may well be "comments" or "cookies".
-        if "id" in attributes and tag in ("div", "ul", "form") and not _TITLED_PART.search(names):
-            names += f" {attributes['id']}"
-        if names and tag != "main":
-            box.is_frame, box.is_trimming = _read_names(names[:500])
-        box.is_frame |= role in _FRAME_ROLES
-        box.is_link, box.is_landmark = tag == "a" and "href" in attributes, role == "main"
-        if tag == "aside" and (role.startswith(("note", "doc-")) or "note" in names):
-            return
-    if tag in _TELLING_TAGS:
-        box.is_frame |= tag in _FRAME_TAGS or (tag == "header" and parent.parent is None)
-        box.is_trimming |= tag in _TRIMMING_TAGS
-        box.is_landmark |= tag == "main"
-
-
-def _measure(body: LexborNode) -> list[Box]:
-    """The elements, parents first. No recursion, since pages can nest thousands deep."""
-    boxes = [Box(body, "body", None)]
-    for parent in boxes:
-        # Inside code, a class "comment" is a highlighter's and not a reader's.
-        if parent.tag in _OPAQUE:
-            continue
-        for node in parent.node.iter():
-            if node.is_element_node:
-                box = Box(node, node.tag or "", parent)
-                _classify(box, parent)
-                box.weight = _FRAME_DISCOUNT if box.is_frame else parent.weight
-                boxes.append(box)
-    for box in reversed(boxes):
-        _sum_up(box)
-    return boxes
-
-
-def _sum_up(box: Box) -> None:
-    if own := len(box.node.text(deep=box.tag in _CODE).strip(_BLANK).encode()):
-        box.text += own
-        box.loose_text += own
-    elif not box.text:
-        return
-    if box.is_link:
-        box.links, box.loose_links = box.text, box.loose_text
-        box.has_linked_title |= not box.loose_text
-        box.score = min(box.score, 0)
-    elif box.tag in _BLOCKS:
-        box.score += _value(box)
-        box.code_blocks += box.tag == "pre"
-        box.has_linked_title |= box.tag in HEADING_TAGS and box.links == box.text
-        if box.is_teaser:
-            box.score = min(box.score, 0)
-        box.loose_text = box.loose_links = 0
-    parent = box.parent
-    if parent and not box.is_frame:
-        parent.has_linked_title |= box.has_linked_title
-        parent.text += box.text
-        parent.links += box.links
-        parent.loose_text += box.loose_text
-        parent.loose_links += box.loose_links
-        parent.score += min(box.score, 0) if box.tag == "figcaption" else box.score
-        parent.code_blocks += box.code_blocks
-
-
-def _value(block: Box) -> float:
-    prose = block.loose_text - block.loose_links
-    if block.tag == "pre":
-        return block.loose_text
-    if prose < block.loose_links and prose < _SENTENCE:
-        return -block.loose_text
-    if block.loose_text >= _SENTENCE:
-        return prose
-    return prose / 4 if block.tag in _STRUCTURED and block.tag not in HEADING_TAGS else -block.loose_text
-
-
-def _trust(core: Box) -> None:
-    """Whatever holds the core is no frame, whatever its name, and its contents count after all."""
-    text = links = code_blocks = 0
-    for box in core.lineage():
-        box.text, box.links, box.code_blocks = box.text + text, box.links + links, box.code_blocks + code_blocks
-        if box.is_frame:
-            text, links, code_blocks = box.text, box.links, box.code_blocks
-        box.is_frame = box.is_trimming = False
-
-
-def _around(core: Box, boxes: list[Box]) -> Box:
-    """The page's main landmark, or else the least that holds the core, the title and all code."""
-    lineage = core.lineage()
-    landmarks = (box for box in boxes if box.is_landmark)
-    if (landmark := max(landmarks, key=lambda box: box.text, default=None)) and landmark.text >= _NEXT_TO_NOTHING:
-        return landmark
-    titles = [box for box in boxes if box.tag in HEADING_TAGS and box.weight >= core.weight and box.text > box.links]
-    title = min(titles, key=lambda box: box.tag, default=boxes[0])
-    above_title = set(map(id, title.lineage()))
-    # With so little prose, and nearly all text elsewhere, this is an index and its links are its content.
-    least_text = 0 if core.score >= _ENOUGH_PROSE else boxes[0].text * _LEAST_SHARE
-    whole = (box for box in lineage if box.code_blocks >= boxes[0].code_blocks and box.text >= least_text)
-    return next(box for box in whole if id(box) in above_title)
-
-
-def _is_aside_from_article(box: Box, article: Box) -> bool:
-    if 2 * box.text > article.text:
-        return False
-    if box.is_trimming or box.is_teaser:
-        return True
-    if box.tag not in _BLOCKS or box.tag in ("td", "th", "li"):
-        return False
-    return box.links > 0.6 * box.text and (box.tag != "p" or box.text - box.links < _NEXT_TO_NOTHING)
-
-
-def _declutter(main: Box, boxes: list[Box], *, is_article: bool) -> None:
-    inside = {id(main)}
-    for box in boxes:
-        if id(box.parent) in inside:
-            if (box.is_frame and not box.code_blocks) or (is_article and _is_aside_from_article(box, main)):
-                box.node.decompose()
-            else:
-                inside.add(id(box))
+    def _keep_titles(self) -> None:
+        layout, titles = self._layout, self._tagged(*HEADING_TAGS[1:], "summary", "caption") | self._questions
+        for place in np.flatnonzero(titles[:-1])[::-1]:
+            is_its_own = layout.elements[place + 1] < layout.ends[layout.ancestors[0][place]]
+            self.kept[place] |= self.kept[place + 1] and is_its_own

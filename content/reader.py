@@ -2,7 +2,7 @@
 
 import codecs
 import zlib
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from w3lib.encoding import html_encoding, to_unicode
 
@@ -11,6 +11,7 @@ from content.document import Document, close_empty_elements, without_plain_spans
 from content.download import Download
 from content.emails import reveal_emails
 from content.metadata import Metadata, describe
+from content.notation import keep_notation
 from content.notices import notice_of
 from content.sketch import sketch_of
 from domain import Scope, identity
@@ -19,23 +20,30 @@ from model import VERSION
 from model.schema import CopiedRecord, Kind, Outline, Page, Record, packed
 from model.settings import Settings, StandIn
 
-_SHELL_TEXT_LENGTH = 50
+if TYPE_CHECKING:
+    from content.selection import Selection
+
+_SHELL_TEXT_LENGTH, _SHORT_TEXT = 50, 500
 _SECONDS_OF_A_FORWARD = 30  # a page that stays longer is there to be read
 _IMAGES_NAMED = 5
 
 
 class Reader:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, selection: "Selection | None" = None) -> None:
         self._settings, self._scope, self._logged_in = settings, Scope(settings), settings.carries_login
-        # Of a build that is only checked, the text is wanted for its digest alone, and lines are a third of the work.
-        self._may_be_endless = settings.stand_in is not StandIn.FOLDER
-        self._needs_lines = self._may_be_endless or not settings.no_text
-        self._needs_classes = bool(settings.extract or settings.scraper or settings.markdown or settings.read == "main")
-        self._fields = None
+        self._fields, self._selection = None, selection
         if settings.extract:
             from content.fields import Fields
 
             self._fields = Fields(settings.extract)
+        if not selection and (settings.markdown or settings.read == "main"):
+            from content.selection import Selection
+
+            self._selection = Selection(settings)
+        self._needs_classes = bool(self._fields or self._selection or settings.scraper)
+        self._may_be_endless = settings.stand_in is not StandIn.FOLDER
+        # Of a build that is only checked, the text is wanted for its digest alone, and lines are a third of the work.
+        self._needs_lines = self._may_be_endless or not settings.no_text
 
     def read(self, download: Download) -> tuple[Page, str]:
         """The page and, if a scraper is to get it, its HTML as a browser has repaired it."""
@@ -43,10 +51,10 @@ class Reader:
         encoding, html = as_utf8(download)
         source = close_empty_elements(html) if "xhtml" in download.content_type else html
         document = Document(source if self._needs_classes else without_plain_spans(source))
-        repaired = (document.tree.html or "") if settings.scraper else ""
+        fallback, repaired = document.without_scripts(), (document.tree.html or "") if settings.scraper else ""
         metadata = describe(document, download)
         finder = LinkFinder(url, metadata.base, encoding, self._scope)
-        self._find_references(document, metadata, finder)
+        self._find_references(document, fallback, metadata, finder)
         outline = self._outline(url, document, metadata, finder)
         targets = list(finder.found.targets | outline.assets.get(Kind.ALTERNATE, {}))
         finder.found.links.clear()  # their memory serves the text
@@ -54,28 +62,39 @@ class Reader:
         if self._fields:
             self._fields.fill(record, document.tree)
 
-        if self._needs_lines:
-            text.mark_blocks(document)
-        text.remove_unseen(document)  # from here on the tree holds only what is shown
-        body_text = record.text = (
-            text.text_of(document.body) if self._needs_lines else document.body.text_lexbor().strip()
-        )
-        shown = [(node.tag, text.one_line(node)) for node in document.headings]
-        record.headings = [heading for _, heading in shown if heading]
-        record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
-        outline.notice = notice_of(outline.title, outline.h1, body_text, asks_password=metadata.asks_password)
-        outline.length, outline.sketch = len(body_text), sketch_of(url, body_text) if self._may_be_endless else None
+        record.text = self._shown(document)
+        if fallback and len(record.text) < _SHORT_TEXT < len(unscripted := self._shown(fallback)):
+            document, record.text = fallback, unscripted  # an application that has a page for crawlers
+        self._describe_text(document, record, outline, metadata)
+        is_shell = metadata.has_scripts and len(record.text) < _SHELL_TEXT_LENGTH and len(targets) < 2
         if self._needs_lines:
             self._add_main_content(record, document, metadata, finder)
         outline.digest = _digest(record.text)
-
-        is_shell = metadata.has_scripts and len(body_text) < _SHELL_TEXT_LENGTH and len(targets) < 2
         self._shape(record, targets, metadata, html)
         kept = None if settings.no_text else cast(CopiedRecord, record)  # as it is once it has been through a pipe
         return Page(outline, kept, targets, is_shell and not outline.forwards), repaired
 
-    def _find_references(self, document: Document, metadata: Metadata, finder: LinkFinder) -> None:
-        fallback = document.without_scripts()
+    def _shown(self, document: Document) -> str:
+        """Leave in the tree only what is shown, and return its text."""
+        keep_notation(document)
+        if self._selection:
+            self._selection.prepare(document)
+        if self._needs_lines:
+            text.mark_blocks(document)
+        text.remove_unseen(document)
+        return text.text_of(document.body) if self._needs_lines else document.body.text_lexbor().strip()
+
+    def _describe_text(self, document: Document, record: Record, outline: Outline, metadata: Metadata) -> None:
+        shown = [(node.tag, text.one_line(node)) for node in document.headings]
+        record.headings = [heading for _, heading in shown if heading]
+        record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
+        outline.notice = notice_of(outline.title, outline.h1, record.text, asks_password=metadata.asks_password)
+        outline.length = len(record.text)
+        outline.sketch = sketch_of(record.url, record.text) if self._may_be_endless else None
+
+    def _find_references(
+        self, document: Document, fallback: Document | None, metadata: Metadata, finder: LinkFinder
+    ) -> None:
         forward = metadata.refresh[1] if metadata.refresh else None
         finder.add_links(document.linking + (fallback.linking if fallback else []), forward, logged_in=self._logged_in)
         finder.add_assets(document.loading + (fallback.loading if fallback else []))
@@ -118,16 +137,15 @@ class Reader:
         )
 
     def _add_main_content(self, record: Record, document: Document, metadata: Metadata, finder: LinkFinder) -> None:
-        if self._settings.read == "main" or self._settings.markdown:
-            from content.main_content import main_content
+        if not self._selection:
+            return
+        parts = self._selection.main_content(document, metadata)
+        if self._settings.read == "main":
+            record.text = "\n".join(filter(None, map(text.text_of, parts)))
+        if self._settings.markdown:
+            from content.markdown import markdown_of
 
-            main = main_content(document, metadata)
-            if main and self._settings.read == "main":
-                record.text = text.text_of(main)
-            if self._settings.markdown:
-                from content.markdown import markdown_of
-
-                record.markdown = markdown_of(main or document.body, record.h1, finder)
+            record.markdown, record.anchors = markdown_of(parts, record.h1.rstrip("¶\u200b "), finder)
 
     def _shape(self, record: Record, targets: list[str], metadata: Metadata, html: bytes) -> None:
         """Add and cut as the options say."""

@@ -14,8 +14,10 @@ from content.document import Document
 
 _BREAK, _VERBATIM = "\0", "\0\ufdd0"
 _SPACES = re.compile(b"   *")  # two literal spaces to search for, which is twice as fast as "  +"
+_LINE_BREAK, _BLOCK_EDGE = re.compile(b"\n?\0\n"), re.compile(b"\n?\0+")
 _AS_SPACES = bytes.maketrans(b"\n\t\r\f", b"    ")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
+_QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
 _IFRAME = create_tag("iframe").tag_id
 _FALLBACK_ONLY = {"script", "audio", "video", "title"}
 
@@ -25,6 +27,7 @@ def mark_blocks(document: Document) -> None:
     # Two calls for each block are a tenth of reading a page, and `map` makes them without the interpreter.
     deque(map(LexborNode.insert_before, blocks + document.line_starts, line_break), 0)
     deque(map(LexborNode.insert_after, blocks, line_break), 0)
+    deque(map(LexborNode.insert_before, document.breaks, repeat(b"\0\n")), 0)
     for node in document.preformatted:
         node.insert_child(verbatim)
         (node.first_child or node).insert_before(verbatim)
@@ -35,6 +38,9 @@ def remove_unseen(document: Document) -> None:
     fallbacks = [node for node in (*document.loading, *document.describing) if node.tag in _FALLBACK_ONLY]
     frames = [node for node in document.linking if node.tag_id == _IFRAME]
     hidden = [node for node in document.styled if _stays_hidden(node)]
+    if any(node.id for node in hidden):
+        answers = {node.attributes["aria-controls"] for node in document.body.css(_QUESTIONS)}
+        hidden = [node for node in hidden if not node.id or node.id not in answers]
     for node in (*document.unseen, *document.styles, *document.fallbacks, *fallbacks, *frames, *hidden):
         node.decompose()
 
@@ -61,6 +67,19 @@ def verbatim(node: LexborNode) -> str:
     return _as_written(node.text_lexbor().replace(_VERBATIM, "").encode()).decode()
 
 
+def as_verbatim(code: str) -> str:
+    return _VERBATIM + code + _VERBATIM
+
+
+def labelled(near: LexborNode, label: str) -> LexborNode:
+    """A new paragraph in bold, with its marks."""
+    paragraph, strong = near.parser.create_node("p"), near.parser.create_node("strong")
+    strong.insert_child(label)
+    for child in (_BREAK, strong, _BREAK):
+        paragraph.insert_child(child)
+    return paragraph
+
+
 def _as_flowed(marked: bytes) -> bytes:
     """Half the time of splitting into words and joining them again."""
     spaced = marked.translate(_AS_SPACES)
@@ -69,12 +88,11 @@ def _as_flowed(marked: bytes) -> bytes:
 
 
 def _as_written(marked: bytes) -> bytes:
-    return marked.replace(b"\0\0", b"\n").replace(b"\0", b"\n").strip(b"\n").rstrip()
+    """Code may be drawn as a block for each line, with or without line ends of its own."""
+    if b"\0" in marked:
+        marked = _BLOCK_EDGE.sub(b"\n", _LINE_BREAK.sub(b"\n", marked))
+    return marked.strip(b"\n").rstrip()
 
 
 def one_line(node: LexborNode) -> str:
     return " ".join(node.text_lexbor().replace(_VERBATIM, " ").replace(_BREAK, " ").split())
-
-
-def html_of(node: LexborNode) -> str:
-    return (node.html or "").replace(_VERBATIM, "").replace(_BREAK, "")

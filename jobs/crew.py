@@ -16,6 +16,7 @@ from network.visitor import Visitor
 if TYPE_CHECKING:
     from network.browser import Browser
     from network.build_folder import BuildFolder
+    from network.warc import Recorder
 
 
 class Crew:
@@ -27,6 +28,11 @@ class Crew:
         self.build: BuildFolder | None = None
         self.browser: Browser | None = None
         self._site = self._stand_in(folder) or self._http
+        self.recorder: Recorder | None = None
+        if settings.warc and settings.stand_in is not StandIn.ARCHIVE:
+            from network import warc
+
+            self.recorder = warc.Recorder(settings, self.policy.scope)
         self.client = Client(settings, self.policy, self._transport_for)
         self.visitor = Visitor(self.client, self._read)
         if settings.render:
@@ -43,6 +49,10 @@ class Crew:
 
             self.build = BuildFolder(Path(self.settings.from_), self.policy.scope.root, folder)
             return self.build
+        if self.settings.stand_in is StandIn.ARCHIVE:
+            from network.warc import Archive
+
+            return Archive(Path(self.settings.from_), self.policy.scope)
         if self.settings.stand_in is StandIn.SERVER:
             from network.preview import PreviewServer
 
@@ -59,7 +69,9 @@ class Crew:
         return Http(self.settings, guard)
 
     def _transport_for(self, url: str) -> Transport:
-        return self._site if url in self.policy.scope else self._http
+        is_all_there = self.settings.stand_in is StandIn.ARCHIVE
+        transport = self._site if is_all_there or url in self.policy.scope else self._http
+        return self.recorder.around(transport) if self.recorder else transport
 
     def _read(self, download: Download) -> Page:
         return self._readers.read(self.browser.render(download) if self.browser else download)

@@ -1,8 +1,9 @@
 """A new pass over a site that has been crawled. It takes the old one's place only once it has finished, and stands."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
+from domain import identity
 from general import OutgoingPass, Project, give_up_refresh
 from jobs.crew import Crew
 from model.errors import ExitCode
@@ -27,8 +28,17 @@ class Refresh(Spider):
         project = Project(passes.upcoming(folder), settings, crew.policy)
         if not (settings.accept_losses or project.site_notes.witnesses):
             project.site_notes.witnesses = self._outgoing.witnesses
+        self._archived: Container[str] | None = None
+        if crew.recorder:
+            from jobs.archive import archived
+
+            self._archived = archived(folder)
         # Under --render, an unchanged page may load changed data.
-        super().__init__(project, crew.visitor, crew.build, None if settings.render else self._previous)
+        super().__init__(project, crew.visitor, crew.build, None if settings.render else self)
+
+    def unchanged(self, url: str) -> Visit | None:
+        """Runs on a worker. What the archive lacks has to be downloaded."""
+        return self._previous.unchanged(url) if self._archived is None or identity(url) in self._archived else None
 
     def page_for(self, visit: Visit) -> Page | None:
         """A page that fails now keeps its good copy, and its links still lead on."""

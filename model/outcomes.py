@@ -125,3 +125,9 @@ class Fault(Exception):
         super().__init__(status, cause, trouble)
         self.status, self.cause, self.trouble = status, cause, trouble
         self.reason = _SKIPPED_AS.get(status)
+
+
+class NotArchived(Fault):
+    def __init__(self) -> None:
+        super().__init__("", "")
+        self.reason = Reason.NOT_ARCHIVED

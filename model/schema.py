@@ -219,6 +219,7 @@ class Record(Struct, gc=False):
     headings: list[str] = []
     text: str = ""
     markdown: str | UnsetType = UNSET
+    anchors: list[str] | UnsetType = UNSET  # one for each heading of the Markdown
     links: list[str] | UnsetType = UNSET
     metadata: dict[str, object] | UnsetType = UNSET
     html: str | UnsetType = UNSET
@@ -254,6 +255,17 @@ class Visit(Stored):
     page: Page | None = None
     reading: str = ""
     sets_cookies: bool = False
+
+
+# state/answers.bin
+
+
+class Archived(Stored):
+    """The line before each WARC record that waits to join the archive."""
+
+    key: str
+    size: Count
+    is_good: bool = True
 
 
 # state/commit.json. Each part of the notes has one owner.

@@ -22,10 +22,11 @@ CHOICES = {
     "read": ("body", "main"),
 }
 ABOVE_ZERO = {"workers", "rate", "timeout", "max_pages", "max_minutes", "max_page_mb", "max_output_mb"}
+AT_LEAST = {"chunk_size": 100}
 AT_MOST = {"workers": 1000, "delay": 86_400, "timeout": 86_400}
 _CONTENT_OPTIONS = (
     "query subdomains no_text read markdown html no_links no_metadata max_text max_html max_links extract render "
-    "carries_login"
+    "content drop carries_login"
 ).split()
 _HARMLESS_HEADER = re.compile(r"(?i)\s*(accept[\w-]*|cache-control|dnt|from|pragma|referer|sec-[\w-]+|user-agent)\s*:")
 
@@ -70,6 +71,8 @@ class SavedSettings(Struct, frozen=True):
     ignore_url: list[str] = []
     read: str = "body"
     markdown: bool = False
+    content: list[str] = []
+    drop: list[str] = []
     html: bool = False
     no_links: bool = False
     no_metadata: bool = False
@@ -80,6 +83,7 @@ class SavedSettings(Struct, frozen=True):
     max_output_mb: float | None = None
     extract: list[str] = []
     render: bool = False
+    warc: bool = False
 
     @property
     def stand_in(self) -> StandIn | None:
@@ -104,6 +108,7 @@ class Settings(SavedSettings, frozen=True):
     header: list[str] = []
     urls: str = ""
     accept_losses: bool = False
+    chunk_size: int = 2000
     # Worked out from the rest.
     login: str = ""  # user:password, from the seed
     cookie_lines: list[str] = []
@@ -158,6 +163,8 @@ def _wanted(name: str, value: Any) -> str | None:
     fractions = isinstance(0.5, kind)
     if type(value) is not int and not (fractions and type(value) is float and math.isfinite(value)):
         return "a number" if fractions else "a whole number"
+    if value < AT_LEAST.get(name, -math.inf):
+        return f"at least {AT_LEAST[name]}"
     if value < 0 or (value == 0 and name in ABOVE_ZERO):
         return "above 0" if name in ABOVE_ZERO else "0 or more"
     limit = AT_MOST.get(name, 10**12)

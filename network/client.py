@@ -41,6 +41,7 @@ class Fetch(Struct, Generic[T]):
     method: str = "GET"
     data: bytes | None = None
     retries: int | None = None
+    is_trial: bool = False
 
     answers: list[Answer] = []
     result: T | None = None
@@ -176,7 +177,7 @@ class Client:
         started, wait = time.monotonic(), 0.0
         headers, is_trusted = self.headers_for(url, fetch)
         try:
-            with transport.open(Request(fetch.method, url, headers, fetch.data)) as reply:
+            with transport.open(Request(fetch.method, url, headers, fetch.data, fetch.is_trial)) as reply:
                 self._take_cookies(reply, fetch, is_trusted=is_trusted)
                 wait = _take(reply, fetch, answer)
             answer.size = reply.received

@@ -74,4 +74,4 @@ class Outages:
             self._back_at = self._up_at
 
     def _ask(self, witness: str) -> Answer:
-        return self._client.follow(witness, Fetch(Source.REDIRECT, is_admitted=True, retries=0)).last
+        return self._client.follow(witness, Fetch(Source.REDIRECT, is_admitted=True, retries=0, is_trial=True)).last

@@ -11,7 +11,7 @@ from w3lib.encoding import html_to_unicode
 from domain import origin
 from model.outcomes import UNREACHABLE, Fault, Reason, State, Status
 from model.schema import Answer
-from model.settings import Settings
+from model.settings import Settings, StandIn
 from network.pacing import Pace
 from network.transport import Reply
 
@@ -75,7 +75,8 @@ class Robots:
         text, answers = self._fetch(url)
         has_failed = answers[-1].outcome is State.FAILED or answers[0].status == Status.BLOCKED
         parsed = _parse(text, self._settings.user_agent) if text else None
-        if parsed and not self._settings.ignore_robots and (delay := parsed.crawl_delay(self._settings.user_agent)):
+        is_obeyed = not (self._settings.ignore_robots or self._settings.stand_in is StandIn.ARCHIVE)
+        if parsed and is_obeyed and (delay := parsed.crawl_delay(self._settings.user_agent)):
             log.info(f"{url} asks for {delay:g} s between requests")
             pace = self._pace(url)
             pace.interval, self.crawl_delay = max(pace.interval, delay), max(self.crawl_delay, delay)

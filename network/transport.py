@@ -22,6 +22,7 @@ class Request(NamedTuple):
     url: str
     headers: dict[str, str]
     body: bytes | None = None
+    is_trial: bool = False  # it only tests whether the site is up, and its answer is not for keeping
 
 
 class Reply:

@@ -26,7 +26,7 @@ class Visitor:
         self._reading = client.settings.reading()
 
     def visit(self, url: str, source: Source, claims: Claims | None = None, earlier: Earlier | None = None) -> Visit:
-        """Without claims, it goes all the way, whatever other visits have fetched."""
+        """Without claims it is a trial, and goes all the way, whatever other visits have fetched."""
         claimed: str | None = None
         saved: Visit | None = None
         visit = None
@@ -44,7 +44,9 @@ class Visitor:
 
         try:
             fetch = self.outages.outlast(
-                lambda: self.client.follow(url, Fetch(source, self._download, True, before_hop, headers))
+                lambda: self.client.follow(
+                    url, Fetch(source, self._download, True, before_hop, headers, is_trial=not claims)
+                )
             )
             visit = Visit(url, fetch.answers, self._page(fetch, saved), self._reading, fetch.sets_cookies)
             return visit

@@ -7,6 +7,7 @@ from typing import IO, Any
 from msgspec import Raw, Struct, json
 
 from domain import host_label
+from model.errors import UsageError
 from model.outcomes import Reason, is_error
 from model.schema import Entry, Record
 from reports.plain_text import write_csv
@@ -93,6 +94,8 @@ def write_json(crawl: Crawl, file: IO[bytes]) -> None:
 
 
 def write_jsonl(crawl: Crawl, file: IO[bytes]) -> None:
+    if not (crawl.folder / files.PAGES).exists():
+        raise UsageError(f"{crawl.folder} holds no page records, as after --no-text")
     file.writelines(lines.with_orders(crawl.folder / files.PAGES, crawl.orders))
 
 

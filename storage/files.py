@@ -16,6 +16,7 @@ PAGES = "pages.jsonl"
 ERRORS = "errors.log"
 PROJECT = "project.toml"
 BROKEN = "broken.csv"
+ARCHIVE = "archive.warc.gz"
 EXTRACTED = "extracted.csv"
 
 STATE = "state"
@@ -25,12 +26,13 @@ LISTED = "state/listed.jsonl"
 GAINS = "state/gains.jsonl"
 CHECKED = "state/checked.jsonl"
 SPOOL = "state/spool.jsonl"
+ANSWERS = "state/answers.bin"
 JOURNAL = "state/commit.json"
 LOCK = "state/lock"
 
 LISTS = (QUEUE, FAILED, SKIPPED, CRAWLED)  # in the order written: a page is marked crawled last
 LOGS = (LEDGER, OUTLINES, LISTED, GAINS, PAGES)  # only we write these, and the journal knows their sizes
-ONE_PASS = (*LISTS, *LOGS, ERRORS, CHECKED, SPOOL, JOURNAL)
+ONE_PASS = (*LISTS, *LOGS, ERRORS, CHECKED, SPOOL, ANSWERS, JOURNAL)
 
 BUFFER = 1 << 18
 

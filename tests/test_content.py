@@ -64,7 +64,7 @@ def test_a_drawings_title_is_not_the_pages():
 
 
 def test_markdown_of_an_enormous_paragraph_keeps_its_words():
-    assert read("<p>" + "<b>a</b> " * 30_000, markdown=True)["markdown"].split() == ["a"] * 30_000
+    assert read("<p>" + "<b>a</b> " * 30_000, markdown=True)["markdown"].split() == ["**a**"] * 30_000
 
 
 def test_links_agree_with_beautifulsoup():
@@ -117,7 +117,7 @@ def test_main_content_falls_back_to_the_body():
         ("<table><tr><th>a<th>b<tr><td>1<td>2</table>", "| a | b |\n| --- | --- |\n| 1 | 2 |"),
         ('<div class="highlight-c"><pre><span>a</span> &lt; *b;\n\n  c</pre></div>', "```c\na < *b;\n\n  c\n```"),
         ('<a href="javascript:evil()">plain</a>', "plain"),
-        ("<p>[r]: &lt;script&gt; [a](b) `c` &amp;lt;</p>", "&#91;r]: &lt;script> [a]&#40;b) &#96;c&#96; &amp;lt;"),
+        ("<p>[r]: &lt;script&gt; [a](b) `c` &amp;lt;</p>", r"\[r\]: \<script> \[a\](b) \`c\` \&lt;"),
     ],
 )
 def test_markdown(html, markdown):
@@ -135,12 +135,13 @@ def test_the_markdown_tree_gives_each_page_a_file_of_its_own_inside(serve, folde
         "/con",
         "/" + "n" * 400,
     ]
-    site = serve({"/": links(*paths)} | dict.fromkeys(paths, '<title>A "title"</title><h1>Head</h1>'))
+    pages = {path: f'<title>A "title"</title><h1>Head {number}</h1>' for number, path in enumerate(paths)}
+    site = serve({"/": links(*paths)} | pages)
     folder.crawl(site, "--markdown")
     folder.export("markdown")
     written = [path for path in folder.path.parent.rglob("*.md") if path.is_file()]
     assert len({str(path).lower() for path in written if path.is_relative_to(folder / "markdown")}) == 1 + len(paths)
-    assert folder.text("markdown/docs/a.md") == '---\nurl: "/docs/a.html"\ntitle: "A \\"title\\""\n---\n\n# Head\n'
+    assert folder.text("markdown/docs/a.md") == '---\nurl: "/docs/a.html"\ntitle: "A \\"title\\""\n---\n\n# Head 1\n'
 
 
 def test_the_markdown_tree_needs_markdown(serve, folder):

@@ -1,0 +1,81 @@
+"""Leaves each block of code as its author wrote it: bare text, with its language."""
+
+import re
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from content import text
+from content.document import Document, set_text
+
+LANGUAGE = "data-language"
+_NAMED = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+)([\w+#.-]+)")
+_NO_LANGUAGE = {"default", "none", "plaintext", "sourcecode"}
+_GUTTER = re.compile(r"(?i)line-?n(o|um|r)|gutter|\bln[t]?\b|user-select:\s*none|select-none")
+_NUMBERS = re.compile(r"[\d\s\0\ufdd0]+")
+_WRAPPERS = 6
+
+
+def bare_code(document: Document) -> None:
+    """The page's blocks must be marked."""
+    for block in reversed(document.preformatted):  # the inner first, where a table with a gutter is in a <pre>
+        if block.parent is None:
+            continue
+        if _is_gutter(block):
+            block.decompose()
+            continue
+        language = _language(block)
+        _remove_line_numbers(block)
+        set_text(block, text.as_verbatim(text.verbatim(block)))
+        block.attrs[LANGUAGE] = language
+        for neighbour in _neighbours(block):
+            label = neighbour.text_lexbor().strip("\0 \n")
+            if label and (label.lower() == language.lower() or _counts_lines(label)):  # a badge, or a gutter
+                neighbour.decompose()
+
+
+def _counts_lines(label: str) -> bool:
+    numbers = re.findall(r"\d{1,9}", label) if _NUMBERS.fullmatch(label) else []
+    return bool(numbers) and list(map(int, numbers)) == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))
+
+
+def _is_gutter(block: LexborNode) -> bool:
+    """A column of line numbers, in the cell before the code's."""
+    cell = next((node for node in _ancestors(block)[:3] if node.tag == "td"), None)
+    row = cell and cell.parent
+    return bool(
+        cell and row and _counts_lines(cell.text_lexbor()) and len(row.css("pre")) == 2 and row.css_first("td") == cell
+    )
+
+
+def _remove_line_numbers(block: LexborNode) -> None:
+    for node in block.css("[class], [style], button"):
+        attributes = node.attributes
+        is_gutter = node != block and _GUTTER.search(f"{attributes.get('class')} {attributes.get('style')}")
+        if node.tag == "button" or (is_gutter and _NUMBERS.fullmatch(node.text_lexbor())):
+            node.decompose()
+
+
+def _ancestors(node: LexborNode) -> list[LexborNode]:
+    found: list[LexborNode] = []
+    while len(found) < _WRAPPERS and (parent := node.parent) and parent.tag != "body":
+        found.append(node := parent)
+    return found
+
+
+def _neighbours(block: LexborNode) -> list[LexborNode]:
+    """What shares a wrapper with the code alone."""
+    parent = block.parent
+    others = [node for node in islice(parent.iter(), 6) if node != block] if parent else []
+    return [node for node in others if node.tag in ("span", "div")] if len(others) < 5 else []
+
+
+def _language(block: LexborNode) -> str:
+    for node in filter(None, (block.css_first("code"), block, *_ancestors(block))):
+        attributes = node.attributes
+        named = attributes.get("data-lang") or attributes.get(LANGUAGE)
+        if found := _NAMED.search(f"language-{named}" if named else attributes.get("class") or ""):
+            return "" if found[1].lower() in _NO_LANGUAGE else found[1]
+        if node.tag not in ("code", "pre", "div", "figure", "table", "tbody", "tr", "td"):
+            break
+    return ""

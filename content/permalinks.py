@@ -1,0 +1,34 @@
+"""Takes out the marks that link a heading, a term or a footnote to its own place."""
+
+from selectolax.lexbor import LexborNode
+
+from content.document import HEADING_TAGS, Document
+
+_MARKS = "#¶§🔗⚓↩↑^\ufe0e\ufe0f\u200b\0 \n\t\xa0"
+
+
+def remove_permalinks(document: Document) -> bool:
+    """Returns whether its headings had them, as a manual's do."""
+    found = False
+    for link in document.linking:
+        address, mark, name = (link.attributes.get("href") or "").partition("#")
+        if not (mark and name):
+            continue
+        heading = _heading_at(link)
+        is_mark = not link.text_lexbor().strip(_MARKS) and not link.css_first("img")
+        is_own = heading is not None and name in (heading.id, heading.parent and heading.parent.id)
+        if is_mark or (is_own and link.parent != heading):
+            link.decompose()
+        elif is_own or (heading and link.parent == heading and not address):
+            link.unwrap()
+        if heading and is_own:
+            heading.attrs["id"], found = name, True
+    return found
+
+
+def _heading_at(link: LexborNode) -> LexborNode | None:
+    """The heading that holds a link, or stands right before it."""
+    before = link.prev
+    while before and before.is_text_node and not (before.text_content or "").strip(_MARKS):
+        before = before.prev
+    return next((node for node in (link.parent, before) if node and node.tag in HEADING_TAGS), None)

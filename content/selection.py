@@ -1,0 +1,96 @@
+"""Prepares a page for reading its main content, and lets the user's selectors or the model choose that."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from content.code import bare_code
+from content.document import Document
+from content.metadata import Metadata
+from content.permalinks import remove_permalinks
+from content.tabs import label_panels
+from model.errors import UsageError
+from model.settings import Settings
+
+if TYPE_CHECKING:
+    from content.model import Model
+
+Choose = Callable[[Document, Metadata, bool], None]
+
+
+def tidy(document: Document) -> bool:
+    """Returns whether its headings had permalinks. The blocks must be marked, and what is unseen removed."""
+    bare_code(document)
+    label_panels(document)
+    return remove_permalinks(document)
+
+
+def _remove_menus(document: Document) -> None:
+    """They are half of a page's elements, and no model is needed to know them. An unclosed one holds the page."""
+    most = float("inf") if document.body.css_first("main") else len(document.body.text_lexbor()) / 2
+    for node in document.body.css('nav, select, [role="navigation"]'):
+        if node.css_first("main, article, h1, pre") is None and len(node.text_lexbor()) < most:
+            node.decompose()
+
+
+def by_model(model: "Model | None") -> Choose:
+    """By the shipped model, unless another is given. numpy is imported here, and so only if it is needed."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts threads that we have no use for
+    from content.main_content import keep_main_content
+    from content.model import trained_model
+
+    return partial(keep_main_content, model or trained_model())
+
+
+class Selection:
+    def __init__(self, settings: Settings, choose: Choose | None = None) -> None:
+        self._choose = choose or (None if settings.content else by_model(None))
+        self._content, self._drop = _selector("--content", settings.content), _selector("--drop", settings.drop)
+
+    def prepare(self, document: Document) -> None:
+        """An image that loads late may have its real address only in the <noscript> after it."""
+        for fallback in document.fallbacks:
+            placeholder = fallback.prev
+            while placeholder and not placeholder.is_element_node:
+                placeholder = placeholder.prev
+            real = (
+                placeholder
+                and placeholder.tag == "img"
+                and LexborHTMLParser(fallback.text_lexbor()).css_first("img[src]")
+            )
+            if placeholder and real:
+                placeholder.attrs["src"] = real.attributes["src"]
+
+    def main_content(self, document: Document, metadata: Metadata) -> list[LexborNode]:
+        """Changes the tree. Where --content matches nothing, the model chooses."""
+        for node in document.body.css(self._drop) if self._drop else ():
+            node.decompose()
+        chosen = _outermost(document.body.css(self._content)) if self._content else []
+        has_permalinks = tidy(document)
+        if not chosen:
+            _remove_menus(document)
+            self._choose = self._choose or by_model(None)
+            self._choose(document, metadata, has_permalinks)
+        return chosen or [document.body]
+
+
+def _selector(option: str, selectors: list[str]) -> str:
+    for selector in selectors:
+        try:
+            LexborHTMLParser("").css(selector)
+        except SelectolaxError:
+            raise UsageError(f"{option}: bad selector {selector!r}") from None
+    return ", ".join(selectors)
+
+
+def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    inner: set[LexborNode] = set()
+    outer = []
+    for node in nodes:
+        if node not in inner:
+            outer.append(node)
+            inner.update(node.traverse())
+    return outer

@@ -1,0 +1,81 @@
+"""The pages that go into an export of text: those with Markdown, less those that only repeat another."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from audit.chains import Chains
+from model.errors import UsageError
+from model.schema import Notice, Outline, Record
+from reports.plain_text import count
+from storage.crawl import Crawl
+
+
+class Corpus:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl, self._chains = crawl, Chains(crawl)
+        self.home = crawl.notes.site.home or crawl.settings.seed
+        self.pages: dict[int, Outline] = {}  # by order
+        self._originals: dict[int, int] = {}  # for each page that is left out, the one that it repeats
+        outlines = {outline.order: _brief(outline) for outline in crawl.outlines() if not outline.forwards}
+        texts: dict[int, int] = {}
+        self._without = 0
+        for record in crawl.records():
+            if not isinstance(record.markdown, str):
+                self._without += 1
+            elif (outline := outlines.get(record.order)) and record.markdown and not self._is_404_page(outline):
+                canonical = self._chains.follow(crawl.scope.clean(outline.canonical or outline.url)).end.order
+                if canonical in outlines and self._stands_for(outlines[canonical], outline):
+                    self._originals[outline.order] = canonical
+                elif (first := texts.setdefault(hash(record.markdown), outline.order)) != outline.order:
+                    self._originals[outline.order] = first
+                else:
+                    self.pages[outline.order] = outline
+        if not self.pages:
+            raise UsageError(f"no page has Markdown yet: {self._advice}")
+
+    def _stands_for(self, original: Outline, copy: Outline) -> bool:
+        """A template that names the home page on every page, or the first of a series, must cost no text."""
+        names_itself = self._chains.follow(original.canonical or original.url).end.order in (0, original.order)
+        is_home = original.url == self.home and original.title != copy.title
+        return original is not copy and names_itself and not is_home
+
+    def _is_404_page(self, outline: Outline) -> bool:
+        entry = self._chains.entry(outline.url)
+        return outline.notice is Notice.MISSING and bool(entry and (entry.status != "200" or "404" in entry.file))
+
+    @property
+    def _advice(self) -> str:
+        return f"run `sitetrail {self._crawl.folder} --refresh --markdown`"
+
+    def records(self, orders: list[int] | None = None) -> Iterator[tuple[Record, str]]:
+        """Each with its Markdown, in crawl order or in that given."""
+        if orders is None:
+            yield from ((page, str(page.markdown)) for page in self._crawl.records() if page.order in self.pages)
+            return
+        with closing(self._crawl.record_index()) as index:
+            yield from ((page, str(page.markdown)) for page in map(index.get, orders) if page)
+
+    def page_at(self, url: str) -> int:
+        """The order of the exported page that has the text of a URL, or 0."""
+        order = self._chains.follow(self._crawl.scope.clean(url)).end.order
+        for _ in range(2):  # by its canonical, and then by its text
+            order = self._originals.get(order, order)
+        return order if order in self.pages else 0
+
+    def summary(self) -> str:
+        remarks = [count(len(self.pages), "page")]
+        remarks += [f"{len(self._originals):,} more only repeat another"] * bool(self._originals)
+        remarks += [f"for {count(self._without, 'other')}, {self._advice}"] * bool(self._without)
+        return "; ".join(remarks)
+
+
+def _brief(page: Outline) -> Outline:
+    return Outline(
+        page.url,
+        page.order,
+        title=page.title,
+        description=page.description,
+        h1=page.h1,
+        canonical=page.canonical,
+        notice=page.notice,
+    )
