@@ -69,6 +69,7 @@ class References(Struct):
     invalid: dict[str, str] = {}
     objections: dict[str, Objection] = {}
     respelled: list[str] = []
+    frames: list[str] = []
     names: list[str] = []  # of <a name>, which fragments can point at
     hides_emails: bool = False
 
@@ -185,7 +186,7 @@ class LinkFinder:
         marked: dict[LexborNode, Objection] = {}
         for node in nodes:
             attributes = node.attributes
-            href = attributes.get("href") or _other_href(node, attributes)
+            href = attributes.get("href") or self._other_href(node, attributes)
             if href and href not in texts:
                 texts[href] = node.text_lexbor()[:_LINK_TEXT_LENGTH] or _label(node)
             if logged_in or not _TELLING.isdisjoint(attributes):
@@ -196,6 +197,13 @@ class LinkFinder:
         self._add_pages(texts)
         if marked:
             self._add_objections(nodes, marked)
+
+    def _other_href(self, node: "LexborNode", attributes: Attributes) -> str | None:
+        if node.tag not in _FRAMES:
+            return attributes.get("xlink:href")
+        if (href := attributes.get("src") or attributes.get("data-src")) and (url := self.absolute(href)):
+            self.found.frames.append(self._scope.clean(url))
+        return href
 
     def _add_pages(self, texts: dict[str, str]) -> None:
         links, targets, known = self.found.links, self.found.targets, self._known
@@ -269,10 +277,6 @@ class LinkFinder:
             self.found.invalid.setdefault(href, "")
         elif url:
             self.found.assets.setdefault(kind, {}).setdefault(url, text)
-
-
-def _other_href(node: "LexborNode", attributes: Attributes) -> str | None:
-    return attributes.get("src") or attributes.get("data-src") if node.tag in _FRAMES else attributes.get("xlink:href")
 
 
 def _label(node: "LexborNode") -> str:

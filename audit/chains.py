@@ -23,6 +23,7 @@ class Chain(NamedTuple):
 class Chains:
     def __init__(self, crawl: Crawl) -> None:
         self._entries = {identity(entry.url): entry for entry in crawl.entries()}
+        self.crawled = len(self._entries)  # they come first, and then what only the check has met
         for check in crawl.checks():
             self.learn(check)
 

@@ -61,14 +61,16 @@ def assets_of(outline: Outline) -> dict[Kind, dict[str, str]]:
 class Links:
     """A template repeats its links on every page, and so each distinct one is judged once."""
 
-    def __init__(self, crawl: Crawl, pages: Iterable[tuple[Outline, list[str]]] | None = None) -> None:
-        """`pages` are the outlines with their links, for a caller that goes through them anyway."""
-        self._crawl, self.chains = crawl, Chains(crawl)
+    def __init__(
+        self, crawl: Crawl, chains: Chains | None = None, pages: Iterable[tuple[Outline, list[str]]] | None = None
+    ) -> None:
+        """`pages` are the outlines, each with at least its new links, from a caller that reads them anyway."""
+        self._crawl, self.chains = crawl, chains or Chains(crawl)
         self._ignored = [wildcard("*" + pattern) for pattern in crawl.settings.ignore_url]
         self._links: dict[str, str] = {}  # each with the first page that holds it
         self._assets: dict[str, str] = {}
         self._sheets: set[str] = set()
-        self._read_sheets: dict[str, dict[str, Kind]] = {}
+        self.read_sheets: dict[str, dict[str, Kind]] = {}
         self._has_invalid = False
         self.may_be_missing: list[Outline] = []
         for outline, links in pages or ((outline, outline.links()) for outline in crawl.outlines()):
@@ -79,7 +81,7 @@ class Links:
     def _take_page(self, outline: Outline, links: list[str]) -> None:
         self._links.update(dict.fromkeys(filterfalse(self._links.__contains__, links), outline.url))
         for kind, urls in assets_of(outline).items():
-            for url in urls:
+            for url in filterfalse((self._sheets if kind is Kind.STYLESHEET else self._assets).__contains__, urls):
                 self._take_asset(url, kind, outline.url)
         self._has_invalid |= bool(outline.invalid)
         if outline.notice is Notice.MISSING:
@@ -92,7 +94,7 @@ class Links:
 
     def _take_sheet(self, check: Entry) -> None:
         if check.holds is not None:
-            self._read_sheets[check.url] = check.holds
+            self.read_sheets[check.url] = check.holds
 
     # For the check
 
@@ -103,7 +105,7 @@ class Links:
     def to_request(self) -> Iterator[Wanted]:
         """The next round of requests. What a sheet holds is wanted once it is read. Pages are the crawl's to fetch."""
         crawl, ends = self._crawl, set()
-        for sheet, holds in sorted(self._read_sheets.items()):
+        for sheet, holds in sorted(self.read_sheets.items()):
             for url, kind in holds.items():
                 self._take_asset(url, kind, sheet)
         pages = () if crawl.settings.no_external else self._links.items()
@@ -111,21 +113,21 @@ class Links:
             end = self.chains.follow(url).end
             is_own = end.url in crawl.scope
             is_sheet = (
-                is_own and url in self._sheets and end.status[:1] in ("", "2") and end.url not in self._read_sheets
+                is_own and url in self._sheets and end.status[:1] in ("", "2") and end.url not in self.read_sheets
             )
             is_open = not end.status and (url in self._assets if is_own else not crawl.settings.no_external)
-            if (is_sheet or is_open) and identity(end.url) not in ends and not self._is_ignored(url, end.url):
+            if (is_sheet or is_open) and identity(end.url) not in ends and not self.is_ignored(url, end.url):
                 ends.add(identity(end.url))
                 yield Wanted(end.url, found_on, is_sheet)
 
     # For the outputs
 
-    def _is_ignored(self, *urls: str) -> bool:
+    def is_ignored(self, *urls: str) -> bool:
         return any(pattern(url) for pattern in self._ignored for url in urls)
 
     def judge(self, url: str) -> Judgement:
         hops, end = self.chains.follow(url)
-        if self._ignored and self._is_ignored(url, end.url):
+        if self._ignored and self.is_ignored(url, end.url):
             return Judgement(Verdict.FINE)
         is_foreign = end.url not in self._crawl.scope and end.status != Status.INVALID_URL
         if is_foreign and self._crawl.settings.no_external:
@@ -140,13 +142,13 @@ class Links:
         return Judgement(Verdict.FINE, end.status, end.order if all(hop.keeps_fragment for hop in hops) else 0)
 
     @cached_property
-    def _judged(self) -> dict[str, Judgement]:
-        held = (url for urls in self._read_sheets.values() for url in urls)
-        urls = {link.partition("#")[0] for link in self._links}.union(self._assets, held, *self._unlinked.values())
+    def judged(self) -> dict[str, Judgement]:
+        held = (url for urls in self.read_sheets.values() for url in urls)
+        urls = {link.partition("#")[0] for link in self._links}.union(self._assets, held, *self.unlinked.values())
         return {url: self.judge(url) for url in urls}
 
     @cached_property
-    def _unlinked(self) -> dict[str, list[str]]:
+    def unlinked(self) -> dict[str, list[str]]:
         """The URLs that each sitemap lists and, under no name, those that the user gave."""
         crawl, listed = self._crawl, defaultdict[str, list[str]](list)
         for listing in crawl.listings():
@@ -160,9 +162,9 @@ class Links:
         return listed
 
     @cached_property
-    def _bad(self) -> dict[str, BadLink]:
+    def bad_by_link(self) -> dict[str, BadLink]:
         """By link, less the page that holds it."""
-        judged, shown = self._judged, (Verdict.BROKEN, Verdict.UNVERIFIED)
+        judged, shown = self.judged, (Verdict.BROKEN, Verdict.UNVERIFIED)
         bad = {url: BadLink(url, j.status, "", "", j.verdict) for url, j in judged.items() if j.verdict in shown}
         anchors: defaultdict[int, list[str]] = defaultdict(list)
         for link in self._links:
@@ -173,13 +175,13 @@ class Links:
                 anchors[judged[url].order].append(link)
         for outline in self._crawl.outlines() if anchors.keys() - {0} else ():
             for link in _missing_anchors(outline, anchors.get(outline.order, [])):
-                if not self._is_ignored(link):
+                if not self.is_ignored(link):
                     bad[link] = BadLink(link, Status.MISSING_ANCHOR, "", "")
         return bad
 
     def bad(self) -> Iterator[BadLink]:
         """Each link that is broken or unverified, once for each page that holds it, in crawl order."""
-        bad = self._bad
+        bad = self.bad_by_link
         for outline in self._crawl.outlines() if bad or self._has_invalid else ():
             links = outline.links()
             texts = {} if bad.keys().isdisjoint(links) else dict(zip(links, outline.texts(), strict=False))
@@ -187,15 +189,19 @@ class Links:
                 texts = texts if bad.keys().isdisjoint(urls) else {**texts, **urls, **texts}
             yield from self._held_by(outline.url, texts)
             for href, text in outline.invalid.items():
-                if not self._is_ignored(href):
+                if not self.is_ignored(href):
                     yield BadLink(href, Status.INVALID_URL, outline.url, text)
-        for holder, held in (*sorted(self._read_sheets.items()), *self._unlinked.items()):
+        yield from self.bad_outside_pages()
+
+    def bad_outside_pages(self) -> Iterator[BadLink]:
+        """Those of style sheets, sitemaps and the user's lists."""
+        for holder, held in (*sorted(self.read_sheets.items()), *self.unlinked.items()):
             yield from self._held_by(holder, dict.fromkeys(held, ""))
 
     def _held_by(self, holder: str, texts: dict[str, str]) -> Iterable[BadLink]:
         found: dict[str, BadLink] = {}
-        for link in filter(self._bad.__contains__, texts):
-            url, status, _, _, verdict = self._bad[link]
+        for link in filter(self.bad_by_link.__contains__, texts):
+            url, status, _, _, verdict = self.bad_by_link[link]
             found.setdefault(url, BadLink(url, status, holder, texts[link], verdict))
         return found.values()
 
@@ -203,12 +209,12 @@ class Links:
         return (link for link in self.bad() if link.verdict is Verdict.BROKEN)
 
     def is_unchecked(self, url: str) -> bool:
-        return url in self._judged and self._judged[url].verdict is Verdict.UNCHECKED
+        return url in self.judged and self.judged[url].verdict is Verdict.UNCHECKED
 
     def tally(self) -> tuple[int, Counter[str]]:
         """How many URLs were checked, and how many were not, by reason."""
-        unchecked = Counter(j.status for j in self._judged.values() if j.verdict is Verdict.UNCHECKED)
-        return len(self._judged) - unchecked.total(), unchecked
+        unchecked = Counter(j.status for j in self.judged.values() if j.verdict is Verdict.UNCHECKED)
+        return len(self.judged) - unchecked.total(), unchecked
 
 
 def _missing_anchors(page: Outline, links: list[str]) -> Iterator[str]:

@@ -7,7 +7,8 @@ import asyncio
 import random
 import sys
 
-_WORDS = "the a of to and in crawl page folder request answer queue link record value server setting table".split()
+_SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
+_WORDS = [first + second for first in _SYLLABLES for second in ("", *_SYLLABLES)]
 _SITEMAP_URLS = 50_000
 
 
@@ -15,28 +16,40 @@ def _path(number: int) -> str:
     return f"/part-{number % 40}/page-{number}.html" if number else "/"
 
 
-def _section(dice: random.Random, name: int) -> str:
-    def prose() -> str:
-        return " ".join(dice.choices(_WORDS, k=30))
-
-    paragraphs = "".join(f"<p>{prose()} <code>value</code> {prose()} <em>and</em> {prose()}.</p>" for _ in range(3))
+def _example(dice: random.Random) -> str:
     code = "".join(f'<span class="n">{word}</span> <span class="o">=</span> 1\n' for word in dice.sample(_WORDS, 6))
     rows = "".join(f"<tr><td>{word}</td><td>{len(word)}</td></tr>" for word in dice.sample(_WORDS, 4))
-    return f'<section id="s{name}"><h2>Part {name}</h2>{paragraphs}<pre>{code}</pre><table>{rows}</table></section>'
+    return f"<pre>{code}</pre><table>{rows}</table>"
 
 
 class Manual:
+    """Every page has text of its own. Its sentences are cut from one long text, which costs the server little."""
+
     def __init__(self, pages: int) -> None:
         self._pages, dice = pages, random.Random(1)
-        self._bodies = ["".join(_section(dice, name) for name in range(6)) for _ in range(50)]
+        self._text = " ".join(dice.choices(_WORDS, [1 / rank for rank in range(1, len(_WORDS) + 1)], k=1_000_000))
+        self._examples = [_example(dice) for _ in range(97)]
         self._menu = "".join(f'<li><a href="{_path(n % pages)}#s{n % 6}">Chapter {n}</a></li>' for n in range(80))
 
+    def _words(self, dice: random.Random, length: int) -> str:
+        start = int(dice.random() * (len(self._text) - length))
+        return self._text[start : start + length].strip()
+
+    def _section(self, dice: random.Random, name: int) -> str:
+        prose = "".join(
+            f"<p>{self._words(dice, 160)} <code>value</code> {self._words(dice, 140)}. {self._words(dice, 160)}.</p>"
+            for _ in range(3)
+        )
+        return f'<section id="s{name}"><h2>{self._words(dice, 20)}</h2>{prose}{dice.choice(self._examples)}</section>'
+
     def page(self, number: int) -> str:
+        dice = random.Random(number)
         targets = [*range(5 * number + 1, 5 * number + 6), *(number * 7919 + step * 31 for step in range(15))]
         links = " ".join(f'<a href="{_path(n % self._pages)}#s{n % 6}">see {n}</a>' for n in targets)
+        title, body = self._words(dice, 30), "".join(self._section(dice, name) for name in range(6))
         return (
-            f'<!doctype html><html lang="en"><title>Page {number}</title><link rel="stylesheet" href="/style.css">'
-            f"<nav><ul>{self._menu}</ul></nav><main><h1>Page {number}</h1>{self._bodies[number % 50]}"
+            f'<!doctype html><html lang="en"><title>{title}</title><link rel="stylesheet" href="/style.css">'
+            f"<nav><ul>{self._menu}</ul></nav><main><h1>{title}</h1>{body}"
             f'<p class="see-also">{links}</p></main><footer>A made-up manual</footer></html>'
         )
 

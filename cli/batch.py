@@ -17,7 +17,8 @@ from cli.site_list import Site, read_sites
 from cli.target import for_reading
 from model.errors import CannotGoOn, ExitCode, Stop, UsageError
 from model.settings import may_hold_secret
-from reports.plain_text import count, printable, squeezed
+from model.words import count
+from reports.plain_text import printable, squeezed
 from reports.status import status
 from storage import passes
 from storage.crawl import Crawl

@@ -11,6 +11,7 @@ from reports.formats import FORMATS
 COMMANDS = {
     "status": "Say how far a crawl has come, also while it runs.",
     "why": "Say how a URL was reached, or what kept it out.",
+    "audit": "List what is wrong with a crawled site, worst first, with no network.",
     "export": "Write a report from a project folder, with no network.",
     "diff": "Show what the last --refresh found changed.",
     "batch": "Crawl a list of sites, several at a time, into one folder each.",
@@ -19,6 +20,7 @@ _USAGE = """%(prog)s URL [options]      crawl into ./<host>/, or resume it
        %(prog)s FOLDER [options]   resume with the saved settings
        %(prog)s status FOLDER [--json]
        %(prog)s why FOLDER URL
+       %(prog)s audit FOLDER [--json] [--fail-on error|warning]
        %(prog)s export FOLDER --format FORMAT [-o PATH]
        %(prog)s diff FOLDER [--json]
        %(prog)s batch SITES.txt [--into DIR] [--scheduler ADDRESS] [options]"""
@@ -27,6 +29,7 @@ _EXAMPLES = """examples:
   %(prog)s example.com --include /docs --max-pages 500
   %(prog)s localhost_8000 --check             check the links of a folder's site
   %(prog)s example.com --read main --markdown
+  %(prog)s audit example.com
   %(prog)s export example.com --format html
 
 exit codes:
@@ -185,6 +188,10 @@ def parser_for(command: str, program: str) -> argparse.ArgumentParser:
             _add_setting(parser, *setting)
     else:
         parser.add_argument("--json", action="store_true", default=False, help="for programs")
+    if command == "audit":
+        parser.add_argument("--fail-on", choices=("error", "warning"), default=None, help="exit 1 at this or worse")
+    if command in ("audit", "export", "diff"):
+        _add_setting(parser, "ignore_rule", "RULE", "leave out this rule of the audit; repeatable")
     return parser
 
 

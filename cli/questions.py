@@ -1,4 +1,4 @@
-"""The commands that only read a folder: status, why, diff and export."""
+"""The commands that only read a folder: status, why, audit, diff and export."""
 
 import logging
 import sys
@@ -11,7 +11,9 @@ from msgspec import json
 from msgspec.structs import replace
 
 from cli.target import for_reading, refuse_own_file
+from cli.terminal import working
 from model.errors import CannotGoOn, ExitCode, UsageError
+from model.outcomes import Severity
 from model.settings import DEFAULTS, Settings
 from reports import diff, status, why
 from reports.formats import FORMATS
@@ -28,8 +30,11 @@ def answer(typed: Namespace) -> ExitCode:
     if passes.incoming(folder).exists():
         raise CannotGoOn(f"{folder} is in the middle of ending a refresh: resume it first")
     running = is_in_use(folder)
+    settings = replace(settings, ignore_rule=settings.ignore_rule + typed.settings.pop("ignore_rule", []))
     if typed.command != "status" and not Crawl(folder, settings).has_ledger:
         raise UsageError(f"{folder} has only its lists so far: resume it first")
+    if typed.command == "audit":
+        return _audit(Crawl(folder, settings), typed)
     if typed.command == "export":
         # The filters are those typed now, so that a crawl with --errors-only can still export everything.
         filters = {name: getattr(DEFAULTS, name) for name in ("filter", "errors_only", "no_found_on", "no_text")}
@@ -64,6 +69,21 @@ def _print(lines: Iterable[str]) -> None:
 
 def _print_json(value: object) -> None:
     sys.stdout.buffer.write(json.format(json.encode(value)) + b"\n")
+
+
+def _audit(crawl: Crawl, typed: Namespace) -> ExitCode:
+    from audit.findings import audit, fails
+    from audit.site import Site
+    from reports import findings
+
+    with working("Auditing"):
+        site = Site.with_texts(crawl)
+        outcomes = audit(site)
+    findings.write_json(site, outcomes, sys.stdout.buffer) if typed.json else _print(findings.in_words(site, outcomes))
+    if typed.fail_on and site.why_partial:
+        log.warning(f"This cannot pass: {site.why_partial}.")
+        return ExitCode.BROKEN
+    return ExitCode.BROKEN if typed.fail_on and fails(outcomes, Severity(typed.fail_on)) else ExitCode.FINISHED
 
 
 def _diff(folder: Path, settings: Settings) -> diff.Diff:

@@ -16,8 +16,8 @@ from model.errors import ExitCode
 from model.job import Ending
 from model.outcomes import State
 from model.settings import StandIn
+from model.words import count
 from reports import status
-from reports.plain_text import count
 from reports.tables import write_outputs
 from storage import files, passes
 from storage.crawl import Crawl
@@ -122,7 +122,7 @@ def _next_steps(target: Target, ending: Ending | None, failed: int) -> list[tupl
     again += f"   (with {' and '.join(needs)} again)" if needs else ""
     if ending or failed:
         return [("Resume" if ending else "Retry", again)]
-    steps = [("Report", f"{program()} export {folder} --format html")]
+    steps = [("Audit", f"{program()} audit {folder}"), ("Report", f"{program()} export {folder} --format html")]
     if passes.previous(target.folder).exists():
         steps.append(("Changes", f"{program()} diff {folder}"))
     return [*steps, ("Update", f"{program()} {folder} --refresh")]

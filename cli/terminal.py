@@ -4,9 +4,10 @@ import logging
 import os
 import shlex
 import sys
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,6 +18,7 @@ log = logging.getLogger("sitetrail")
 
 _SECONDS_BETWEEN_LINES = 5
 _SECONDS_BETWEEN_FRAMES = 0.1
+_SECONDS_OF_SILENCE = 2
 
 
 def program() -> str:
@@ -53,6 +55,22 @@ def set_up() -> None:
 
 def set_verbosity(*, quiet: bool, verbose: bool) -> None:
     log.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
+
+
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    """For work that has nothing to count: says every other second that it goes on."""
+    done, start = threading.Event(), time.monotonic()
+
+    def tell() -> None:
+        while not done.wait(_SECONDS_OF_SILENCE):
+            log.info(f"{what}: {time.monotonic() - start:.0f} s so far")
+
+    threading.Thread(target=tell, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 class ProgressDisplay:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from domain import Scope, authority
 from model.errors import UsageError
-from reports.plain_text import count
+from model.words import count
 from storage import files, lists, sheets
 
 log = logging.getLogger("sitetrail")

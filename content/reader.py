@@ -131,6 +131,7 @@ class Reader:
             invalid=found.invalid,
             objections=found.objections,
             respelled=found.respelled,
+            frames=found.frames,
             packed_ids=packed(document.ids + found.names),
             packed_links=packed(list(found.links)),
             packed_texts=packed(list(found.links.values())),

@@ -90,6 +90,14 @@ class Objection(StrEnum):
     ENDLESS = "endless"
 
 
+class Severity(StrEnum):
+    """Of a finding of the audit, worst first."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
 class Lead(NamedTuple):
     """How a URL was found. All new links of one page share one lead."""
 

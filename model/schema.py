@@ -5,9 +5,10 @@ means unknown. Fields that this release does not know are read past.
 """
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType, field, json
+from msgspec.structs import replace
 
 from model.outcomes import PASSING_FAULTS, REDIRECTS, Fault, Lead, Objection, Reason, Source, State, Trouble
 
@@ -50,6 +51,7 @@ class Answer(Stored):
     attempts: int = 0
     duration_ms: int = 0
     size: int = 0
+    image_size: int = 0  # as its server gives it, since an image is not downloaded
     media_type: str = ""
     etag: str = ""  # with these two, a refresh asks whether it has changed
     last_modified: str = ""
@@ -152,6 +154,7 @@ class Outline(Stored):
     invalid: dict[str, str] = {}  # as written: text of the link
     objections: dict[str, Objection] = {}
     respelled: list[str] = []  # links as they were before --query
+    frames: list[str] = []  # the links that are loaded with the page
 
     # Most of a line, and so decoded only when asked for.
     packed_ids: Raw = field(default=_NO_STRINGS, name="ids")
@@ -169,6 +172,15 @@ class Outline(Stored):
     def texts(self) -> list[str]:
         """One for each link."""
         return _strings(self.packed_texts)
+
+    def brief(self) -> "Outline":
+        """Without what is long, for keeping in memory. Of its assets, only its other languages stay."""
+        assets = {Kind.ALTERNATE: self.assets[Kind.ALTERNATE]} if Kind.ALTERNATE in self.assets else {}
+        return replace(self, assets=assets, **_WITHOUT_BULK)
+
+
+_WITHOUT_BULK: dict[str, Any] = {"sketch": None, "invalid": {}, "objections": {}, "respelled": []}
+_WITHOUT_BULK |= dict.fromkeys(("packed_ids", "packed_links", "packed_texts"), _NO_STRINGS)
 
 
 def packed(strings: list[str]) -> Raw:

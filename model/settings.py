@@ -69,6 +69,7 @@ class SavedSettings(Struct, frozen=True):
     check: bool = False
     no_external: bool = False
     ignore_url: list[str] = []
+    ignore_rule: list[str] = []
     read: str = "body"
     markdown: bool = False
     content: list[str] = []

@@ -21,6 +21,8 @@ from network.transport import Reply, Request
 _PAGE_TYPES = {".html": "text/html", ".htm": "text/html", ".xhtml": "application/xhtml+xml"}
 _TYPES = _PAGE_TYPES | {".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript"}
 _TYPES |= {".json": "application/json", ".xml": "application/xml", ".wasm": "application/wasm"}
+_TYPES |= {f".{name}": f"image/{name}" for name in ("png", "jpeg", "gif", "webp", "avif")}
+_TYPES |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 _PLACEHOLDER = re.compile(r":([a-zA-Z]\w*)")
 
 

@@ -234,6 +234,9 @@ def _take(reply: Reply, fetch: Fetch[Any], answer: Answer) -> float:
     fetch.result = fetch.read(reply) if fetch.read else None
     if reply.is_good:
         answer.media_type = reply.media_type
+        if answer.media_type.startswith("image/"):
+            declared = headers.get("content-length", "")  # the answer to HEAD has no body to measure
+            answer.image_size = int(declared) if declared.isdecimal() else reply.length or 0
         answer.etag, answer.last_modified = headers.get("etag", ""), headers.get("last-modified", "")
     if reply.status != 200 and not _CHALLENGE_HEADERS.isdisjoint(headers):
         answer.trouble, answer.cause = Trouble.CHALLENGE, "a bot challenge"

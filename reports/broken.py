@@ -9,7 +9,8 @@ from domain import web_url
 from model.errors import UsageError
 from model.outcomes import Reason, Status
 from model.schema import Entry
-from reports.plain_text import count, printable, squeezed, write_csv
+from model.words import count
+from reports.plain_text import printable, squeezed, write_csv
 from storage import files, lists, sheets
 from storage.crawl import Crawl
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from audit.chains import Chains
+from audit.indexing import is_404_page
 from model.errors import UsageError
-from model.schema import Notice, Outline, Record
-from reports.plain_text import count
+from model.schema import Outline, Record
+from model.words import count
 from storage.crawl import Crawl
 
 
@@ -16,7 +17,7 @@ class Corpus:
         self.home = crawl.notes.site.home or crawl.settings.seed
         self.pages: dict[int, Outline] = {}  # by order
         self._originals: dict[int, int] = {}  # for each page that is left out, the one that it repeats
-        outlines = {outline.order: _brief(outline) for outline in crawl.outlines() if not outline.forwards}
+        outlines = {outline.order: outline.brief() for outline in crawl.outlines() if not outline.forwards}
         texts: dict[int, int] = {}
         self._without = 0
         for record in crawl.records():
@@ -40,8 +41,7 @@ class Corpus:
         return original is not copy and names_itself and not is_home
 
     def _is_404_page(self, outline: Outline) -> bool:
-        entry = self._chains.entry(outline.url)
-        return outline.notice is Notice.MISSING and bool(entry and (entry.status != "200" or "404" in entry.file))
+        return (entry := self._chains.entry(outline.url)) is not None and is_404_page(entry, outline)
 
     @property
     def _advice(self) -> str:
@@ -67,15 +67,3 @@ class Corpus:
         remarks += [f"{len(self._originals):,} more only repeat another"] * bool(self._originals)
         remarks += [f"for {count(self._without, 'other')}, {self._advice}"] * bool(self._without)
         return "; ".join(remarks)
-
-
-def _brief(page: Outline) -> Outline:
-    return Outline(
-        page.url,
-        page.order,
-        title=page.title,
-        description=page.description,
-        h1=page.h1,
-        canonical=page.canonical,
-        notice=page.notice,
-    )

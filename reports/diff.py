@@ -9,8 +9,9 @@ from audit.links import Links
 from domain import identity
 from model.outcomes import State
 from model.schema import Record
+from model.words import count
 from reports.broken import grouped
-from reports.plain_text import count, squeezed
+from reports.plain_text import squeezed
 from storage.crawl import Crawl
 from storage.lines import Index
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from model.words import count
 from reports.broken import BrokenReport
-from reports.plain_text import count
 
 _MOST_ROWS = 500  # a summary may have 1 MiB
 

@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import IO
 
 from audit.links import Links
+from model.words import count
 from reports.broken import holder_names, shown
-from reports.plain_text import count, xml
+from reports.plain_text import xml
 from storage.crawl import Crawl
 
 

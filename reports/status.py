@@ -11,7 +11,7 @@ from domain import delay_of, web_url
 from model.outcomes import Reason
 from model.schema import CheckState, Notes, SitemapNotes, Work
 from model.settings import MEGABYTE, Settings
-from reports.plain_text import count
+from model.words import count
 from storage import files
 from storage.crawl import Crawl
 from storage.families import tally

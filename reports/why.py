@@ -7,7 +7,8 @@ from audit.chains import Chains
 from domain import Policy, identity
 from model.outcomes import Lead, Reason, Source, State
 from model.schema import Entry
-from reports.plain_text import count, squeezed
+from model.words import count
+from reports.plain_text import squeezed
 from storage.crawl import Crawl
 
 _PAGES_SHOWN = 50

@@ -1,0 +1,58 @@
+"""Applies the rules to a site, and ranks what they find."""
+
+from itertools import chain
+from typing import NamedTuple
+
+from audit.rule import Finding, Gap, Rule
+from audit.rules import RULES
+from audit.site import Site
+from model.errors import UsageError, did_you_mean
+from model.outcomes import Severity
+
+
+class Outcome(NamedTuple):
+    """Of one rule."""
+
+    rule: Rule
+    findings: list[Finding]
+    gaps: list[str]
+    pages: int  # that the findings touch
+
+
+def _touched(findings: list[Finding]) -> set[str]:
+    return set(chain.from_iterable((finding.url, *finding.found_on) for finding in findings))
+
+
+def chosen_rules(ignored: list[str]) -> list[Rule]:
+    names = {name.strip() for listed in ignored for name in listed.split(",")}
+    for name in sorted(names - RULES.keys()):
+        raise UsageError(f"there is no rule {name}{did_you_mean(name, RULES)}")
+    return [rule for name, rule in RULES.items() if name not in names]
+
+
+def audit(site: Site) -> list[Outcome]:
+    """Worst first: by severity, and then by the pages that are touched."""
+    outcomes, read = [], {address.url for address in site.pages if address.page}
+    # Those about text come last, since it is still being read.
+    for rule in sorted(chosen_rules(site.crawl.settings.ignore_rule), key=lambda rule: "content-" in rule.name):
+        found = list(rule.find(site))
+        findings = sorted((item for item in found if type(item) is Finding), key=lambda item: -len(item.found_on))
+        gaps = [item.why for item in found if type(item) is Gap]
+        outcomes.append(Outcome(rule, findings, gaps, len(_touched(findings) & read)))
+    return sorted(outcomes, key=lambda outcome: (list(Severity).index(outcome.rule.severity), -outcome.pages))
+
+
+def gaps_of(site: Site, outcomes: list[Outcome]) -> dict[str, list[str]]:
+    """Each reason why something was not judged, with the rules that it holds for."""
+    gaps = {site.why_partial: ["all"]} if site.why_partial else {}
+    for outcome in outcomes:
+        for why in outcome.gaps:
+            gaps.setdefault(why, []).append(outcome.rule.name)
+    return gaps
+
+
+def fails(outcomes: list[Outcome], threshold: Severity) -> bool:
+    ranks = list(Severity)
+    return any(
+        outcome.findings and ranks.index(outcome.rule.severity) <= ranks.index(threshold) for outcome in outcomes
+    )

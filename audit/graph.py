@@ -1,0 +1,94 @@
+"""Which page holds which link, as numbers. A link that a template repeats is one string, however many pages hold it."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import count, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.int32]
+UNREACHED = -1
+_PAGES_AT_ONCE = 2000
+
+
+class Holdings:
+    """The strings of one kind that each page holds."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = defaultdict(count().__next__)
+        self._held, self._pages, self._starts = array("i"), array("i"), array("q", [0])
+
+    def add(self, page: int, strings: Iterable[str]) -> list[str]:
+        """Returns those that no page held before."""
+        known = len(self.numbers)
+        self._held.fromlist(list(map(self.numbers.__getitem__, strings)))
+        self._pages.append(page)
+        self._starts.append(len(self._held))
+        return list(islice(reversed(self.numbers), len(self.numbers) - known))[::-1]
+
+    def pairs(self, meanings: Iterable[int]) -> Iterator[tuple[Numbers, Numbers]]:
+        """Each page with what its strings stand for, distinct and sorted, in slices. A negative meaning is left out."""
+        meaning, held = np.fromiter(meanings, np.int32, len(self.numbers)), np.asarray(self._held)
+        for first in range(0, len(self._pages) if (meaning >= 0).any() else 0, _PAGES_AT_ONCE):
+            starts = np.asarray(self._starts[first : first + _PAGES_AT_ONCE + 1])
+            pages = np.repeat(np.asarray(self._pages[first : first + _PAGES_AT_ONCE], np.int64), np.diff(starts))
+            meant = meaning[held[starts[0] : starts[-1]]]
+            yield _distinct(pages[meant >= 0], meant[meant >= 0])
+
+    def holders(self, subject_of: Callable[[str], str | None]) -> dict[str, Numbers]:
+        """For each subject that some strings are about, the pages that hold one of them."""
+        subjects: dict[str, int] = defaultdict(count().__next__)
+        parts = list(self.pairs(subjects[name] if (name := subject_of(text)) else -1 for text in self.numbers))
+        if not parts:
+            return {}
+        about, pages = _distinct(np.concatenate([part[1] for part in parts]), np.concatenate([p[0] for p in parts]))
+        return dict(zip(subjects, np.split(pages, np.flatnonzero(np.diff(about)) + 1), strict=True))
+
+
+def _distinct(firsts: NDArray[np.integer], seconds: NDArray[np.integer]) -> tuple[Numbers, Numbers]:
+    keys = firsts.astype(np.int64) << 32 | seconds
+    keys.sort()
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+class LinkGraph:
+    """The links between the addresses of a crawl. A page's links to itself are not among them."""
+
+    def __init__(self, links: Holdings, number_of: Callable[[str], int], ends: list[int]) -> None:
+        """`ends` has, for each address, the one that its redirects lead to."""
+        self.ends = np.array(ends, np.int32)
+        self.inlinks, self.outlinks = np.zeros(len(ends), np.int64), np.zeros(len(ends), np.int64)
+        self._targets: dict[int, Numbers] = {}
+        is_redirect = self.ends != np.arange(len(ends))
+        for pages, targets in links.pairs(number_of(link.partition("#")[0]) for link in links.numbers):
+            pages, targets = pages[pages != targets], targets[pages != targets]
+            holders, starts, sizes = np.unique(pages, return_index=True, return_counts=True)
+            self.outlinks[holders] = sizes
+            self._targets.update(zip(holders.tolist(), _slices(targets, starts, sizes), strict=True))
+            if (onward := is_redirect[targets] & (self.ends[targets] != pages)).any():  # it counts for its end too
+                _, targets = _distinct(np.append(pages, pages[onward]), np.append(targets, self.ends[targets[onward]]))
+            self.inlinks += np.bincount(targets, minlength=len(ends))
+
+    def targets(self, page: int) -> Numbers:
+        return self._targets.get(page, self.ends[:0])
+
+    def clicks(self, starts: Collection[int], known: Numbers | None = None) -> Numbers:
+        """From the nearest start to each address. A redirect takes none. What is `known` already stays."""
+        depths = np.full(len(self.ends), UNREACHED, np.int32) if known is None else known
+        level = np.fromiter(starts, np.int32)
+        for depth in count():
+            level = np.unique(level[depths[level] == UNREACHED])
+            level = np.union1d(level, self.ends[level])
+            level = level[depths[level] == UNREACHED]
+            if not len(level):
+                break
+            depths[level] = depth
+            level = np.concatenate([self.targets(page) for page in level.tolist()])
+        return depths
+
+
+def _slices(values: Numbers, starts: NDArray[np.integer], sizes: NDArray[np.integer]) -> Iterator[Numbers]:
+    return (values[start:end] for start, end in zip(starts.tolist(), (starts + sizes).tolist(), strict=True))
