@@ -56,3 +56,10 @@ def fails(outcomes: list[Outcome], threshold: Severity) -> bool:
     return any(
         outcome.findings and ranks.index(outcome.rule.severity) <= ranks.index(threshold) for outcome in outcomes
     )
+
+
+def totals(outcomes: list[Outcome]) -> dict[Severity, int]:
+    return {
+        severity: sum(len(outcome.findings) for outcome in outcomes if outcome.rule.severity is severity)
+        for severity in Severity
+    }

@@ -15,7 +15,7 @@ from audit.indexing import WhyNot, why_not_indexable
 from audit.links import BadLink, Links, assets_of
 from audit.text_samples import Array, Samples, sample_texts
 from audit.texts import OwnTexts
-from domain import folder_of, identity
+from domain import folder_of, identity, origin
 from model.outcomes import Reason, State
 from model.schema import Entry, Kind, Outline
 from model.settings import MEGABYTE
@@ -77,6 +77,8 @@ class Site:
         self.links = Links(crawl, self.chains, self._read_pages())
         self.home = self.end_of(crawl.notes.site.home or crawl.settings.seed)
         self.pages = [address for address in self.addresses if address.is_page]
+        self.read = sum(address.page is not None for address in self.pages)
+        self.origin = origin(crawl.notes.site.home or crawl.settings.seed)
         self._judge_indexing()
 
     @classmethod

@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import json
 from msgspec.structs import replace
@@ -21,6 +22,9 @@ from reports.plain_text import printable
 from storage import files, lists, passes
 from storage.crawl import Crawl
 from storage.lock import is_in_use
+
+if TYPE_CHECKING:
+    from audit.changes import Changes
 
 log = logging.getLogger("sitetrail")
 
@@ -38,15 +42,10 @@ def answer(typed: Namespace) -> ExitCode:
     if typed.command == "export":
         # The filters are those typed now, so that a crawl with --errors-only can still export everything.
         filters = {name: getattr(DEFAULTS, name) for name in ("filter", "errors_only", "no_found_on", "no_text")}
-        _export(
-            Crawl(
-                folder,
-                replace(settings, **filters | typed.settings),
-                running=running and passes.current(folder) == folder,
-            ),
-            typed.format,
-            typed.path,
-        )
+        settings = replace(settings, **filters | typed.settings)
+        crawl = Crawl(folder, settings, running=running and passes.current(folder) == folder)
+        with working("Exporting"):
+            _export(crawl, typed.format, typed.path)
     elif typed.command == "why":
         crawl = Crawl(folder, settings)
         url = lists.parse(typed.url, crawl.scope) or lists.parse("/" + typed.url, crawl.scope)
@@ -86,14 +85,17 @@ def _audit(crawl: Crawl, typed: Namespace) -> ExitCode:
     return ExitCode.BROKEN if typed.fail_on and fails(outcomes, Severity(typed.fail_on)) else ExitCode.FINISHED
 
 
-def _diff(folder: Path, settings: Settings) -> diff.Diff:
+def _diff(folder: Path, settings: Settings) -> "Changes":
+    from audit.changes import changes
+
     unfinished = passes.upcoming(folder).exists()
     if not passes.previous(folder).exists():
         advice = "resume its refresh" if unfinished else "crawl it again with --refresh"
         raise UsageError(f"{folder} has no previous pass to compare with: {advice} first")
     if unfinished:
         log.warning("A refresh is unfinished; these are the changes that the one before it found.")
-    return diff.diff(Crawl(passes.previous(folder), settings), Crawl(folder, settings))
+    with working("Comparing"):
+        return changes(Crawl(passes.previous(folder), settings), Crawl(folder, settings))
 
 
 def _export(crawl: Crawl, name: str, typed_path: str | None) -> None:

@@ -1,15 +1,13 @@
 """The audit's findings for the terminal, for programs, and as a sheet."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
 from msgspec import json
 
-from audit.findings import Outcome, audit, gaps_of
+from audit.findings import Outcome, audit, gaps_of, totals
 from audit.rule import Finding
 from audit.site import Site
-from model.outcomes import Severity
 from model.words import count
 from reports.plain_text import readable, squeezed, write_csv
 from storage.crawl import Crawl
@@ -21,10 +19,8 @@ _LONGEST_CELL = 32_000  # a spreadsheet holds little more
 
 
 def in_words(site: Site, outcomes: list[Outcome]) -> Iterator[str]:
-    totals: Counter[Severity] = Counter()
     for outcome in outcomes:
         rule, findings = outcome.rule, outcome.findings
-        totals[rule.severity] += len(findings)
         if findings:
             held = f", on {count(outcome.pages, 'page')}" if outcome.pages not in (0, len(findings)) else ""
             yield f"{rule.severity.upper()}  {rule.title}: {len(findings):,}{held}  [{rule.name}]"
@@ -36,9 +32,8 @@ def in_words(site: Site, outcomes: list[Outcome]) -> Iterator[str]:
         yield "Not judged"
         yield from (f"  {', '.join(rules)}: {why}" for why, rules in gaps.items())
         yield ""
-    read = sum(address.page is not None for address in site.pages)
-    found = ", ".join(count(totals[severity], severity) for severity in Severity)
-    yield f"{found} in {count(read, 'page')}, of which {len(site.indexable):,} are judged as indexable."
+    found = ", ".join(count(total, severity) for severity, total in totals(outcomes).items())
+    yield f"{found} in {count(site.read, 'page')}, of which {len(site.indexable):,} are judged as indexable."
 
 
 def _example(finding: Finding) -> str:

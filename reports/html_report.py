@@ -1,69 +1,79 @@
-"""One self-contained HTML file about a crawl. Tables and tree travel as data, and are drawn a page at a time."""
+"""One HTML file about a site, which loads nothing. Its overview is written here, and its other views by a script."""
 
 from bisect import bisect
 from collections import Counter
 from datetime import date
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from msgspec import json
+from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup
 
+from audit.changes import Changes, Pass, compare, read_pass
+from audit.findings import audit, gaps_of, totals
+from audit.graph import UNREACHED
+from audit.site import Site, start_sampling
 from domain import authority
 from model import VERSION
-from model.outcomes import State, is_error
+from model.outcomes import is_error
+from model.words import count
 from reports import status
-from reports.html_tables import tables
+from reports.html_data import script_data
+from reports.plain_text import readable
+from storage import passes
 from storage.crawl import Crawl
 
+_TEMPLATES = Path(__file__).with_name("templates")
 _TIME_EDGES = (50, 100, 250, 500, 1000, 2500)
 _TIME_LABELS = ("under 50 ms", "50-100 ms", "100-250 ms", "250-500 ms", "0.5-1 s", "1-2.5 s", "over 2.5 s")
 _DEEPEST = 8
 
-
-def _tone(status_: str) -> str:
-    return "bad" if is_error(status_) else "aside" if status_.startswith("3") else "good"
+Bars = list[tuple[str, int, str]]
 
 
-def _charts(crawl: Crawl) -> tuple[dict[str, list[tuple[str, int, str]]], list[tuple[str, str]]]:
-    """The bars of each chart, and the URLs of the tree."""
-    statuses: Counter[str] = Counter()
-    depths: Counter[int] = Counter()
-    times: Counter[int] = Counter()
-    urls = []
-    for entry in crawl.entries():
-        if entry.status and entry.state in (State.CRAWLED, State.FAILED):
-            statuses[entry.status] += 1
-            depths[min(entry.depth, _DEEPEST)] += 1
-            times[bisect(_TIME_EDGES, entry.duration_ms)] += 1
-            urls.append((entry.url, entry.status))
-    charts = {
+def _charts(site: Site) -> dict[str, Bars]:
+    answered = [page.entry for page in site.pages if page.entry.status]
+    statuses = Counter(entry.status for entry in answered)
+    times = Counter(bisect(_TIME_EDGES, entry.duration_ms) for entry in answered)
+    depths = Counter(min(site.depths[page.number], _DEEPEST) for page in site.pages if page.page)
+    unreached = depths.pop(UNREACHED, 0)
+    by_depth = [(f"{depth}{'+' * (depth == _DEEPEST)}", number, "") for depth, number in sorted(depths.items())]
+    return {
         "Status": [(name, number, _tone(name)) for name, number in sorted(statuses.items())],
-        "Depth": [(f"{depth}{'+' * (depth == _DEEPEST)}", number, "") for depth, number in sorted(depths.items())],
+        "Clicks from the home page": by_depth + [("no path", unreached, "warning")] * bool(unreached),
         "Response time": [(label, times[place], "") for place, label in enumerate(_TIME_LABELS)],
     }
-    return charts, urls
 
 
-def _as_script_data(value: Any) -> str:
-    """No page's text can end the script element, or open a comment in it."""
-    return json.encode(value).decode().replace("<", "\\u003c")
+def _tone(answer: str) -> str:
+    return "error" if is_error(answer) else "note" if answer.startswith("3") else "fine"
 
 
 def write_html(crawl: Crawl, file: IO[bytes]) -> None:
-    from jinja2 import Environment, FileSystemLoader
-
+    previous = passes.previous(crawl.folder)
+    crawls = [crawl, Crawl(previous, crawl.settings)] if previous.exists() else [crawl]
+    texts = start_sampling(*crawls)
+    earlier = read_pass(crawls[1], texts[1]) if previous.exists() else None
+    site = Site(crawl, texts[0])
+    outcomes = audit(site)
+    changes: Changes | None = earlier and compare(earlier, Pass.of(site, outcomes))
     figures = status.status(crawl)
-    charts, urls = _charts(crawl)
-    sections = tables(crawl)
-    templates = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
-    templates.filters["number"] = "{:,}".format
+
+    templates = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates.filters |= {"number": "{:,}".format, "count": count, "readable": readable}
     page = templates.get_template("report.html").generate(
-        site=authority(crawl.settings.seed),
+        source=lambda name: Markup((_TEMPLATES / name).read_text("utf-8")),
+        name=authority(crawl.settings.seed),
         made=f"{date.today()} by sitetrail {VERSION}",
         status=figures,
         lines=list(status.figures(figures)),
-        charts=charts,
-        tables=sections,
-        data=_as_script_data({"urls": urls, "rows": {table.id: table.rows for table in sections}}),
+        read=site.read,
+        indexable=len(site.indexable),
+        totals=totals(outcomes),
+        outcomes=outcomes,
+        gaps=gaps_of(site, outcomes),
+        charts=_charts(site),
+        changes=changes,
+        data=script_data(site, outcomes, changes),
     )
     file.writelines(map(str.encode, page))

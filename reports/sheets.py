@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import IO
+from typing import IO, Any
 
 from audit.findings import audit
 from audit.graph import UNREACHED
 from audit.links import Links
-from audit.site import Site
-from model.outcomes import Status
+from audit.site import Address, Site
+from model.outcomes import Reason, Status
 from model.schema import Outline
 from reports.plain_text import cell, write_csv
 from storage.crawl import Crawl
@@ -26,28 +26,36 @@ def _yes(value: bool) -> str:
 
 
 def write_pages(crawl: Crawl, file: IO[bytes]) -> None:
-    write_csv(file, PAGE_COLUMNS, _page_rows(Site.with_texts(crawl)))
-
-
-def _page_rows(site: Site) -> Iterator[tuple[object, ...]]:
-    """What is not known is left empty."""
+    site = Site.with_texts(crawl)
     rules: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for outcome in audit(site):
         for finding in outcome.findings:
             rules[finding.url][outcome.rule.name] = None
+    write_csv(file, PAGE_COLUMNS, ((*row, " ".join(rules.get(row[0], ()))) for row in facts(site, site.pages)))
+
+
+def facts(site: Site, addresses: list[Address]) -> Iterator[tuple[Any, ...]]:
+    """All columns of the sheet of pages but the last. What is not known is None."""
     inlinks, outlinks, nothing = site.graph.inlinks.tolist(), site.graph.outlinks.tolist(), Outline("")
-    for address in site.pages:
+    for address in addresses:
         number, entry, page = address.number, address.entry, address.page or nothing
         is_listed = number in site.sitemap_of
         yield (
-            *(address.url, entry.status or entry.reason or entry.state),
-            *(_yes(not address.why_not) if address.is_judged else "", address.why_not or ""),
-            *(page.title, page.description, page.h1, page.canonical or ""),
-            "" if site.depths[number] == UNREACHED else site.depths[number],
-            *(inlinks[number], outlinks[number] if address.page else "", site.words(address)),
-            _yes(is_listed) if is_listed or not site.why_sitemaps_unknown else "",
-            *((entry.duration_ms, entry.size) if entry.status else ("", "")),
-            " ".join(rules.get(address.url, ())),
+            address.url,
+            entry.status or entry.reason or entry.state,
+            _yes(not address.why_not) if address.is_judged else None,
+            Reason.ROBOTS if entry.reason is Reason.ROBOTS else address.why_not,
+            page.title,
+            page.description,
+            page.h1,
+            page.canonical,
+            None if site.depths[number] == UNREACHED else site.depths[number],
+            inlinks[number],
+            outlinks[number] if address.page else None,
+            site.words(address),
+            _yes(is_listed) if is_listed or not site.why_sitemaps_unknown else None,
+            entry.duration_ms if entry.status else None,
+            (entry.size or entry.image_size) if entry.status else None,
         )
 
 

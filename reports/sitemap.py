@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from domain import identity, origin
+from audit.chains import Chains
+from audit.indexing import why_not_indexable
+from domain import origin
 from model.settings import MEGABYTE
 from reports.plain_text import xml
 from storage import files
@@ -18,11 +20,9 @@ _NOT_IN_A_URI = re.compile(r"[\[\]|^`{}\\]|%(?![0-9A-Fa-f]{2})")
 
 
 def _indexable(crawl: Crawl, site: str) -> Iterator[str]:
-    answered = {entry.order for entry in crawl.entries() if entry.status == "200"}
+    entries = {entry.order: entry for entry in Chains(crawl).entries()}
     for outline in crawl.outlines():
-        url, canonical = outline.url, outline.canonical
-        is_copy = canonical and identity(crawl.scope.clean(canonical)) != identity(url)
-        if outline.order in answered and origin(url) == site and not (outline.noindex or outline.forwards or is_copy):
+        if origin(url := outline.url) == site and not why_not_indexable(entries[outline.order], outline, crawl.scope):
             url = site + _NOT_IN_A_URI.sub(lambda found: quote(found[0]), url.removeprefix(site))
             if len(url) <= _MAX_URL_LENGTH:
                 yield url
