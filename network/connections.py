@@ -74,6 +74,8 @@ class Exchange:
 def read_head(stream: Any) -> tuple[int, int, Fields]:
     """The minor version, the status and the headers. A malformed line is passed over, and hides no other."""
     line = stream.readline(_LONGEST_LINE)
+    if line.isspace():  # left over from the answer before
+        line = stream.readline(_LONGEST_LINE)
     if not (start := _STATUS_LINE.match(line)):
         raise http.client.HTTPException("the answer is not HTTP" if line else "the server closed the connection")
     fields: Fields = []
@@ -107,7 +109,8 @@ class _Response(http.client.HTTPResponse):
         self.headers = self.msg = http.client.HTTPMessage()
         for name, value in framing.items():  # urllib3 needs no others
             self.msg.set_raw(name, value)
-        length, connection = framing.get("content-length", ""), framing.get("connection", "")
+        length = framing.get("content-length", "").partition(",")[0].strip()  # a proxy may have doubled it
+        connection = framing.get("connection", "")
         has_body = not (self._is_head or self.status in (204, 304))
         self.chunked, self.chunk_left = has_body and "chunked" in framing.get("transfer-encoding", ""), None
         self.length = 0 if not has_body else int(length) if length.isdecimal() and not self.chunked else None

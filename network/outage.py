@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from domain import target
+from model.actions import is_acting_address
 from model.errors import CannotGoOn
 from model.outcomes import UNREACHABLE, Source, State, Trouble
 from model.schema import Answer
@@ -25,12 +27,15 @@ SIGNS_OF_OUTAGE = {*UNREACHABLE, "502", "503", "504"}
 class Outages:
     def __init__(self, client: Client) -> None:
         self._client, self._lock = client, threading.Lock()
+        self._logged_in = client.settings.carries_login
         self._witness: str | None = None
         self._up_at = self._back_at = 0.0
         self._verdict: str | None = None
 
     def has_worked(self, url: str) -> None:
-        self._witness = url
+        """An action that the user has queued is not asked for again."""
+        if not is_acting_address(target(url), logged_in=self._logged_in):
+            self._witness = url
 
     def outlast(self, fetch: Callable[[], Fetch[T]]) -> Fetch[T]:
         """Fetch, and do so again if that failed because of the site as a whole."""

@@ -11,7 +11,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from domain import section
+from domain import section, target
+from model.actions import is_acting_address
 from model.errors import CannotGoOn
 from model.job import Task
 from model.outcomes import State, Trouble
@@ -90,6 +91,7 @@ def wall_at_start(visit: Visit) -> str | None:
 class Walls:
     def __init__(self, witnesses: dict[str, Witness], visit: Callable[[str], Visit], *, logged_in: bool) -> None:
         self._witnesses, self._visit, self._look = witnesses, visit, partial(look_of, logged_in=logged_in)
+        self._acts = partial(is_acting_address, logged_in=logged_in)  # such a page was typed, to be asked for once
         self._held: dict[str, _Sighting] = {}
         self._alike: Counter[str] = Counter()
         self._latest: list[tuple[float, str]] = []  # the two latest requests whose answers differed, by their start
@@ -131,7 +133,7 @@ class Walls:
         """Each section keeps two witnesses, since a session can end while the open part of a site goes on."""
         look = self._held[visit.url].look if visit.url in self._held else None
         self.forget(visit.url)
-        if visit.page and look and look.need > 1 and len(visit.answers) == 1:
+        if visit.page and look and look.need > 1 and len(visit.answers) == 1 and not self._acts(target(visit.url)):
             self._admitted += 1
             if variant := _variant(visit):
                 self._variants.add(variant)

@@ -10,17 +10,20 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
 from domain import may_have_family, origin, target
-from model.schema import Answer, Gain, Harvest, Sketch
+from model.schema import Answer, Gain, Harvest, Kind, Outline, Sketch
 
 PATIENCE = 100  # pages in a row that only breed
-_WEIGHT_OF_FIGURES = 0.1  # a page that is new in its numbers alone may be a table of results, or only a counter
+_WEIGHT_OF_FIGURES = 0.1  # a page that is new only in numbers or pictures may be a table or a photo, or a counter
 _RECENT = 25
 _NUMBER = re.compile(r"(?<![^/])(?=[a-zA-Z-]*\d)[\da-fA-F-]{12,}(?![^/])|(?<=/(?:19|20)\d\d/)[^/]+|\d+")
 _ESCAPE = re.compile("%..")
 _DATE = re.compile(r"(?<!\d)(?:(?:19|20|21)\d\d[-/_.]?[01]?\d(?:[-/_.]?[0-3]?\d)?|1\d{9})(?!\d)|(?i:[?&]\w*year=)")
 _ROUTE = re.compile(r"(?i)(action|view|option|task|route|r|controller|module|do|mode|page|post_type)=[a-z_./%-]+")
+_WORD = re.compile(r"\b[^\W\d]+\b")
+_PICTURE_FILES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif")  # a counter or a captcha is a script's
 _SAYS_NOTHING = re.compile(r"text/calendar|.*(xml|json)")
 
 
@@ -93,24 +96,29 @@ class Families:
             return False
         return found_on in self._idle or (self._address(found_on) or address_of(found_on)).clan == address.clan
 
-    def harvest(self, answer: Answer, sketch: Sketch | None, new_links: Iterable[str]) -> Harvest | None:
+    def harvest(self, answer: Answer, outline: Outline | Sketch | None, new_links: Iterable[str]) -> Harvest | None:
         """What a URL has given. None if its address is one of a kind."""
         if answer.file or not (answer.attempts and may_have_family(answer.url)):
             return None
+        outline = Outline(answer.url, sketch=outline) if isinstance(outline, Sketch) else outline
         address = self._address(answer.url)
-        if not (address and sketch):
+        if not (address and outline and (sketch := outline.sketch)):
             is_content = answer.status == "200" and not _SAYS_NOTHING.match(answer.media_type)
             return Harvest(answer.url, Gain.TEXT if is_content else Gain.NOTHING)
-        # A mix of filters shows a new mix of known things, so there only a new passage counts.
+        # A mix of filters shows a new mix of known things, so there only a new part counts.
         wholes = [sketch.gist] if len(address.keys) < 2 else []
-        if new := [checksum for checksum in (*wholes, *sketch.passages) if checksum not in self._checksums]:
-            return Harvest(answer.url, Gain.TEXT, checksums=new)
+        pictures = self._new(_pictures(outline))
+        if new := self._new([*wholes, *sketch.passages, *_title_words(answer.url, outline)]):
+            return Harvest(answer.url, Gain.TEXT, checksums=new + pictures)
         promises = {self._promise(link, address) for link in new_links}
         if best := next((gain for gain in (Gain.PAGES, Gain.LISTS) if gain in promises), None):
-            return Harvest(answer.url, best)
-        if wholes and sketch.figures not in self._checksums and not _DATE.search(target(answer.url)):
-            return Harvest(answer.url, Gain.FIGURES, bool(promises), [sketch.figures])
-        return Harvest(answer.url, Gain.NOTHING, bool(promises))
+            return Harvest(answer.url, best, checksums=pictures)
+        figures = self._new([sketch.figures]) if wholes and not _DATE.search(target(answer.url)) else []
+        gain = Gain.FIGURES if figures or pictures else Gain.NOTHING
+        return Harvest(answer.url, gain, bool(promises), figures + pictures)
+
+    def _new(self, checksums: list[int]) -> list[int]:
+        return [checksum for checksum in checksums if checksum not in self._checksums]
 
     def learn(self, harvest: Harvest) -> None:
         self._checksums.update(harvest.checksums)
@@ -154,6 +162,17 @@ class Families:
         if family.size < _RECENT or family.lately_gave(Gain.TEXT, Gain.FIGURES):
             return Gain.PAGES
         return Gain.LISTS if family.lately_gave(Gain.PAGES) else Gain.NOTHING
+
+
+def _title_words(url: str, outline: Outline) -> list[int]:
+    """Filters and calendars have only so many, however they mix them. A word from the address is an echo."""
+    words, address = _WORD.findall(f"{outline.title[:200]} {outline.h1[:200]}".lower()), url.lower()
+    return [crc32(word.encode()) for word in dict.fromkeys(words) if word not in address]
+
+
+def _pictures(outline: Outline) -> list[int]:
+    paths = (url.partition("?")[0] for url in outline.assets.get(Kind.IMAGE, ()))
+    return [crc32(path.encode()) for path in paths if path.lower().endswith(_PICTURE_FILES)]
 
 
 def _folders(url: str) -> list[tuple[str, int]]:

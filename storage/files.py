@@ -1,10 +1,13 @@
 """The names of the folder's files, and the ways in which any file is read and written."""
 
+import errno
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, TextIO, TypeVar
 
 from w3lib.encoding import html_encoding
 
@@ -36,6 +39,11 @@ ONE_PASS = (*LISTS, *LOGS, ERRORS, CHECKED, SPOOL, ANSWERS, JOURNAL)
 
 BUFFER = 1 << 18
 
+T = TypeVar("T")
+SYSTEM: str = sys.platform
+PATIENCE = 10.0  # seconds, for another program to let go of a file
+_CANNOT_SYNC_A_FOLDER = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES)
+
 
 def size(path: Path) -> int:
     try:
@@ -63,27 +71,59 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def sync(file: IO[Any]) -> None:
+    """On macOS the data may stay in the drive's cache until the next durable `replacing` or `sync_folder`."""
     file.flush()
     os.fsync(file.fileno())
 
 
+def _sync_drive(descriptor: int) -> None:
+    """macOS empties the drive's cache only on request. That is slow, and covers every file synced before."""
+    if sys.platform != "win32" and SYSTEM == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # a network share does not know the request
+            fcntl.fcntl(descriptor, getattr(fcntl, "F_FULLFSYNC"))  # noqa: B009 - other systems lack the name
+            return
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
-    """Make renames and new names survive a power cut. Windows has no such call."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    """Make renames and new names survive a power cut. Windows has no such call, nor has every file system."""
+    if SYSTEM == "win32":
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        _sync_drive(descriptor)
+    except OSError as error:
+        if error.errno not in _CANNOT_SYNC_A_FOLDER:
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def when_free(path: Path, use: Callable[[], T]) -> T:
+    """Windows refuses to move or replace a file that is open: for a moment in `status`, or for good in Excel."""
+    give_up_at = time.monotonic() + PATIENCE
+    while SYSTEM == "win32":
+        with suppress(PermissionError):
+            return use()
+        if time.monotonic() > give_up_at:
+            raise PermissionError(errno.EACCES, "it is open in another program, or read-only", str(path))
+        time.sleep(0.05)
+    return use()
 
 
 def rename(source: Path, destination: Path) -> None:
-    source.replace(destination)
+    when_free(destination if destination.exists() else source, lambda: source.replace(destination))
+
+
+def open_to_append(path: Path) -> IO[bytes]:
+    return when_free(path, lambda: path.open("a+b"))
 
 
 def append_lines(path: Path, lines: list[str], *, durable: bool = False) -> int:
     """Append whole lines, even if the file's last line has no end. Returns the bytes written."""
-    with path.open("a+b") as file:
+    with open_to_append(path) as file:
         file.seek(max(0, file.tell() - 1))
         gap = "" if file.read(1) in (b"", b"\n") else "\n"
         written = file.write((gap + "\n".join(lines) + "\n").encode())
@@ -106,7 +146,8 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
         with create(draft) as file:
             yield file
             if durable:
-                sync(file)
+                file.flush()
+                _sync_drive(file.fileno())
         rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)

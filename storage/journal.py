@@ -21,7 +21,7 @@ from storage.lines import damaged
 def last_commit(folder: Path) -> Commit | None:
     path = folder / files.JOURNAL
     try:
-        commit = json.decode(path.read_bytes(), type=Commit)
+        commit = json.decode(files.when_free(path, path.read_bytes), type=Commit)
     except FileNotFoundError:
         return None
     except ValueError:
@@ -107,7 +107,8 @@ class Journal:
         (self._logs.get(log) or self._open(log)).writelines(lines)
 
     def _open(self, log: str) -> IO[bytes]:
-        self._logs[log] = (self.folder / log).open("ab", buffering=files.BUFFER)
+        path = self.folder / log
+        self._logs[log] = files.when_free(path, lambda: path.open("ab", buffering=files.BUFFER))
         return self._logs[log]
 
     def add_line(self, name: str, line: str) -> None:
@@ -161,6 +162,6 @@ class Journal:
 
 
 def _last_line(path: Path) -> str:
-    with path.open("a+b") as file:
+    with files.open_to_append(path) as file:
         file.seek(max(0, file.tell() - (1 << 16)))
         return file.read().rstrip().rpartition(b"\n")[2].decode(errors="replace").strip()
