@@ -1,5 +1,6 @@
 """All that is known of a site's addresses, gathered in one pass over a folder for the rules and the sheets."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
@@ -23,6 +24,7 @@ from model.words import count
 from storage import files
 from storage.crawl import Crawl
 
+_SEARCH_PAGE = re.compile(r"[^/]/search(/|/index\.html|\.html?|\.php)?$")
 _NEARLY_ALL = 0.9
 _WORTH_A_PROCESS = 30 * MEGABYTE
 
@@ -39,6 +41,11 @@ class Address(Struct, gc=False):
     page: Outline | None = None  # without its links
     why_not: WhyNot | None = None
     hindrance: WhyNot | None = None  # the same, less what a staging site says on every page
+
+    @property
+    def is_search(self) -> bool:
+        """A form leads there, and it is empty until one is sent."""
+        return bool(_SEARCH_PAGE.search(self.url))
 
     @property
     def is_judged(self) -> bool:
@@ -102,7 +109,10 @@ class Site:
         for address in self.addresses:
             address.why_not = address.hindrance = why_not_indexable(address.entry, address.page, scope)
         read = [(a, a.page) for a in self.pages if a.page and a.why_not not in (WhyNot.ERROR, WhyNot.REDIRECT)]
-        self.is_all_noindex = bool(read) and sum(page.noindex for _, page in read) > _NEARLY_ALL * len(read)
+        # A wiki's tools outnumber its articles and say noindex too, but its home page does not.
+        self.is_all_noindex = bool(home and home.noindex) and sum(page.noindex for _, page in read) > _NEARLY_ALL * len(
+            read
+        )
         self.published_at = ""  # where a copy of a site says that the real one is
         if home and home.canonical and home.canonical not in scope:
             elsewhere = folder_of(home.canonical)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from storage import lines
 
 Array = NDArray[Any]
-_MOST_PIECES = 2_500_000  # of a whole site
+_MOST_PIECES = 2_000_000  # of a whole site
 _FEWEST_OF_A_PAGE = 40
 _MOST_BYTES = 1 << 20  # of one page
 _BATCH_BYTES = 1 << 18  # so that the arrays stay in the processor's cache
@@ -38,9 +38,13 @@ class Pieces(NamedTuple):
     sizes: Array  # the bytes that it stands for
     in_short_line: Array
 
-    def where(self, chosen: Array) -> "Pieces":
-        places = np.flatnonzero(chosen)
-        return Pieces(*(column[places] for column in self))
+    def by_checksum(self, chosen: Array) -> "Pieces":
+        """Those that are chosen, sorted. Equal ones stay in the order of their texts."""
+        keys = self.checksums[chosen].astype(np.int64) << 32
+        keys |= np.flatnonzero(chosen)
+        keys.sort()  # several times as fast as argsort
+        keys &= 0xFFFFFFFF
+        return Pieces(*(column[keys] for column in self))
 
 
 class Samples(NamedTuple):

@@ -21,9 +21,7 @@ class OwnTexts:
         self._count = len(samples.words)
         is_judged = np.zeros(self._count, bool)
         is_judged[np.fromiter(numbers, int)] = True
-        texts, checksums, sizes, in_short_line = samples.pieces.where(is_judged[samples.pieces.texts])
-        order = np.argsort(checksums.astype(np.int64) << 32 | texts)
-        texts, checksums, sizes, in_short_line = texts[order], checksums[order], sizes[order], in_short_line[order]
+        texts, checksums, sizes, in_short_line = samples.pieces.by_checksum(is_judged[samples.pieces.texts])
         is_new = np.diff(checksums, prepend=checksums[:1] ^ 1) != 0
         is_first_on_page = is_new | (np.diff(texts, prepend=-1) != 0)
         pieces = np.cumsum(is_new, dtype=np.int32) - 1

@@ -55,5 +55,5 @@ def content_thin(site: Site) -> Yield:
     sizes = site.own_texts.sizes.tolist()
     for address, _ in site.indexable:
         size = sizes[site.text_numbers[address.number]]
-        if size < THIN and site.own_links(address) < _LINKS_OF_AN_INDEX:
+        if size < THIN and not address.is_search and site.own_links(address) < _LINKS_OF_AN_INDEX:
             yield Finding(address.url, f"about {count(round(size / _BYTES_OF_A_WORD), 'word')} of its own")

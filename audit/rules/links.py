@@ -112,7 +112,7 @@ def orphan(site: Site) -> Yield:
     if not site.sitemap_of and site.crawl.settings.stand_in is not StandIn.FOLDER:
         yield Gap("with no sitemap, a page that nothing links to is not found")
     for address, _ in site.indexable:
-        if not site.reached[address.number]:
+        if not (site.reached[address.number] or address.is_search):
             detail = "only other orphans link to it" if site.graph.inlinks[address.number] else "nothing links to it"
             yield Finding(address.url, detail, site.listed_in(address))
 
