@@ -330,7 +330,7 @@ class Spider:
         self.project.settle(entry, lead.order)
         new = self.frontier.unsettled(page.targets) if page else []
         promising = (url for url in new if url in self.scope and self.scope.admits_path(url))
-        if harvest := self._families.harvest(answer, page.outline.sketch if page else None, promising):
+        if harvest := self._families.harvest(answer, page.outline if page else None, promising):
             self._families.learn(harvest)
             self.project.add_harvest(harvest)
         if page:
