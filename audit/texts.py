@@ -10,6 +10,7 @@ from audit.text_samples import Array, Samples
 THIN = 200  # bytes, or about 30 words
 _NEARLY = 0.8
 _PAGES_OF_A_MENU = 8
+_FEWEST_OF_A_TEMPLATE = 4
 _ORIGINAL_SHARE = 0.25
 _TRIES = 4  # pieces of a page by which others are looked up
 
@@ -35,6 +36,9 @@ class OwnTexts:
         unique = self._sum(texts, sizes * (repeats == 1))
         is_original = (unique >= THIN) & (unique >= _ORIGINAL_SHARE * self._sum(texts, sizes * is_own))
         is_own &= (repeats < 3) | (holders(is_original[texts]) < 2)
+        # What many pages have, most of which add something, is one too, however long it is.
+        many = np.clip(len(numbers) / 2, _FEWEST_OF_A_TEMPLATE, _PAGES_OF_A_MENU)
+        is_own &= (repeats < many) | (2 * holders((unique >= THIN)[texts]) < repeats)
         self.sizes = self._sum(texts, sizes * is_own)
         is_shared = is_own & (repeats > 1)
         may_be_copy = (self.sizes >= THIN) & (self._sum(texts, sizes * is_shared) >= _NEARLY * self.sizes)

@@ -12,11 +12,15 @@ COLUMNS = ("Source", "Status", "Hops", "Via", "Final_URL", "Final_Status", "Foun
 
 def write_redirects(crawl: Crawl, file: IO[bytes]) -> None:
     """A hop that only another redirect leads to is no source."""
+    redirects = list(Chains(crawl).redirects())
+    linked = {}
+    if middle := [first.url for first, _ in redirects if first.source is Source.REDIRECT]:
+        from audit.site import Site
+
+        linked = Site(crawl).holders_of(middle)
     rows = []
-    for first, chain in Chains(crawl).redirects():
-        if first.source is not Source.REDIRECT:
-            via = " ".join(hop.url for hop in chain.hops[1:])
-            rows.append(
-                (first.url, first.status, len(chain.hops), via, chain.end.url, chain.end.status, first.found_on)
-            )
+    for first, (hops, end) in redirects:
+        if first.source is not Source.REDIRECT or first.url in linked:
+            via, found_on = " ".join(hop.url for hop in hops[1:]), linked.get(first.url, [first.found_on])[0]
+            rows.append((first.url, first.status, len(hops), via, end.url, end.status, found_on))
     write_csv(file, COLUMNS, rows)

@@ -86,6 +86,17 @@ def test_redirects(crawled):
     ]
 
 
+def test_redirects_have_loops_and_the_middle_hops_that_a_page_links_to(serve, folder):
+    pages = {"/": links("/a", "/ping"), "/a": redirect("/b"), "/b": redirect("/c"), "/c": links("/b")}
+    folder.crawl(serve(pages | {"/ping": redirect("/pong"), "/pong": redirect("/ping")}))
+    rows = [row.split(",") for row in folder.export("redirects").splitlines()[1:]]
+    assert [(row[0], *row[-2:]) for row in rows] == [
+        ("/a", "200", "/"),
+        ("/b", "200", "/c"),
+        ("/ping", "TOO_MANY_REDIRECTS", "/"),
+    ]
+
+
 def test_junit(crawled):
     suite = ElementTree.fromstring(crawled.export("junit"))[0]
     failures = {case.get("name"): case[0].text for case in suite if len(case)}

@@ -22,9 +22,10 @@ def _bad_links(site: Site, verdict: Verdict) -> Iterator[Finding]:
         for href in (site.held_invalid.numbers if verdict is Verdict.BROKEN else ())
         if not site.links.is_ignored(href)
     }
-    holders = site.holders({link: found.url for link, found in bad.items()})
+    loops = {url for url, found in bad.items() if found.status == Status.TOO_MANY_REDIRECTS}  # have a rule of their own
+    holders = site.holders({link: found.url for link, found in bad.items() if link not in loops})
     for link in site.links.bad_outside_pages():
-        if link.verdict is verdict:
+        if link.verdict is verdict and (link.url not in loops or not link.found_on):
             holders.setdefault(link.url, []).extend(filter(None, [link.found_on]))
     texts = site.link_texts({found_on[0] for found_on in holders.values() if found_on}, bad)
     for url, found_on in holders.items():
@@ -61,8 +62,8 @@ def link_unverified(site: Site) -> Yield:
 def _linked_redirects(site: Site, is_meant: Callable[[Chain], bool]) -> Iterator[Finding]:
     chains = {entry.url: chain for entry, chain in site.chains.redirects() if is_meant(chain)}
     for url, found_on in site.holders_of(url for url in chains if not site.links.is_ignored(url)).items():
-        hops = chains[url].hops
-        yield Finding(url, " ".join(f"{hop.status} to {hop.location}" for hop in hops) or "no end", found_on)
+        hops = ", ".join(f"{hop.status} to {hop.location}" for hop in chains[url].hops)
+        yield Finding(url, hops or "its redirects never end", found_on)
 
 
 @rule(

@@ -15,7 +15,7 @@ const byUrl = new Map(addresses.map((address) => [address.url, address]));
 
 /** The URLs of a finding's detail lead to their views too. */
 function withLinks(text) {
-  return text.split(/(https?:\/\/[^\s")]+)/).map((part) => (byUrl.has(part) ? linkTo(byUrl.get(part)) : part));
+  return text.split(/(https?:\/\/[^\s"]*[^\s",)])/).map((part) => (byUrl.has(part) ? linkTo(byUrl.get(part)) : part));
 }
 
 const detailColumn = (name, textOf) =>
