@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import re
 import shlex
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from generated_site import Manual, path_of
 from measure import SITETRAIL, Measure, measure, median
 
 BATCH_SITES = 4
@@ -23,17 +25,27 @@ FEATURES = {
     "`--read main`": "{seed} -p main --read main",
     "`--markdown`": "{seed} -p markdown --markdown",
     "`--extract`": "{seed} -p fields --extract 'name=main h1' --extract 'next=.see-also a@href'",
+    "`--warc`": "{seed} -p archived --warc",
+    "`--from` that archive": "{seed} -p replayed --from archived/archive.warc.gz",
+    "`--from` a folder, `--check`": "{seed} -p built --from public --check --no-external",
     "`--render`, a hundredth of the pages": "{seed} -p rendered --render --max-pages {hundredth}",
     "a sitemap of 50,000 URLs": "{seed} -p listed --sitemap /sitemap-big.xml --max-pages 2",
     "`--refresh`, unchanged": "plain --refresh",
     "`diff`": "diff plain",
+    "`audit`": "audit checked",
     "`status`": "status plain",
     "`why`": "why plain /part-7/page-7.html",
     **{
         f"`export` {kind}": f"export plain --format {kind}" for kind in ("csv", "json", "jsonl", "redirects", "sitemap")
     },
-    **{f"`export` {kind}": f"export checked --format {kind}" for kind in ("junit", "html")},
-    "`export` markdown": "export markdown --format markdown",
+    **{
+        f"`export` {kind}": f"export checked --format {kind}"
+        for kind in ("junit", "html", "pages", "links", "findings")
+    },
+    **{f"`export` {kind}": f"export markdown --format {kind}" for kind in ("markdown", "llms", "chunks")},
+    "`migrate`, every page moved": "migrate moved plain -o map.csv",
+    "`rules`": "rules map.csv --format nginx",
+    "`verify`": "verify redirects.csv",
     f"`batch`, the pages over {BATCH_SITES} sites": "batch sites.txt --into many",
 }
 
@@ -49,11 +61,28 @@ def manual(pages: int) -> Iterator[str]:
             server.kill()
 
 
+def _prepare_move(folder: Path, seed: str, pages: int) -> None:
+    """The manual as a build folder, a crawl of it under other addresses, and a map of what its server redirects."""
+    site = Manual(pages)
+    for number in range(pages):
+        path = folder / "public" / (path_of(number)[1:] or "index.html")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(site.page(number))
+        (folder / "old").mkdir(exist_ok=True)
+        moved = re.sub(r"/part-\d+/page-(\d+)", r"/\1", site.page(number))
+        (folder / "old" / f"{number or 'index'}.html").write_text(moved)
+    (folder / "public/style.css").touch()
+    measure([*SITETRAIL, "https://old.example/", "--from", "old", "-p", "moved"], folder)
+    rows = (f"{seed}old/page-{number}.html,{seed}{path_of(number)[1:]}\n" for number in range(1, pages))
+    (folder / "redirects.csv").write_text("Old_URL,New_URL\n" + "".join(rows))
+
+
 def one_round(pages: int, names: list[str]) -> Iterator[tuple[str, Measure]]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         seed, *sites = (stack.enter_context(manual(n)) for n in [pages] + [pages // BATCH_SITES] * BATCH_SITES)
         (folder / "sites.txt").write_text("\n".join(sites))
+        _prepare_move(folder, seed, pages)
         for name in names:
             arguments = FEATURES[name].format(seed=seed, hundredth=max(pages // 100, 1))
             yield name, measure([*SITETRAIL, *shlex.split(arguments)], folder)

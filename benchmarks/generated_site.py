@@ -1,6 +1,7 @@
 """Serves a made-up manual on loopback, and prints its port. usage: generated_site.py PAGES
 
-Pages are about 20 KB, with prose, code, a table and 100 links. /sitemap-big.xml lists 50,000 URLs.
+Pages are about 20 KB, with prose, code, a table and 100 links. /sitemap-big.xml lists 50,000 URLs, and
+/old/page-N.html redirects.
 """
 
 import asyncio
@@ -12,7 +13,7 @@ _WORDS = [first + second for first in _SYLLABLES for second in ("", *_SYLLABLES)
 _SITEMAP_URLS = 50_000
 
 
-def _path(number: int) -> str:
+def path_of(number: int) -> str:
     return f"/part-{number % 40}/page-{number}.html" if number else "/"
 
 
@@ -29,7 +30,7 @@ class Manual:
         self._pages, dice = pages, random.Random(1)
         self._text = " ".join(dice.choices(_WORDS, [1 / rank for rank in range(1, len(_WORDS) + 1)], k=1_000_000))
         self._examples = [_example(dice) for _ in range(97)]
-        self._menu = "".join(f'<li><a href="{_path(n % pages)}#s{n % 6}">Chapter {n}</a></li>' for n in range(80))
+        self._menu = "".join(f'<li><a href="{path_of(n % pages)}#s{n % 6}">Chapter {n}</a></li>' for n in range(80))
 
     def _words(self, dice: random.Random, length: int) -> str:
         start = int(dice.random() * (len(self._text) - length))
@@ -45,7 +46,7 @@ class Manual:
     def page(self, number: int) -> str:
         dice = random.Random(number)
         targets = [*range(5 * number + 1, 5 * number + 6), *(number * 7919 + step * 31 for step in range(15))]
-        links = " ".join(f'<a href="{_path(n % self._pages)}#s{n % 6}">see {n}</a>' for n in targets)
+        links = " ".join(f'<a href="{path_of(n % self._pages)}#s{n % 6}">see {n}</a>' for n in targets)
         title, body = self._words(dice, 30), "".join(self._section(dice, name) for name in range(6))
         return (
             f'<!doctype html><html lang="en"><title>{title}</title><link rel="stylesheet" href="/style.css">'
@@ -55,10 +56,10 @@ class Manual:
 
     def answer(self, path: str, host: str) -> tuple[str, str] | None:
         number = path.partition("/page-")[2].removesuffix(".html") or "0"
-        if number.isdigit() and path == _path(int(number)):
+        if number.isdigit() and path == path_of(int(number)):
             return "text/html; charset=utf-8", self.page(int(number))
         if path == "/sitemap-big.xml":
-            urls = "".join(f"<url><loc>http://{host}{_path(n)}</loc></url>" for n in range(_SITEMAP_URLS))
+            urls = "".join(f"<url><loc>http://{host}{path_of(n)}</loc></url>" for n in range(_SITEMAP_URLS))
             return "application/xml", f"<urlset>{urls}</urlset>"
         return ("text/css", "") if path == "/style.css" else None
 
@@ -79,6 +80,10 @@ class Connection(asyncio.Protocol):
             method, path, _ = request.split(" ", 2)
             if "If-None-Match" in request:
                 self._transport.write(b"HTTP/1.1 304 Not Modified\r\n\r\n")
+                continue
+            if number := path.partition("/old/page-")[2].removesuffix(".html"):
+                moved = f"HTTP/1.1 301 -\r\nLocation: {path_of(int(number))}\r\nContent-Length: 0\r\n\r\n"
+                self._transport.write(moved.encode())
                 continue
             found = self._manual.answer(path, request.partition("Host: ")[2].partition("\r")[0])
             kind, body = found or ("text/plain", "")

@@ -20,9 +20,9 @@ class Measure(NamedTuple):
 
 
 def _megabytes(process: int) -> float:
-    """The resident memory of a process and all below it. 0 where there is no /proc."""
+    """The memory of a process and all below it, with shared pages counted once. 0 where there is no /proc."""
     try:
-        own = int(Path(f"/proc/{process}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
+        own = int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
         children = [path.read_text() for path in Path(f"/proc/{process}/task").glob("*/children")]
     except (OSError, IndexError):
         return 0

@@ -1,4 +1,4 @@
-"""Times a crawl beside Scrapy and wget2, and a check beside lychee, on folders of HTML that nginx serves.
+"""Times a crawl of folders that nginx serves beside Scrapy and wget2, and a check of them beside lychee.
 
 A peer that is not on PATH is left out. No other host is asked.
 """
@@ -41,17 +41,17 @@ def nginx(root: Path) -> Iterator[str]:
                 server.terminate()
 
 
-def commands(site: str) -> dict[str, list[str]]:
+def commands(site: str, root: Path) -> dict[str, list[str]]:
     seed, spider = site + "index.html", str(Path(__file__).resolve().with_name("scrapy_spider.py"))
     tuning = [f"CONCURRENT_REQUESTS={WORKERS}", f"CONCURRENT_REQUESTS_PER_DOMAIN={WORKERS}", "TELNETCONSOLE_ENABLED=0"]
     scrapy = f"-a seed={seed} -o pages.jsonl -L ERROR -s {' -s '.join(tuning)}"
-    lychee = f"--files-from crawl/crawled.txt --host-request-interval 0s --include-fragments --include ^{site}"
+    check = "-p check --check --no-external --no-text"
     return {
         "sitetrail": [*SITETRAIL, *f"{seed} -p crawl -w {WORKERS}".split()],
         "Scrapy": ["scrapy", "runspider", spider, *scrapy.split()],
         "wget2": f"wget2 -q -r -l 0 --tries=1 --max-threads={WORKERS} {seed}".split(),
-        "sitetrail --check": [*SITETRAIL, *f"{seed} -p check -w {WORKERS} --check --no-external".split()],
-        "lychee": ["lychee", "--no-progress", "--exclude", ".", *lychee.split()],
+        "sitetrail --check": [*SITETRAIL, "https://example.com/", "--from", str(root), *check.split()],
+        "lychee": ["lychee", "--offline", "--no-progress", "--include-fragments", "--root-dir", str(root), str(root)],
     }
 
 
@@ -60,17 +60,10 @@ def race(root: Path) -> dict[str, Measure]:
     with nginx(root) as site:
         for _ in range(ROUNDS):
             with tempfile.TemporaryDirectory() as name:
-                for program, command in commands(site).items():
+                for program, command in commands(site, root.resolve()).items():
                     if shutil.which(command[0]):
                         results[program].append(measure([*_TIME_LIMIT, *command], Path(name), _EXIT_CODES))
-                    if program == "sitetrail":  # lychee stops at a listed page that is missing
-                        _keep_pages_that_exist(Path(name, "crawl/crawled.txt"), site, root)
     return {program: median(measures) for program, measures in results.items()}
-
-
-def _keep_pages_that_exist(path: Path, site: str, root: Path) -> None:
-    urls = path.read_text().split()
-    path.write_text("\n".join(u for u in urls if u.endswith(".html") and (root / u.removeprefix(site)).is_file()))
 
 
 if __name__ == "__main__":
