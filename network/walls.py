@@ -30,6 +30,11 @@ _DENIED, _CLOSED = "asks for a login", "shows a maintenance page or a bot challe
 class Look(NamedTuple):
     likeness: str  # in words, for the message
     need: int  # so many alike raise suspicion
+    trace: str = ""  # where it led, or the digest of its text
+
+    def is_like(self, other: "Look") -> bool:
+        """One wall can have two likenesses: a visit stops short of a page that another has fetched, for one."""
+        return self.likeness == other.likeness or self.trace == other.trace != ""
 
 
 class _Sighting(NamedTuple):
@@ -40,7 +45,7 @@ class _Sighting(NamedTuple):
 class Probe(NamedTuple):
     """What asking again has shown."""
 
-    likeness: str
+    look: Look
     asked_at: float
     fallen: Witness | None  # a page that worked, and now meets the wall too
     has_passed: bool  # the URL that had met it gets another answer now
@@ -51,21 +56,22 @@ def look_of(visit: Visit, *, logged_in: bool) -> Look | None:
     first, last, outline = visit.answers[0], visit.answers[-1], visit.page and visit.page.outline
     end = last.url.partition("?")[0]
     has_moved = end.partition("//")[2].rstrip("/") != first.url.partition("?")[0].partition("//")[2].rstrip("/")
+    trace = end if has_moved else outline.digest if outline else ""
     if last.trouble is Trouble.CHALLENGE or (outline and outline.notice is Notice.CLOSED):
-        return Look(_CLOSED, 1)
+        return Look(_CLOSED, 1, trace)
     is_form = logged_in and outline and outline.notice is Notice.LOGIN
     if is_form or last.status == "401" or (has_moved and _LOGIN.search(end)):
-        return Look(_DENIED, 1 if logged_in else 3)
+        return Look(_DENIED, 1 if logged_in else 3, trace)
     if last.outcome is State.FAILED:  # that is for `Outages` to explain
         return None
     if has_moved:
-        return Look(f"redirects to {end}", 5)
+        return Look(f"redirects to {end}", 5, trace)
     if last.status[:1] == "4":
         return Look(f"answers {last.status}", 10 if last.status in ("404", "410") else 1 if logged_in else 3)
     if not (visit.page and outline):
         return None
     if not outline.title:
-        return Look(f"shows a page with no title [{outline.sketch.gist if outline.sketch else outline.digest}]", 10)
+        return Look(f"shows a page with no title [{outline.sketch.gist if outline.sketch else trace}]", 10, trace)
     shape = f"{outline.h1[:50]} {len(visit.page.targets)} {(outline.length or 0) // 500}"
     return Look(f'shows "{outline.title[:100]}" [{shape}]', 3)
 
@@ -83,7 +89,8 @@ def wall_at_start(visit: Visit) -> str | None:
     last, page = visit.answers[-1], visit.page
     if last.trouble is Trouble.CHALLENGE or (page and page.outline.notice is Notice.CLOSED and len(page.targets) < 5):
         return f"{visit.url} {_CLOSED}: try again later, or with a browser's --cookies and --user-agent"
-    if page and page.outline.notice is Notice.LOGIN and look_of(visit, logged_in=False) == Look(_DENIED, 3):
+    look = look_of(visit, logged_in=False)
+    if page and page.outline.notice is Notice.LOGIN and look and look.likeness == _DENIED:
         return f"{visit.url} leads to the login page {last.url}: give a valid login with --cookies or -H"
     return None
 
@@ -100,7 +107,7 @@ class Walls:
         self._asked_twice: set[str] = set()
         self._admitted = 0
         self._variants: set[int] = set()
-        self._wall: str | None = None
+        self._wall: Look | None = None
 
     def see(self, visit: Visit, started: float | None) -> None:
         """`started` is None for a visit that an earlier run has saved, at a time that nothing now can speak for."""
@@ -119,7 +126,7 @@ class Walls:
         """Whether the visit whose turn it is has to wait."""
         if url not in self._held:
             return False
-        (likeness, need), at = self._held[url]
+        (likeness, need, _), at = self._held[url]
         if self._wall:
             return True
         if self._alike[likeness] >= need:
@@ -158,39 +165,37 @@ class Walls:
             return None
         self._is_probing, self._suspect, self._answers_since_probe = True, None, 0
         sample = url if url not in self._asked_twice and may_repeat(url) else None
-        return partial(self._probe, self._held[url].look.likeness, self._witnesses_for(url), sample, time.monotonic())
+        return partial(self._probe, self._held[url].look, self._witnesses_for(url), sample, time.monotonic())
 
     def _witnesses_for(self, url: str) -> list[Witness]:
-        likeness, need = self._held[url].look
+        likeness, need, _ = self._held[url].look
         usable = [witness for witness in reversed(self._witnesses.values()) if witness.likeness != likeness]
         usable.sort(key=lambda witness: section(witness.url) != section(url))
         return usable[: _WITNESSES_ASKED if (likeness, need) == (_DENIED, 1) else 1]
 
-    def _probe(self, likeness: str, witnesses: list[Witness], sample: str | None, asked_at: float) -> Probe:
+    def _probe(self, look: Look, witnesses: list[Witness], sample: str | None, asked_at: float) -> Probe:
         """Runs on a worker. The witnesses come first, so that a wall which falls in between is not missed."""
 
-        def meets_it(url: str) -> bool:
-            look = self._look(self._visit(url))
-            return look is not None and look.likeness == likeness
+        def meets_it(url: str, before: str = "") -> bool:
+            now = self._look(self._visit(url))
+            return now is not None and now.likeness != before and now.is_like(look)
 
-        fallen = next((witness for witness in witnesses if meets_it(witness.url)), None)
-        return Probe(likeness, asked_at, fallen, not fallen and sample is not None and not meets_it(sample))
+        fallen = next((witness for witness in witnesses if meets_it(witness.url, witness.likeness)), None)
+        return Probe(look, asked_at, fallen, not fallen and sample is not None and not meets_it(sample))
 
     def judge(self, probe: Probe) -> list[str]:
         """Returns the URLs to fetch again, since they met a wall that has passed. Raises if it stands."""
-        self._is_probing = False
+        self._is_probing, likeness = False, probe.look.likeness
         if probe.fallen:
-            self._wall = probe.likeness
-            what = probe.likeness.rpartition(" [")[0] or probe.likeness
-            advice = "give a valid login" if probe.likeness == _DENIED else "run again when it is back"
+            self._wall = probe.look
+            what = likeness.rpartition(" [")[0] or likeness
+            advice = "give a valid login" if likeness == _DENIED else "run again when it is back"
             raise CannotGoOn(f"the site now {what} in place of its pages, even for {probe.fallen.url}; {advice}")
-        urls = [
-            url for url, (look, at) in self._held.items() if look.likeness == probe.likeness and at <= probe.asked_at
-        ]
+        urls = [url for url, (look, at) in self._held.items() if look.is_like(probe.look) and at <= probe.asked_at]
         for url in urls:
             self.forget(url)
         self._asked_twice.update(urls if probe.has_passed else ())
         return urls if probe.has_passed else []
 
     def behind_wall(self) -> list[str]:
-        return [url for url, sighting in self._held.items() if sighting.look.likeness == self._wall]
+        return [url for url, sighting in self._held.items() if self._wall and sighting.look.is_like(self._wall)]
