@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -116,6 +115,4 @@ def _table(outcomes: dict[Path, Outcome]) -> Iterator[str]:
         result = squeezed(message).removeprefix("sitetrail: ").removeprefix("Stopped: ")
         if code in _RESULTS:
             result = figures.get("why") or _RESULTS[code]
-        elif code is not None and (code < 0 or not result):
-            result = f"its process was killed ({signal.strsignal(-code) if code < 0 else code}); run again to resume"
         yield printable(f"{folder.name:<{width}}  {'' if code is None else int(code):>4}{numbers}  {result}")

@@ -1,5 +1,6 @@
 """One signal stops a run cleanly. A second stops it at once, which is as safe as any kill."""
 
+import atexit
 import os
 import signal
 import sys
@@ -29,6 +30,9 @@ class Signals:
         """Those of the command line or, under `batch`, the supervisor's, whose word to stop then counts too."""
         if SUPERVISED not in os.environ:
             return sys.argv[1:]
+        from cli.site_process import FAREWELL
+
+        atexit.register(os.write, 2, FAREWELL)
         # On Windows a pending read of standard input blocks whatever else touches it, as starting a process does.
         pipe = os.dup(0)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -19,6 +19,8 @@ from storage import files
 log = logging.getLogger("sitetrail")
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Z_][A-Z\d_]*))")
+_HEADING = re.compile(r"(?i)(url|(web)?site|domain|host|address)e?s?")
+_SECOND_COLUMN = re.compile(r'\s|"[,;]|^(\w+://)?[^/]*/?[,;](?![^/]*@)')  # deeper in a path, a comma is the URL's own
 _PATHS = ("cookies", "scraper", "baseline", "urls", "from_")
 
 
@@ -49,11 +51,18 @@ def read_sites(path: Path, into: Path, shared: dict[str, Any]) -> tuple[list[Sit
 
 def _site(line: str, into: Path, shared: dict[str, Any]) -> Site | None:
     address, *rest = re.split(r"\s+(?=[-#])", line, maxsplit=1)
-    if not (address := _expanded(address.strip("\ufeff\"', ;\t"))):
+    address = address.strip("\ufeff\"', ;\t")
+    if not address or _HEADING.fullmatch(address):
         return None
+    if _SECOND_COLUMN.search(address):
+        raise UsageError("a line holds one site, then options or a # remark; this one has other words or columns")
+    address = _expanded(address)
     folder = into / folder_name(parse_seed(address)[0])
     seed = address if "://" in address else "https://" + address
-    typed = options.parse([seed, *map(_expanded, _words("".join(rest)))], "a line")
+    words = _words("".join(rest))
+    if not {"-h", "--help", "--version"}.isdisjoint(words):
+        raise UsageError("a line takes only the options of a crawl; a header's is -H")
+    typed = options.parse([seed, *map(_expanded, words)], "sitetrail")
     if "project" in typed:
         raise UsageError("a line cannot choose its folder")
     settings = shared | {
@@ -73,8 +82,8 @@ def _words(text: str) -> list[str]:
 
 def _expanded(word: str) -> str:
     def value(variable: re.Match[str]) -> str:
-        if (name := variable[1] or variable[2]) not in os.environ:
-            raise UsageError(f"the environment has no variable {name}")
+        if not os.environ.get(name := variable[1] or variable[2]):  # CI gives a secret that it lacks as empty
+            raise UsageError(f"the environment has no value for {name}")
         return os.environ[name]
 
     return _VARIABLE.sub(value, word)

@@ -5,6 +5,7 @@ A Dask worker gets this module by value, so it must import nothing of ours.
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +15,8 @@ from contextlib import suppress
 from typing import Any
 
 SUPERVISED = "SITETRAIL_SUPERVISED"  # holds the arguments, which other users could read on a command line
+FAREWELL = b"\0"  # a crawl's last byte. On Windows a killed one exits 1, like one that found broken links
+_CANNOT_GO_ON = 3
 _TRIES_WHILE_IN_USE = 3  # the crawl of a lost worker takes a moment to end and let go of the folder
 _CREATE_NEW_PROCESS_GROUP = 0x200
 
@@ -30,7 +33,7 @@ def crawl_site(main: str, arguments: list[str], go_on: str) -> tuple[int | None,
     return outcome
 
 
-def apart_from_terminal() -> dict[str, Any]:
+def _apart_from_terminal() -> dict[str, Any]:
     """So that a Ctrl-C reaches the crawl once, through us. A second would stop it at once."""
     return {"creationflags": _CREATE_NEW_PROCESS_GROUP} if sys.platform == "win32" else {"start_new_session": True}
 
@@ -42,10 +45,10 @@ def _run(launcher: list[str], arguments: list[str], go_on: str) -> tuple[int, st
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         env=os.environ | {SUPERVISED: json.dumps(arguments), "PYTHONIOENCODING": "utf-8"},
-        **apart_from_terminal(),
+        **_apart_from_terminal(),
     )
     with process:
-        last: deque[bytes] = deque(maxlen=1)
+        last: deque[bytes] = deque(maxlen=5)
         listener = threading.Thread(target=last.extend, args=[process.stderr], daemon=True)
         listener.start()
         while listener.is_alive() and os.path.exists(go_on):
@@ -53,4 +56,13 @@ def _run(launcher: list[str], arguments: list[str], go_on: str) -> tuple[int, st
         with suppress(OSError):  # it has ended
             os.write(process.stdin.fileno(), b"\n" * listener.is_alive())
         listener.join()
-        return process.wait(), b"".join(last).decode(errors="replace").strip()
+        return _outcome(process.wait(), b"".join(last))
+
+
+def _outcome(code: int, text: bytes) -> tuple[int, str]:
+    said = text.replace(FAREWELL, b"").decode(errors="replace").strip().rpartition("\n")[2]
+    if code < 0:
+        return code, f"its process was killed ({signal.strsignal(-code)}); run again to resume"
+    if code == 0 or FAREWELL in text:
+        return code, said
+    return _CANNOT_GO_ON, f"its process was killed or crashed (exit {code}); run again to resume. {said}"
