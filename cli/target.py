@@ -99,7 +99,7 @@ def for_crawling(text: str, project: str | None, typed: dict[str, Any]) -> Targe
     settings = replace(saved, **typed, login=login, seed=saved.seed or url, former_depth=saved.max_depth)
     if (settings.content or settings.drop) and not (settings.markdown or "read" in typed):
         settings = replace(settings, read="main")  # else they would have nothing to choose
-    settings = _with_stand_in(settings)
+    settings = with_stand_in(settings)
     if url:
         url = Scope(replace(settings, seed=url)).clean(url)
         is_new = not saved.seed or _never_started(folder, saved.seed)
@@ -113,7 +113,7 @@ def for_crawling(text: str, project: str | None, typed: dict[str, Any]) -> Targe
     return Target(folder, settings, [url] if url and url != settings.seed else [], *_read_lists(settings))
 
 
-def _with_stand_in(settings: Settings) -> Settings:
+def with_stand_in(settings: Settings) -> Settings:
     if settings.stand_in is StandIn.SERVER:
         address, login = parse_seed(settings.from_)
         is_the_site = origin(address) == origin(settings.seed)

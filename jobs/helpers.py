@@ -1,7 +1,6 @@
 """Reads pages in helper processes. Parsing holds Python's global lock, and a page that kills one ends no crawl.
 
-`ProcessPoolExecutor` would not do: one dead worker breaks all of it without saying which page was to blame, and its
-two relay threads cost a crawl of small pages a fifth of its speed.
+`ProcessPoolExecutor` would not do: one dead worker breaks all of it, without saying which page was to blame.
 """
 
 import gc

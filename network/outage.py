@@ -29,7 +29,7 @@ class Outages:
         self._client, self._lock = client, threading.Lock()
         self._logged_in = client.settings.carries_login
         self._witness: str | None = None
-        self._up_at = self._back_at = 0.0
+        self._up_at = self._back_at = 0.0  # by perf_counter: on Windows, monotonic is too coarse to order requests
         self._verdict: str | None = None
 
     def has_worked(self, url: str) -> None:
@@ -40,14 +40,14 @@ class Outages:
     def outlast(self, fetch: Callable[[], Fetch[T]]) -> Fetch[T]:
         """Fetch, and do so again if that failed because of the site as a whole."""
         for _ in range(_OUTAGES_A_URL):
-            started, result = time.monotonic(), fetch()
+            started, result = time.perf_counter(), fetch()
             if result.last.outcome is not State.FAILED or not self._explain(result.last, started):
                 break
         return result
 
     def _explain(self, answer: Answer, started: float) -> bool:
         """Whether a URL failed because the site was closed, and it is open again. Raises if it stays closed."""
-        failed_at = time.monotonic()
+        failed_at = time.perf_counter()
         failures = self._client.pace(answer.url).failures_in_a_row
         is_limited = answer.status == "429" and answer.trouble is None
         in_a_row = failures >= min(2, answer.attempts) and (
@@ -61,11 +61,11 @@ class Outages:
             return self._back_at > started or (is_limited and self._up_at > failed_at)
 
     def _wait_for(self, witness: str) -> None:
-        began, attempt = time.monotonic(), 0
+        began, attempt = time.perf_counter(), 0
         while (answer := self._ask(witness)).outcome is State.FAILED:
             is_limited = answer.status == "429"
             patience = PATIENCE_WITH_A_LIMIT if is_limited else PATIENCE
-            if time.monotonic() > began + patience or answer.trouble in (Trouble.LONG_WAIT, Trouble.CHALLENGE):
+            if time.perf_counter() > began + patience or answer.trouble in (Trouble.LONG_WAIT, Trouble.CHALLENGE):
                 state = "limits our requests" if is_limited else "turns us away" if answer.trouble else "is down"
                 self._verdict = f"the site {state}: {witness} worked before, and now gives {answer}"
                 raise CannotGoOn(self._verdict)
@@ -74,7 +74,7 @@ class Outages:
                 state = "limits our requests" if is_limited else "has stopped answering"
                 log.warning(f"the site {state}; waiting up to {patience} s for it")
             pacing.sleep(0 if is_limited else min(pacing.back_off(attempt), _LONGEST_PAUSE), self._client.stopping)
-        self._up_at = time.monotonic()
+        self._up_at = time.perf_counter()
         if attempt:
             self._back_at = self._up_at
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("sitetrail")
 
 _BYTES_READ = 512 * 1024  # the RFC asks for at least 500 KiB
-_AGENT_LINE = re.compile(r"(?im)^([ \t]*user[ -]?agents?[ \t]*:[ \t]*)([\w-]+)")
+_AGENT_LINE = re.compile(r"(?im)^([ \t]*user[ -]?agents?[ \t]*:[ \t]*)([\w-]+)(?:/\S*)?")  # less any version
 
 
 class Rules(NamedTuple):
@@ -51,7 +51,7 @@ def _parse(text: str, agent: str) -> "Protego":
 
     names = set(re.findall(r"[\w-]+", agent.lower()))
     lines = "\n".join(text.splitlines())
-    return Protego.parse(_AGENT_LINE.sub(lambda line: line[0] if line[2].lower() in names else f"{line[1]}\\", lines))
+    return Protego.parse(_AGENT_LINE.sub(lambda line: line[1] + (line[2] if line[2].lower() in names else "\\"), lines))
 
 
 class Robots:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from domain import may_have_family, origin, target
-from model.schema import Answer, Gain, Harvest, Kind, Outline, Sketch
+from model.schema import Answer, Gain, Harvest, Kind, Outline
 
 PATIENCE = 100  # pages in a row that only breed
 _WEIGHT_OF_FIGURES = 0.1  # a page that is new only in numbers or pictures may be a table or a photo, or a counter
@@ -96,11 +96,10 @@ class Families:
             return False
         return found_on in self._idle or (self._address(found_on) or address_of(found_on)).clan == address.clan
 
-    def harvest(self, answer: Answer, outline: Outline | Sketch | None, new_links: Iterable[str]) -> Harvest | None:
+    def harvest(self, answer: Answer, outline: Outline | None, new_links: Iterable[str]) -> Harvest | None:
         """What a URL has given. None if its address is one of a kind."""
         if answer.file or not (answer.attempts and may_have_family(answer.url)):
             return None
-        outline = Outline(answer.url, sketch=outline) if isinstance(outline, Sketch) else outline
         address = self._address(answer.url)
         if not (address and outline and (sketch := outline.sketch)):
             is_content = answer.status == "200" and not _SAYS_NOTHING.match(answer.media_type)

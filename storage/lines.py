@@ -1,5 +1,6 @@
 """Files with one JSON object a line, each of a type in `model/schema.py`."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Container, Iterator
@@ -57,14 +58,26 @@ def _blocks(path: Path, kind: type[T]) -> Iterator[list[T]]:
     if not path.exists():
         return
     decode = json.Decoder(kind).decode_lines
-    with path.open("rb") as file:
-        while block := file.read(files.BUFFER) + file.readline():
-            try:
-                values = decode(block[: block.rfind(b"\n") + 1])
-            except (ValueError, RecursionError):
-                deque(decoded(path, kind), 0)  # to name the line
-                raise damaged(path) from None
-            yield values
+    try:
+        yield from map(decode, _whole_lines(path))
+    except (ValueError, RecursionError):
+        deque(decoded(path, kind), 0)  # to name the line
+        raise damaged(path) from None
+
+
+def _whole_lines(path: Path) -> Iterator[memoryview]:
+    """Reading the start of a line again costs less than copying a block to join it."""
+    size = files.BUFFER
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(size):
+            end = block.rfind(b"\n") + 1
+            if end:
+                yield memoryview(block)[:end]
+            elif len(block) < size:  # a torn last line
+                return
+            else:
+                size *= 2
+            file.seek(end - len(block), os.SEEK_CUR)
 
 
 def sound(path: Path, kind: type[T]) -> Iterator[tuple[T | None, bytes]]:
