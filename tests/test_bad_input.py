@@ -92,7 +92,7 @@ def test_a_seed_that_nothing_listens_at(tmp_path):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         seed = f"http://127.0.0.1:{reserved.getsockname()[1]}/"
-        assert "cannot reach" in run(seed, "--retries", 0, cwd=tmp_path, code=3).said
+        assert "cannot reach" in run(seed, "--retries", 0, "--timeout", 3, cwd=tmp_path, code=3).said
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,20 @@
 """Many sites, on this machine and on a real Dask cluster."""
 
 import json
+import os
+import shlex
 import signal
 import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.command import Folder, command_line, descendants, finish, linux_only, posix_only, run, start, wait_until
 from support.site import Answer, tree
+
+from cli.site_list import read_sites
+from model.errors import UsageError
 
 
 def list_sites(tmp_path, *sites):
@@ -39,6 +46,77 @@ def test_a_list_as_people_save_it(serve, tmp_path, encoding):
     (tmp_path / "sites.txt").write_bytes("\r\n".join(lines).encode(encoding))
     assert "line 4" in run(*BATCH, cwd=tmp_path, code=2).said
     assert site.asked == ["/", "/1"]
+
+
+def test_a_secret_goes_only_to_the_site_on_whose_line_it_stands(serve, tmp_path):
+    ours, theirs = serve(tree(1)), serve(tree(1))
+    (tmp_path / "sites.txt").write_text(f"{ours.url} -H 'X-Key: ${{KEY}}'  # ours\n{theirs.url}\n")
+    assert "s3cret" not in run(*BATCH, "-H", "X-Key: s3cret", cwd=tmp_path, env={"KEY": "x"}, code=2).said
+    assert not ours.requests and not theirs.requests
+    run(*BATCH, "-H", "Accept-Language: fi", cwd=tmp_path, env={"KEY": "s3cret"})
+    sent = [site.request("/").headers for site in (ours, theirs)]
+    assert [(headers["X-Key"], headers["Accept-Language"]) for headers in sent] == [("s3cret", "fi"), (None, "fi")]
+    assert not Folder(tmp_path / "out").holds("s3cret")
+
+
+def read(folder, *lines):
+    (folder / "sites.txt").write_text("\n".join(lines), "utf-8")
+    return read_sites(folder / "sites.txt", folder, {})
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("https://b.test/,Bakery", "columns"),
+        ("https://b.test/menu\tBakery", "columns"),
+        ('"https://b.test/menu";"Bakery"', "columns"),
+        ("b.test, c.test", "columns"),
+        ("b.test -H 'X-Key: $EMPTY'", "no value for EMPTY"),
+        ("b.test -H 'X-Key: s3cret", "quotation mark"),
+        ("b.test -H X-Key: s3cret", "needs quotes"),
+        ("b.test -h 'X-Key: s3cret'", "-H"),
+        ("b.test -p elsewhere", "its folder"),
+    ],
+)
+def test_a_bad_line_is_named_with_its_cause(tmp_path, monkeypatch, caplog, line, cause):
+    monkeypatch.setenv("EMPTY", "")
+    sites, bad_lines = read(tmp_path, "Website", "a.test", line)
+    assert (len(sites), bad_lines) == (1, 1)
+    assert "line 3" in caplog.text and cause in caplog.text and "s3cret" not in caplog.text
+
+
+@pytest.mark.parametrize("url", ["https://a.test/maps/1,2;v=3", "https://me:p,w@a.test/", "https://a.test/?ids=1,2"])
+def test_a_comma_may_be_part_of_a_url(tmp_path, url):
+    assert read(tmp_path, f'"{url}",,')[0][0].arguments[0] == url
+
+
+@given(value=st.text(" \"'#-=\\,;aé"), remark=st.sampled_from(["", " # it's ours"]))
+def test_a_quoted_value_arrives_as_it_is(tmp_path_factory, value, remark):
+    line = f"a.test -H {shlex.quote('X-Key: ' + value)}{remark}"
+    assert read(tmp_path_factory.getbasetemp(), line)[0][0].arguments[-1] == f"--header=X-Key: {value}"
+
+
+@given(st.lists(st.sampled_from([*" \t\"'#,:/@[\\$\0é-", "b.test", "http://", " -H ", " -w ", " --cookies=", "1"])))
+def test_no_line_spoils_the_list_or_leads_out_of_its_folder(tmp_path_factory, pieces):
+    into = tmp_path_factory.getbasetemp()
+    sites, bad_lines = read(into, "a.test", "".join(pieces))
+    assert sites[0].arguments[0] == "https://a.test" and len(sites) + bad_lines <= 2
+    assert all(site.folder.resolve().parent == into for site in sites)
+
+
+def test_a_list_of_no_site_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="lists no site"):
+        read(tmp_path, "URL", "# none yet")
+
+
+@linux_only
+def test_a_site_whose_process_was_killed_shows_that(serve, tmp_path):
+    site = serve(tree(2000, wait=0.2))
+    list_sites(tmp_path, site)
+    process = start(*BATCH, "-w", 1, cwd=tmp_path)
+    wait_until(lambda: site.asked)
+    os.kill(descendants(process.pid)[0], signal.SIGKILL)
+    assert "its process was killed" in finish(process, 3).out
 
 
 @posix_only
@@ -99,3 +177,13 @@ def test_a_lost_workers_site_resumes_on_another(serve, tmp_path, cluster):
     finish(process)
     assert [crawled(tmp_path, site) for site in sites] == [60, 60]
     assert sum(site.repeats for site in sites) <= 2
+
+
+@posix_only
+def test_ctrl_c_stops_the_sites_on_a_cluster(serve, tmp_path, cluster):
+    site = serve(tree(2000, wait=0.2))
+    list_sites(tmp_path, site)
+    process = start(*BATCH, "--scheduler", cluster[0], "-w", 1, cwd=tmp_path)
+    wait_until(lambda: len(site.asked) > 1)
+    process.send_signal(signal.SIGINT)
+    assert finish(process, 130).out.splitlines()[1].split()[1] == "130"

@@ -164,10 +164,10 @@ def test_no_text_keeps_no_content(serve, folder):
 def test_the_record_of_a_page(serve, folder):
     page = """<html lang="de"><title>T</title><meta property="og:type" content="website">
         <script type="application/ld+json">{"@type": "Thing"}</script><p>Text <a href="/">home</a>"""
-    site = serve({"/": links("/old"), "/old": redirect("/new"), "/new": [Answer(status=500), page]})
+    site = serve({"/": links("/old"), "/old": redirect("/new"), "/new": [Answer(status=500), Answer(page, wait=0.3)]})
     folder.crawl(site, "--html")
     record = folder.records["/new"]
-    assert record.pop("duration_ms") >= 0
+    assert 250 < record.pop("duration_ms") < 30_000
     assert record.pop("html").startswith('<html lang="de">')
     assert record.pop("metadata") == {
         "description": "",
@@ -203,3 +203,20 @@ def test_quiet_and_verbose(serve, folder):
     site = serve({"/": "home"})
     assert f"200  {site.url}" in folder.crawl(site, "-v").said
     assert folder.resume("-q").said == ""
+
+
+def test_a_raised_depth_and_another_query_mode_judge_every_url_again(serve, folder):
+    site = serve({"/": links("/a?x=1", "/a?x=2"), "/a": links("/b"), "/a?x=2": links("/c?y=1"), "/c?y=1": links("/d")})
+    folder.crawl(site, "--query", "remove", "--max-depth", 1)
+    assert folder.skipped == {"/b": "depth"}
+    folder.resume("--query", "keep")
+    assert folder.skipped == {"/b": "depth", "/c?y=1": "depth"}
+    folder.resume("--max-depth", 3)
+    assert sorted(folder.lines("crawled.txt")) == ["/", "/a", "/a?x=1", "/a?x=2", "/b", "/c?y=1", "/d"]
+
+
+def test_a_stricter_query_mode_respells_the_queue(serve, folder):
+    site = serve({"/": links("/a?x=1", "/a?x=2")})
+    folder.crawl(site, "--max-pages", 1)
+    folder.resume("--query", "remove")
+    assert site.asked == ["/", "/a"] and folder.skipped == {"/a?x=1": "excluded", "/a?x=2": "excluded"}

@@ -1,8 +1,11 @@
 """robots.txt and sitemaps."""
 
 import gzip
+import html
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.site import Answer, links, redirect, text, urlset
 
 from network.sitemap_formats import MAX_URLS, parse
@@ -100,3 +103,27 @@ def test_sitemaps_as_they_come(body):
 def test_a_bad_sitemap_gives_what_it_can(body, pages, error):
     sitemap = parse([body])
     assert len(sitemap.pages) == pages and error in sitemap.error
+
+
+pieces_of_a_url = st.sampled_from(["a", "é", "/", "?", "=", "&b", "&copy=", "&#", "%20", "'"])
+locations = st.lists(st.lists(pieces_of_a_url, max_size=6).map(lambda p: "https://a.test/" + "".join(p)), min_size=1)
+WRITERS = [
+    lambda urls: urlset(*urls),  # with each & bare
+    lambda urls: urlset(*map(html.escape, urls)),
+    lambda urls: urlset(*(f"\n  <![CDATA[{url}]]>" for url in urls)),
+    "\r\n".join,
+]
+
+
+@given(locations, st.sampled_from(WRITERS), st.sampled_from([bytes, gzip.compress]), st.integers(2, 200))
+def test_every_url_is_read_however_the_sitemap_is_written_and_cut_into_chunks(urls, write, pack, size):
+    body = pack(write(urls).encode())
+    sitemap = parse(body[start : start + size] for start in range(0, len(body), size))
+    assert (sitemap.pages, sitemap.error) == (urls, "")
+
+
+@given(locations, st.sampled_from([bytes, gzip.compress]), st.floats(0, 0.99))
+def test_a_sitemap_that_is_cut_short_says_so_and_invents_no_url(urls, pack, share):
+    body = pack(urlset(*map(html.escape, urls)).encode())
+    sitemap = parse([body[: int(len(body) * share)]])
+    assert sitemap.error and sitemap.pages == urls[: len(sitemap.pages)]

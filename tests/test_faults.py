@@ -1,23 +1,22 @@
-"""Answers that fail, stall, stop short or never end; and the pace."""
+"""Answers that fail, stall, stop short or never end; and pages too heavy to read."""
 
 import gzip
-import itertools
-import threading
 import time
-from email.utils import formatdate
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
 import brotli
 import pytest
-from support.site import Answer, Raw, links, text, tree
+from support.site import Answer, Raw, links
 
-from network.pacing import Pace, back_off, retry_after
+from content.download import Download
+from jobs import helpers
+from model.outcomes import Fault
+from model.settings import Settings
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 PAGE = links(*range(500)).encode()
-
-
-def gaps(site):
-    return [later.at - earlier.at for earlier, later in itertools.pairwise(site.requests)]
 
 
 def test_a_passing_fault_is_retried_and_a_final_answer_is_not(serve, folder):
@@ -85,11 +84,63 @@ def test_nesting_is_refused_past_its_limit_only(serve, folder):
     assert folder.skipped == {"/deeper": "too large"}
 
 
+def test_unclosed_tags_are_refused_only_if_they_would_be_copied_without_end(serve, folder):
+    pages = {
+        "/copied": "".join(f"<li><b class=c{number}>Item" for number in range(5000)),
+        "/repeated": "<li><b class=c>Item" * 5000,
+        "/in-cells": "<table>" + "".join(f"<tr><td><b class=c{number}>Item" for number in range(5000)),
+    }
+    folder.crawl(serve({"/": links(*pages), **pages}))
+    assert folder.skipped == {"/copied": "too large"}
+    assert [folder.records[path]["text"].count("Item") for path in ("/repeated", "/in-cells")] == [5000, 5000]
+
+
+@pytest.fixture
+def readers(monkeypatch):
+    """Helpers that are no processes: each answers with what `reply` makes of the message."""
+
+    def make(reply):
+        process = SimpleNamespace(exitcode=-9, join=lambda: None)
+        helper = partial(SimpleNamespace, ask=reply, load=0, process=process, wait_until_ready=lambda: None)
+        monkeypatch.setattr(helpers, "_Helper", lambda *_: helper())
+        return helpers.Readers(Settings())
+
+    return make
+
+
+def test_a_page_that_kills_its_helper_twice_is_too_large(readers):
+    tries = []
+
+    def die(message):
+        tries.append(message)
+        raise helpers._Died(at_this_page=True)
+
+    with pytest.raises(Fault, match="TOO_LARGE"):
+        readers(die).read(Download("http://site.test/", b"<p>", "text/html"))
+    assert len(tries) == 2
+
+
+@pytest.mark.parametrize(("size", "at_once"), [(1000, 3), (2_000_000, 1)])
+def test_large_pages_are_parsed_one_at_a_time(readers, size, at_once):
+    parsing, counts = [], []
+
+    def parse(message):
+        parsing.append(message)
+        time.sleep(0.2)
+        counts.append(len(parsing))
+        parsing.pop()
+        return b'{"page": {"outline": {"url": "http://site.test/"}}}'
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(readers(parse).read, [Download("http://site.test/", b" " * size, "text/html")] * 3))
+    assert max(counts) == at_once
+
+
 def test_no_page_ends_the_crawl(serve, folder):
-    garbled = {"/cut": Answer("<meta", type="text/html"), "/binary": "\x01\x02\x03" * 100}
-    result = folder.crawl(serve({"/": links(*garbled, "/a"), "/a": "A", **garbled}), "--markdown", code=None)
-    assert result.returncode in (0, 4)
-    assert {"/binary", "/a"} <= folder.content.keys()
+    garbled = {"/cut": Answer("Read<meta", type="text/html"), "/binary": "\x01\x02\x03" * 100}
+    folder.crawl(serve({"/": links(*garbled, "/a"), "/a": "A", **garbled}), "--markdown")
+    assert list(folder.content) == ["/", "/cut", "/binary", "/a"]
+    assert folder.content["/cut"]["body_text"] == "Read"
 
 
 def test_every_one_of_very_many_links_is_queued(serve, folder):
@@ -101,57 +152,3 @@ def test_fail_fast(serve, folder):
     site = serve({"/": links("/gone", "/a", "/b")})
     assert "/gone gave 404" in folder.crawl(site, "--fail-fast", "-w", 1, code=1).said
     assert folder.lines("queue.txt") == ["/a", "/b"]
-
-
-# The pace is checked from below only, so that a slow machine cannot fail these.
-
-
-def test_rate_holds_over_all_workers(serve, folder):
-    site = serve(tree(12))
-    assert "at most 10" in folder.crawl(site, "--rate", 10).said
-    assert sum(gaps(site)) > 1
-
-
-def test_delay(serve, folder):
-    site = serve(tree(3))
-    folder.crawl(site, "-w", 1, "--delay", 0.2)
-    assert min(gaps(site)) >= 0.2
-
-
-def test_crawl_delay(serve, folder):
-    site = serve(tree(4) | {"/robots.txt": text("User-agent: *\nCrawl-delay: 0.3")})
-    assert "Crawl-delay 0.3" in folder.crawl(site).said
-    assert sum(gaps(site)) > 1.2
-
-
-def test_retry_after_is_waited_for_up_to_its_cap(serve, folder):
-    soon, never = (Answer(status=429, headers={"Retry-After": seconds}) for seconds in (2, 86400))
-    site = serve({"/": links("/a", "/b"), "/a": [soon, "A"], "/b": never})
-    folder.crawl(site, "-w", 1, code=4)
-    first, second = (request.at for request in site.requests if request.target == "/a")
-    assert second - first >= 2
-    assert site.asked.count("/b") == 1
-
-
-def test_retry_after_forms():
-    assert 20 < retry_after(formatdate(time.time() + 60, usegmt=True)) <= 60
-    assert retry_after("soon") == retry_after("-3") == retry_after(None) == 0
-
-
-def test_back_off_grows_with_jitter():
-    assert back_off(1) < back_off(3) < back_off(1000) < 40
-    assert len({back_off(1) for _ in range(5)}) > 1
-
-
-@pytest.mark.parametrize(
-    ("answers", "slowed"),
-    [([("503", 0.01)], True), ([("200", 2)] * 8, True), ([("200", 9)], False)],
-)
-def test_a_strained_host_is_spared_until_it_recovers(answers, slowed):
-    pace = Pace(0, threading.Event())
-    for status, seconds in [("200", 0.01)] * 10 + answers:
-        pace.observe("", status, 0, seconds, 1)
-    assert bool(pace._slowdown) == slowed
-    for _ in range(50):
-        pace.observe("", "200", 0, 0.01, 1)
-    assert not pace._slowdown

@@ -1,9 +1,10 @@
 """--refresh and diff."""
 
 import json
+import threading
 
 import pytest
-from support import impatient
+from support.command import IMPATIENT, finish, wait_until
 from support.site import Answer, links, redirect, text, tree
 
 
@@ -68,7 +69,7 @@ def test_an_outage_destroys_nothing(serve, folder):
     site = serve(tree(13))
     folder.crawl(site)
     before, come_back = folder.outcome(), site.go_down_at("/2")
-    folder.resume("--refresh", "--retries", 0, script=impatient.__file__, code=3)
+    folder.resume("--refresh", "--retries", 0, patch=IMPATIENT, code=3)
     assert folder.outcome() == before
     come_back()
     site.pages["/12"] = "Changed"
@@ -79,3 +80,34 @@ def test_an_outage_destroys_nothing(serve, folder):
 def test_diff_without_a_previous_pass_says_so(serve, folder):
     folder.crawl(serve(tree(1)))
     assert "no previous pass" in folder.ask("diff", code=2).said
+
+
+def test_records_that_another_tool_has_rewritten_are_still_used(serve, folder):
+    site = serve(tree(4), etags=True)
+    folder.crawl(site)
+    before, path = folder.outcome(), folder / "pages.jsonl"
+    path.write_text(
+        "".join(json.dumps(json.loads(line), sort_keys=True) + "\n" for line in path.read_bytes().splitlines())
+    )
+    folder.resume("--refresh")
+    assert folder.outcome() == before and site.request("/3").status == 304
+
+
+def test_a_line_queued_during_a_refresh_is_fetched(serve, folder):
+    site, go_on = serve(tree(2) | {"/late": "Late"}), threading.Event()
+    folder.crawl(site)
+    site.pages["/1"] = lambda _: go_on.wait(60) and "One"
+    process = folder.start(site, "--refresh")
+    wait_until(lambda: site.asked.count("/1") == 2)
+    folder.write("queue.txt", "/late")
+    go_on.set()
+    finish(process)
+    assert folder.lines("crawled.txt") == ["/", "/1", "/late"]
+
+
+def test_a_line_queued_while_a_refresh_is_stopped_is_fetched(serve, folder):
+    folder.crawl(serve(tree(2) | {"/late": "Late"}))
+    folder.resume("--refresh", "--max-pages", 1)
+    folder.write("queue.txt", "/late")
+    folder.resume()
+    assert folder.lines("crawled.txt") == ["/", "/1", "/late"]

@@ -12,18 +12,22 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+IMPATIENT = {"network.outage.PATIENCE": 1}
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+needs_more_loopback = pytest.mark.skipif(sys.platform != "linux", reason="needs 127.0.0.2")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 
 
-def start(*arguments, cwd, env=None, script=ROOT / "main.py", **options):
+def start(*arguments, cwd, env=None, script=None, patch=None, **options):
+    """`patch` gives constants of the program other values, by their dotted names."""
+    script = script or (Path(__file__).with_name("patched.py") if patch else ROOT / "main.py")
     inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     return subprocess.Popen(
         [sys.executable, script, *map(str, arguments)],
         cwd=cwd,
-        env=inherited | (env or {}),
+        env=inherited | {"PYTHONIOENCODING": "utf-8", "PATCH": json.dumps(patch or {})} | (env or {}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -107,7 +111,7 @@ class Folder:
 
     def write(self, name, *paths):
         self.path.mkdir(exist_ok=True)
-        (self / name).write_text("".join(f"{self.origin}{path}\n" for path in paths))
+        (self / name).write_text("".join(f"{self.origin}{path}\n" for path in paths), "utf-8")
 
     def rows(self, name="results.csv"):
         return [tuple(row) for row in csv.reader(self.text(name).splitlines(keepends=True))][1:]
@@ -140,5 +144,10 @@ class Folder:
         records = [record | {"duration_ms": 0, "attempts": 0} for record in self.records.values()]
         return {name: self.text(name) for name in names} | {"records": records}
 
+    def files(self):
+        return {
+            path.relative_to(self.path).as_posix(): path.read_bytes() for path in self.path.rglob("*") if path.is_file()
+        }
+
     def holds(self, secret):
-        return any(secret.encode() in path.read_bytes() for path in self.path.rglob("*") if path.is_file())
+        return any(secret.encode() in content for content in self.files().values())

@@ -13,6 +13,12 @@ KILLED = 137
 _changes = itertools.count(1)
 
 
+def off(folder, site, change, share, *arguments):
+    """Crawl until the chosen change. Their number depends on timing, and so no run gets past its last one."""
+    env = {"CUT_AT": str(change), "CUT_SHARE": str(share)}
+    folder.crawl(site, "-w", 2, *arguments, script=__file__, env=env, code=KILLED)
+
+
 def _is_due():
     return next(_changes) == int(os.environ["CUT_AT"])
 
@@ -32,8 +38,9 @@ def _open(path, mode="r", buffering=-1, *details, **options):
     return file if buffering == 0 else (io.BufferedRandom if "+" in mode else io.BufferedWriter)(file, 512)
 
 
-def _cut_before(event, _arguments):
-    if event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.truncate") and _is_due():
+def _cut_before(event, arguments):
+    is_last = event == "os.rename" and str(arguments[1]).endswith("127.0.0.1.json")
+    if is_last or (event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.truncate") and _is_due()):
         os._exit(KILLED)
 
 

@@ -1,5 +1,6 @@
 """A real HTTP server on loopback, described by a dict from request target to answer."""
 
+import random
 import threading
 import time
 import zlib
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socket import IPPROTO_TCP, TCP_NODELAY
+from socketserver import TCPServer
 
 
 @dataclass
@@ -38,6 +40,16 @@ class Raw:
 
 def links(*hrefs):
     return "".join(f'<a href="{href}">to {href}</a> ' for href in hrefs)
+
+
+def prose(key):
+    """A paragraph that no other key gives."""
+    dice = random.Random(str(key))
+    return f"<p>{' '.join(''.join(dice.choices('aeioulmnrst', k=6)) for _ in range(20))}</p>"
+
+
+def article(title, *hrefs):
+    return f"<title>{title}</title><h1>{title}</h1>{prose(title)}{links(*hrefs)}"
 
 
 def redirect(to, status=302, **headers):
@@ -77,6 +89,11 @@ class Site(ThreadingHTTPServer):
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.url = self.origin + "/"
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def server_bind(self):
+        """HTTPServer's own looks up the host's name, which can take half a minute on macOS."""
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
     def close(self):
         self.fallback, self.pages = Raw(), {}
@@ -130,7 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, self.requestline.split()[1], self.headers, time.monotonic())
+        request = Request(self.command, self.requestline.split()[1], self.headers, time.perf_counter())
         self.server.requests.append(request)
         answer = self.server.answer(request)
         with suppress(OSError):

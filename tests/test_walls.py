@@ -1,0 +1,166 @@
+"""Exit 0 is true: a login, a maintenance page or a bot challenge is not taken for the site."""
+
+import json
+
+import pytest
+from support.site import Answer, article, links, redirect
+
+LOGIN = "-H", "Cookie: member=ada"
+RECIPES = [f"/recipes/{letter}{other}" for letter in "abcdef" for other in "uvwxyz"]
+FORM = "<title>Kochbuch</title><form><input name=name><input type=password name=wort></form>"
+WALLS = {
+    "a login form in place": FORM,
+    "a redirect to a login": redirect("/zugang"),
+    "a redirect to another host": redirect("http://127.0.0.1:9/sso"),  # off the site, and so never requested
+    "a 401": Answer(status=401),
+    "a notice in other words": "<title>Huolto</title><p>Palaamme pian.",
+    "a notice with no title": "<p>Error establishing a database connection",
+    "a challenge": Answer("<script></script>", 202, headers={"x-amzn-waf-action": "challenge"}),
+    "a 404 for everything": Answer(status=404),
+}
+
+
+def cookbook():
+    return {"/": article("Cookbook", *RECIPES), **{path: article(path) for path in RECIPES}}
+
+
+def close(site, wall):
+    site.pages, site.fallback = {"/zugang": FORM, "/robots.txt": Answer(status=404)}, wall
+
+
+def close_at(site, path, wall):
+    site.pages[path] = lambda _: close(site, wall) or wall
+
+
+def open_again(site):
+    site.pages, site.fallback = cookbook(), Answer(status=404)
+
+
+@pytest.mark.parametrize("wall", WALLS.values(), ids=WALLS)
+def test_a_wall_stops_the_crawl_and_its_urls_stay_queued(serve, folder, undisturbed, wall):
+    site = serve(cookbook())
+    expected = undisturbed(site, *LOGIN)
+    close_at(site, RECIPES[12], wall)
+    assert "in place of its pages" in folder.crawl(site, *LOGIN, "-w", 2, code=3).said
+    assert set(RECIPES[14:]) <= set(folder.lines("queue.txt"))
+    assert "complete" not in folder.ask("status").out
+    open_again(site)
+    folder.resume(*LOGIN)
+    assert folder.outcome() == expected
+
+
+def test_a_session_that_ends_at_the_last_page_is_noticed(serve, folder):
+    site = serve(cookbook())
+    close_at(site, RECIPES[-1], redirect("/zugang"))
+    assert "give a valid login" in folder.crawl(site, *LOGIN, "-w", 1, code=3).said
+    assert folder.lines("queue.txt") == RECIPES[-1:]
+
+
+def test_a_login_page_that_was_crawled_before_is_known_as_a_wall(serve, folder):
+    site = serve(cookbook() | {"/": article("Cookbook", "/zugang", *RECIPES), "/zugang": FORM})
+    close_at(site, RECIPES[12], redirect("/zugang"))
+    folder.crawl(site, *LOGIN, "-w", 1, code=3)
+    assert folder.lines("queue.txt") == RECIPES[12:]
+
+
+def test_a_wall_with_no_title_is_known_at_any_kind_of_address(serve, folder):
+    queued = [f"/menus/{number}" for number in range(20)] + ["/last"]
+    site = serve({"/": article("Cookbook", *queued)})
+    site.fallback = WALLS["a notice with no title"]
+    close_at(site, queued[0], site.fallback)
+    folder.crawl(site, "-w", 1, "--discover", "links", code=3)
+    site.pages, site.fallback = {"/": article("Cookbook")}, lambda request: article(request.target)
+    assert folder.lines("queue.txt") == queued
+    folder.resume()
+    assert [record["title"] for record in folder.records.values()] == ["Cookbook", *queued]
+
+
+def test_a_wall_that_stands_between_two_runs_is_noticed(serve, folder):
+    site = serve(cookbook())
+    folder.crawl(site, "--max-pages", 10)
+    close(site, WALLS["a notice in other words"])
+    assert "Huolto" in folder.resume(code=3).said
+    assert folder.lines("queue.txt") == RECIPES[9:]
+
+
+def test_pages_that_met_a_wall_which_has_passed_are_fetched_again(serve, folder, undisturbed):
+    site = serve(cookbook())
+    expected = undisturbed(site)
+    site.pages |= {path: ["<title>Under maintenance</title>", site.pages[path]] for path in RECIPES[5:9]}
+    folder.crawl(site)
+    assert folder.outcome() == expected
+
+
+@pytest.mark.parametrize("wall", WALLS.values(), ids=WALLS)
+def test_a_closed_part_beside_open_pages_is_no_wall(serve, folder, wall):
+    site = serve(cookbook() | dict.fromkeys(RECIPES[5:30], wall) | {"/zugang": FORM})
+    folder.crawl(site)
+    assert folder.lines("queue.txt") == [] and set(RECIPES) <= set(folder.lines("crawled.txt"))
+    assert site.repeats <= 25  # the redirects' common target is not among them
+
+
+def test_an_article_about_maintenance_is_no_wall(serve, folder):
+    folder.crawl(serve(cookbook() | {RECIPES[3]: article("Scheduled maintenance of a sourdough")}))
+    assert len(folder.records) == 1 + len(RECIPES)
+
+
+@pytest.mark.parametrize(
+    ("pages", "advice"),
+    [
+        ({"/": "<title>Site under maintenance</title>"}, "try again later"),
+        ({"/": redirect("/users/sign_in"), "/users/sign_in": FORM}, "give a valid login"),
+    ],
+)
+def test_a_seed_behind_a_wall_is_not_the_site(serve, folder, pages, advice):
+    assert advice in folder.crawl(serve(pages), code=3).said
+    assert folder.lines("queue.txt") == ["/"]
+
+
+def test_a_home_page_with_a_login_box_is_the_site(serve, folder):
+    folder.crawl(serve(cookbook() | {"/": FORM + links(*RECIPES)}))
+    assert len(folder.records) == 1 + len(RECIPES)
+
+
+@pytest.mark.parametrize("wall", ["a redirect to a login", "a notice in other words"])
+def test_a_refresh_that_meets_a_wall_keeps_the_good_copy(serve, folder, wall):
+    site = serve(cookbook())
+    folder.crawl(site)
+    before = folder.outcome()
+    close(site, WALLS[wall])
+    for _ in range(2):
+        folder.resume("--refresh", code=3)
+        assert folder.outcome() == before
+    open_again(site)
+    site.pages[RECIPES[0]] = article("Better")
+    folder.resume("--refresh")
+    assert folder.records[RECIPES[0]]["title"] == "Better" and len(folder.records) == len(before["records"])
+
+
+@pytest.mark.parametrize(("kept", "stands"), [(18, True), (17, False)])
+def test_a_pass_that_would_lose_over_half_stands_only_on_the_users_word(serve, folder, kept, stands):
+    site = serve(cookbook())
+    folder.crawl(site)
+    site.pages["/"] = article("Cookbook", *RECIPES[:kept])
+    if not stands:
+        assert "--accept-losses" in folder.resume("--refresh", code=3).said
+        assert len(folder.records) == 37
+    folder.resume("--refresh", *["--accept-losses"] * (not stands))
+    assert len(folder.records) == 1 + kept
+
+
+def test_pages_behind_a_page_that_failed_are_kept(serve, folder):
+    site = serve(cookbook() | {RECIPES[0]: article("Soups", "/leek"), "/leek": article("Leek")})
+    folder.crawl(site)
+    site.pages |= {RECIPES[0]: Answer(status=500), "/leek": article("Leek soup")}
+    folder.resume("--refresh", "--retries", 0, code=4)
+    assert [folder.records[path]["title"] for path in (RECIPES[0], "/leek")] == ["Soups", "Leek soup"]
+
+
+def test_the_summary_counts_4xx_answers_and_this_runs_work(serve, folder):
+    site = serve({"/": links("/a", "/gone", "/lost", "/shut"), "/a": "A", "/shut": Answer(status=403)})
+    folder.crawl(site, "--max-pages", 2)
+    site.requests.clear()
+    said = folder.resume().said
+    assert "3 URLs answered 4xx: 2 of 404, 1 of 403" in said
+    assert f" {len(site.requests)} requests," in said
+    assert json.loads(folder.ask("status", "--json").out)["requests"] == len(site.requests) + 4
