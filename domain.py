@@ -18,6 +18,7 @@ TRAP_GROWN_LENGTH = 2000  # for a link from a page whose own URL is half as long
 TRAP_LENGTH = 8000
 
 _SCHEME = re.compile(r"[\0- ]*([a-zA-Z][a-zA-Z0-9+.-]*):")
+_ROUTE = re.compile(r"(?:!/?+|/)[^#]")
 _NUMBER = re.compile(r"\d+")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _MEANS_THE_SAME_ESCAPED = re.compile(r"[\w.~\[\]|^{}`-]", re.ASCII)
@@ -62,14 +63,35 @@ def web_url(href: str, base: str = "about:blank") -> str | None:
         return None
 
 
+def is_route(fragment: str) -> bool:
+    """Whether it names a view of an application, as #/guide and #!/guide do. A bare #/ is the page itself."""
+    return _ROUTE.match(fragment) is not None
+
+
+def page_url(href: str, base: str = "about:blank") -> str | None:
+    """Like `web_url`, but a hash route stays. `Scope.clean` drops it where it makes no page of its own."""
+    url = web_url(href, base)
+    if url is None or "#" not in href:
+        return url
+    route = join_url(base, href).split("#")[1]
+    return f"{url}#{route}" if is_route(route) else url
+
+
+def without_route(url: str) -> str:
+    """What a server is asked for."""
+    return url.partition("#")[0]
+
+
 def identity(url: str) -> str:
     """The key that all spellings of one page share. It is never sent."""
     if "%" in url:
         url = _ESCAPE.sub(_plain_escape, url)
-    if "&" in url:
-        path, mark, query = url.partition("?")
-        url = path + mark + "&".join(sorted(filter(None, query.split("&"))))
-    return url
+    return "#".join(map(_in_order, url.split("#"))) if "&" in url else url
+
+
+def _in_order(address: str) -> str:
+    path, mark, query = address.partition("?")
+    return path + mark + "&".join(sorted(filter(None, query.split("&"))))
 
 
 def _plain_escape(escape: re.Match[str]) -> str:
@@ -86,7 +108,7 @@ def authority(url: str) -> str:
 
 
 def target(url: str) -> str:
-    """The path and query."""
+    """The path and query, and the hash route if there is one."""
     return url[url.index("/", 8) :]
 
 
@@ -215,6 +237,7 @@ class Scope:
 
     def __init__(self, settings: SavedSettings) -> None:
         self.seed, self.root, self._query = settings.seed, folder_of(settings.seed), settings.query
+        self.has_routes = settings.render  # only a browser can tell one from another
         host, self._port = host_and_port(self.seed)
         bare = authority(self.seed).removeprefix("www.")
         names = [bare] if _address(host) else [bare, "www." + bare]
@@ -231,7 +254,7 @@ class Scope:
         self._exclude = [self._prefix(pattern) for pattern in settings.exclude]
 
     def _prefix(self, pattern: str) -> Callable[[str], bool]:
-        url = web_url(pattern) or web_url(f"{origin(self.seed)}/{pattern.removeprefix('/')}") or self.seed
+        url = page_url(pattern) or page_url(f"{origin(self.seed)}/{pattern.removeprefix('/')}") or self.seed
         spelled = _ESCAPE.sub(_plain_escape, target(url)) + "?" * pattern.endswith("?")
         return wildcard(spelled[1:] if pattern.startswith("*") else spelled)
 
@@ -250,11 +273,28 @@ class Scope:
     def as_real(self, url: str) -> str:
         return self._preview.as_real(url) if self._preview else url
 
+    def split(self, link: str) -> tuple[str, str]:
+        """The page that a link leads to, and the anchor in it."""
+        url, _, fragment = link.partition("#")
+        if not (self.has_routes and fragment.startswith(("/", "!")) and url in self):
+            return url, fragment
+        route, _, anchor = fragment.partition("#")
+        return f"{url}#{route}" if is_route(route) else url, anchor
+
+    def page_of(self, link: str) -> str:
+        return self.split(link)[0] if "#" in link else link
+
     def clean(self, url: str) -> str:
         """A URL of the site without session ids and the parameters that --query drops. The rest stays as written."""
+        if "#" in url:
+            url, mark, route = self.page_of(url).partition("#")
+            return self.page_of(self.clean(url) + mark + (route if self._query == "keep" else self._trimmed(route)))
         if ("?" not in url and ";" not in url and "/(" not in url) or self._query == "keep" or url not in self:
             return url
-        path, _, query = url.partition("?")
+        return self._trimmed(url)
+
+    def _trimmed(self, address: str) -> str:
+        path, _, query = address.partition("?")
         path = _SESSION_IN_PATH.sub("", path)
         if self._query == "remove":
             return path
@@ -324,4 +364,6 @@ class Policy:
             return False
         if lead.objection in (Objection.ACTS, Objection.MAY_ACT) or self._is_barred(url, Reason.ACTION):
             return True
+        if lead.source is Source.SCRIPT:  # its method and body count too, and so its lead brings the verdict
+            return False
         return is_acting_address(target(url), logged_in=self._logged_in and url in self.scope)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from domain import Scope, origin, resolve
+from domain import Scope, is_route, origin, page_url, resolve, without_route
 from model.actions import is_acting_label
 from model.outcomes import Objection
 from model.schema import Kind
@@ -49,6 +49,7 @@ _REFRESH = re.compile(r"""\s*([\d.]+)(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)
 _SRCSET_URL = re.compile(r"[\s,]*(\S+)", re.ASCII)
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]++|\([^)]*+\)?)*+")
 _NEEDS_WHOLE_BASE = re.compile(r"[\0- ?#]|$|https?:(?!/)|.*[\t\n\r]", re.IGNORECASE)
+ANCHOR_IN_ROUTE = re.compile(r"\?id=([^&#]+)$")  # as Docsify writes it
 _CSS_HINT = re.compile(r"(?i)url\(|image-set\(|@import")
 _DATA_URL = re.compile(r"""url\(\s*(?:"data:[^"\\]*+"|'data:[^'\\]*+'|data:[^"'()]*+)\s*\)""")
 _CSS_PIECE = re.compile(
@@ -64,7 +65,7 @@ class References(Struct):
     """What a page refers to. The fields mean what those of an `Outline` do."""
 
     links: dict[str, str] = {}  # URL with its fragment: text
-    targets: dict[str, str] = {}  # its keys are the links without fragments
+    targets: dict[str, str] = {}  # its keys are the links without their anchors
     assets: dict[Kind, dict[str, str]] = {}
     invalid: dict[str, str] = {}
     objections: dict[str, Objection] = {}
@@ -72,6 +73,7 @@ class References(Struct):
     frames: list[str] = []
     names: list[str] = []  # of <a name>, which fragments can point at
     hides_emails: bool = False
+    has_routes: bool = False
 
 
 def refresh_target(content: str) -> tuple[float, str] | None:
@@ -145,6 +147,9 @@ class LinkFinder:
     def __init__(self, url: str, base_href: str | None, encoding: str, scope: Scope) -> None:
         self._scope, self.found = scope, References()
         self._encoding = "utf-8" if encoding.startswith("utf") else encoding
+        self.ids: list[str] = []
+        self.has_anchors_in_routes = False
+        self._url = url = without_route(url)
         base = url if base_href is None else _resolve(base_href, url, scope)
         if base is None and str(base_href).strip().lower().startswith(("ftp:", "file:")):
             base = str(base_href)
@@ -160,6 +165,11 @@ class LinkFinder:
     def absolute(self, href: str) -> str | None:
         url = self._resolve(href)
         return None if url is _INVALID else url
+
+    def page(self, href: str) -> str | None:
+        """Like `absolute`, with the hash route if that makes a page of its own."""
+        url, fragment = self.absolute(href), href.partition("#")[2]
+        return url and self._scope.page_of(page_url(f"#{fragment}", url) or url) if fragment else url
 
     def _resolve(self, href: str) -> str | None:
         if url := self._known.get(href):
@@ -217,8 +227,29 @@ class LinkFinder:
                     self.found.invalid[href] = text
                 if not url or url is _INVALID:
                     continue
+            if fragment and fragment[0] in "/!" and url in self._scope:
+                url, fragment = self._through_route(url, fragment)
             targets[url] = ""
             links.setdefault(f"{url}#{fragment}" if fragment else url, text)
+
+    def _through_route(self, url: str, fragment: str) -> tuple[str, str]:
+        """The page and the anchor, spelled so that `Scope.split` finds the same two in their link."""
+        is_anchor = url == self._url and fragment in self._id_set
+        self.found.has_routes |= is_route(fragment) and not is_anchor
+        if not self._scope.has_routes:
+            return url, fragment
+        route, _, anchor = (
+            ANCHOR_IN_ROUTE.sub(r"#\1", fragment) if self.has_anchors_in_routes else fragment
+        ).partition("#")
+        if is_anchor:
+            route, anchor = "", fragment
+        if anchor.startswith(("/", "!")):
+            anchor = quote(anchor[0], safe="") + anchor[1:]
+        return self._scope.clean(page_url(f"#{route}", url) or url), anchor
+
+    @cached_property
+    def _id_set(self) -> set[str]:
+        return set(self.ids)
 
     def _page(self, href: str) -> str | None:
         url = self._resolve(href)

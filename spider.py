@@ -326,6 +326,8 @@ class Spider:
         if page:
             entry.order = self.project.add_page(page, visit, lead)
             self.shells += page.is_shell
+            if page.misses or page.is_cut:
+                self.notes.take_in(page)
             self._files_read |= {entry.file: entry.url} if entry.file else {}
         self.project.settle(entry, lead.order)
         new = self.frontier.unsettled(page.targets) if page else []

@@ -110,7 +110,8 @@ def _headline(target: Target, ending: Ending | None, failed: int) -> str:
 def _notes(crawl: Crawl, result: Result) -> list[str]:
     notes = []
     if result.shells and not crawl.settings.render:
-        notes.append(f"{count(result.shells, 'page')} came empty, to be filled by JavaScript: try --refresh --render")
+        pages = count(result.shells, "page")
+        notes.append(f"{pages} came empty or with hash routes, to be filled by JavaScript: try --refresh --render")
     if crawl.notes.reading == MIXED:
         notes.append("some pages were read with other content options: --refresh reads them again")
     return notes

@@ -13,8 +13,9 @@ from content.emails import reveal_emails
 from content.metadata import Metadata, describe
 from content.notation import keep_notation
 from content.notices import notice_of
+from content.routes import has_anchors_in_routes
 from content.sketch import sketch_of
-from domain import Scope, identity
+from domain import Scope, identity, without_route
 from link_finder import LinkFinder
 from model import VERSION
 from model.schema import CopiedRecord, Kind, Outline, Page, Record, packed
@@ -41,7 +42,7 @@ class Reader:
 
             self._selection = Selection(settings)
         self._needs_classes = bool(self._fields or self._selection or settings.scraper)
-        self._may_be_endless = settings.stand_in is not StandIn.FOLDER
+        self._may_be_endless = settings.stand_in is not StandIn.FOLDER or settings.render
         # Of a build that is only checked, the text is wanted for its digest alone, and lines are a third of the work.
         self._needs_lines = self._may_be_endless or not settings.no_text
 
@@ -54,6 +55,8 @@ class Reader:
         fallback, repaired = document.without_scripts(), (document.tree.html or "") if settings.scraper else ""
         metadata = describe(document, download)
         finder = LinkFinder(url, metadata.base, encoding, self._scope)
+        finder.ids = document.ids
+        finder.has_anchors_in_routes = settings.render and has_anchors_in_routes(document, html, url)
         self._find_references(document, fallback, metadata, finder)
         outline = self._outline(url, document, metadata, finder)
         targets = list(finder.found.targets | outline.assets.get(Kind.ALTERNATE, {}))
@@ -66,7 +69,8 @@ class Reader:
         if fallback and len(record.text) < _SHORT_TEXT < len(unscripted := self._shown(fallback)):
             document, record.text = fallback, unscripted  # an application that has a page for crawlers
         self._describe_text(document, record, outline, metadata)
-        is_shell = metadata.has_scripts and len(record.text) < _SHELL_TEXT_LENGTH and len(targets) < 2
+        is_empty = len(record.text) < _SHELL_TEXT_LENGTH and len(targets) < 2
+        is_shell = metadata.has_scripts and (is_empty or finder.found.has_routes)
         if self._needs_lines:
             self._add_main_content(record, document, metadata, finder)
         outline.digest = _digest(record.text)
@@ -111,16 +115,15 @@ class Reader:
 
     def _outline(self, url: str, document: Document, metadata: Metadata, finder: LinkFinder) -> Outline:
         found, (seconds, href) = finder.found, metadata.refresh or (0, "")
-        forwards = (
-            bool(href) and seconds <= _SECONDS_OF_A_FORWARD and identity(finder.absolute(href) or "") != identity(url)
-        )
+        is_soon = bool(href) and seconds <= _SECONDS_OF_A_FORWARD
+        forwards = is_soon and identity(finder.absolute(href) or "") != identity(without_route(url))
         return Outline(
             url,
             release=VERSION,
             read=self._settings.read if self._needs_lines else "rough",
             title=metadata.title or "",
             description=metadata.description,
-            canonical=finder.absolute(metadata.canonical) if metadata.canonical else None,
+            canonical=finder.page(metadata.canonical) if metadata.canonical else None,
             noindex=metadata.noindex,
             nofollow=metadata.nofollow,
             forwards=forwards,

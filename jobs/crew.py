@@ -4,10 +4,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from content.download import Download
 from domain import Policy
+from jobs import cores
 from jobs.helpers import Readers
-from model.schema import Page
 from model.settings import Settings, StandIn
 from network.client import Client
 from network.transport import Transport
@@ -34,11 +33,11 @@ class Crew:
 
             self.recorder = warc.Recorder(settings, self.policy.scope)
         self.client = Client(settings, self.policy, self._transport_for)
-        self.visitor = Visitor(self.client, self._read)
         if settings.render:
             from network import browser
 
-            self.browser = browser.Browser(self.client)
+            self.browser = browser.Browser(self.client, cores.COUNT)
+        self.visitor = Visitor(self.client, self._readers.read, self.browser)
 
     def wait_until_ready(self) -> None:
         self._readers.wait_until_ready()
@@ -72,9 +71,6 @@ class Crew:
         is_all_there = self.settings.stand_in is StandIn.ARCHIVE
         transport = self._site if is_all_there or url in self.policy.scope else self._http
         return self.recorder.around(transport) if self.recorder else transport
-
-    def _read(self, download: Download) -> Page:
-        return self._readers.read(self.browser.render(download) if self.browser else download)
 
     def close(self) -> None:
         self._readers.close()

@@ -14,6 +14,7 @@ from model.outcomes import PASSING_FAULTS, REDIRECTS, Fault, Lead, Objection, Re
 
 Count = Annotated[int, Meta(ge=0)]
 WebUrl = Annotated[str, Meta(pattern="^https?://[^/]+/")]
+_MISSES_OF_A_KIND = 20
 _NO_STRINGS = Raw(b"[]")
 _strings = json.Decoder(list[str]).decode
 
@@ -237,6 +238,7 @@ class Record(Struct, gc=False):
     html: str | UnsetType = UNSET
     truncated: bool = False
     truncated_fields: list[str] | UnsetType = UNSET
+    not_loaded: dict[str, str] | UnsetType = UNSET  # what its scripts asked for in vain, and why
     extracted: dict[str, object] | UnsetType = UNSET
     extract_error: str | UnsetType = UNSET
 
@@ -250,13 +252,23 @@ class CopiedRecord(Record, gc=False):
 # state/spool.jsonl
 
 
+class Miss(Stored):
+    """A script, or a script's request, that a rendered page had to do without."""
+
+    url: str
+    why: str  # a `Reason`, or else what it answered
+    pages: Count = 1
+
+
 class Page(Stored):
     """An HTML page, read."""
 
     outline: Outline
     record: CopiedRecord | None = None  # none under --no-text
-    targets: list[str] = []  # its links, distinct and without fragments
-    is_shell: bool = False  # an application that is empty until its scripts run
+    targets: list[str] = []  # its links, distinct and without anchors
+    is_shell: bool = False  # an application: empty until its scripts run, or made of hash routes
+    misses: list[Miss] = []
+    is_cut: bool = False  # its scripts would have gone on loading more
 
 
 class Visit(Stored):
@@ -315,6 +327,19 @@ class SiteNotes(Stored):
     duplicates: Count = 0
     witnesses: dict[str, Witness] = {}
     build: str = ""  # stands for the files of a build folder, as they were
+    misses: dict[str, Miss] = {}  # the first of each kind, by address without its query
+    cut_feeds: Count = 0
+    first_cut_feed: str = ""
+
+    def take_in(self, page: Page) -> None:
+        """Note what a rendered page lacks."""
+        if page.is_cut:
+            self.cut_feeds, self.first_cut_feed = self.cut_feeds + 1, self.first_cut_feed or page.outline.url
+        for address, miss in {miss.url.partition("?")[0]: miss for miss in page.misses}.items():
+            if address in self.misses:
+                self.misses[address].pages += 1
+            elif sum(other.why == miss.why for other in self.misses.values()) < _MISSES_OF_A_KIND:
+                self.misses[address] = miss
 
 
 class SitemapNotes(Stored):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from domain import Policy, authority, delay_of, identity, resolve, section, web_url
-from model.outcomes import MAX_HOPS, PASSING_FAULTS, REDIRECTS, Fault, Lead, Reason, Source, Status, Trouble
+from domain import Policy, authority, delay_of, identity, page_url, resolve, section, web_url, without_route
+from model.outcomes import MAX_HOPS, PASSING_FAULTS, REDIRECTS, Fault, Lead, Objection, Reason, Source, Status, Trouble
 from model.schema import Answer, Work
 from model.settings import Settings
 from network import pacing
@@ -19,7 +19,7 @@ from network.robots import Robots, read_robots
 from network.transport import Reply, Request, Transport
 
 if TYPE_CHECKING:
-    from network.cookies import Jar, SiteCookies
+    from network.cookies import Crumb, Jar, SiteCookies
 
 T = TypeVar("T")
 _VISITS_THAT_MAKE_A_LOOP = 3  # a URL may send us round to itself, to set a cookie
@@ -42,9 +42,12 @@ class Fetch(Struct, Generic[T]):
     data: bytes | None = None
     retries: int | None = None
     is_trial: bool = False
+    objection: Objection | None = None
+    is_relayed: bool = False  # for a browser, which follows redirects and keeps cookies itself; `read` gets every reply
 
     answers: list[Answer] = []
     result: T | None = None
+    fragment: str | None = None  # the last that a redirect has named
     was_secure: bool = False
     sets_cookies: bool = False
     cookies: "Jar | None" = None  # the site's, if this chain has changed them
@@ -82,13 +85,16 @@ class Client:
         while True:
             answer = self._refusal(url, fetch) or self._ask(url, fetch)
             fetch.answers.append(answer)
-            if not answer.redirects:
+            if not answer.redirects or fetch.is_relayed:
                 return fetch
             visits = visits or Counter([url])
             following = web_url(answer.location)
             if following is None:
                 fetch.answers.append(Answer(answer.location, Status.INVALID_URL, Reason.INVALID))
                 return fetch
+            if self.scope.has_routes and fetch.source in _PAGES:
+                route = url.partition("#")[2] if fetch.fragment is None else fetch.fragment
+                following = self.scope.page_of(page_url(f"#{route}", following) or following)
             url, answer.location = following, self._name(following, fetch)
             visits[url] += 1
             if len(fetch.answers) > MAX_HOPS or visits[url] > _VISITS_THAT_MAKE_A_LOOP:
@@ -113,7 +119,7 @@ class Client:
 
     def robots_refusal(self, url: str) -> Answer | None:
         is_under_robots = url in self.scope and self._transport_for(url).has_robots
-        return self.robots.refusal(url) if is_under_robots else None
+        return self.robots.refusal(without_route(url)) if is_under_robots else None
 
     def _fetch_robots(self, url: str) -> tuple[str, list[Answer]]:
         fetch = self.follow(url, Fetch(Source.ROBOTS, read_robots))
@@ -127,7 +133,7 @@ class Client:
         name = self._name(url, fetch)
         is_first = not fetch.answers or identity(name) == identity(fetch.answers[0].url)
         if not (fetch.is_admitted and is_first):
-            lead = Lead(0, fetch.source, "" if is_first else fetch.last.url)
+            lead = Lead(0, fetch.source, "" if is_first else fetch.last.url, 0, fetch.objection)
             if reason := self.policy.refusal(name, lead):
                 return Answer(name, reason=reason)
         if fetch.source not in _ABOVE_ROBOTS and (refusal := self.robots_refusal(url)):
@@ -137,6 +143,7 @@ class Client:
 
     def _ask(self, url: str, fetch: Fetch[Any]) -> Answer:
         transport, answer = self._transport_for(url), Answer(self._name(url, fetch), attempts=1)
+        url = without_route(url)
         if transport.is_local:
             pacing.sleep(0, self.stopping)
             self._exchange(transport, url, fetch, answer)
@@ -196,12 +203,28 @@ class Client:
         fetch.was_secure |= secure
         is_downgraded = not secure and (fetch.was_secure or self.scope.seed.startswith("https:"))
         is_trusted = url in self.scope and not (is_downgraded and self.settings.carries_login)
-        if is_trusted:
+        if fetch.is_relayed:
+            cookies = self._relayed_cookies(headers.pop("Cookie", ""), is_trusted=is_trusted)
+            headers |= self._secret_headers if is_trusted else {}
+        elif is_trusted:
             headers, has_cookies = headers | self._secret_headers, self._has_cookies or fetch.cookies
             cookies = self.cookies.header(self.scope.as_asked(url), fetch.cookies) if has_cookies else ""
         else:
             cookies = fetch.other_cookies.header(url) if fetch.other_cookies else ""
         return headers | {"Cookie": cookies} if cookies else headers, is_trusted
+
+    def _relayed_cookies(self, chosen: str, *, is_trusted: bool) -> str:
+        """A browser would also send a login's cookies to the site's other ports and subdomains."""
+        if not is_trusted:
+            return "" if self.settings.carries_login else chosen
+        return self.cookies.with_typed(chosen) if self._typed_cookies else chosen
+
+    def cookies_of(self, fetch: Fetch[Any]) -> list["Crumb"]:
+        """Those that a browser would hold for the page at which this chain has ended."""
+        url = fetch.last.url
+        if not ((self._has_cookies or fetch.cookies) and self.headers_for(url, fetch)[1]):
+            return []
+        return self.cookies.for_browser(url, self.scope, fetch.cookies)
 
     def _take_cookies(self, reply: Reply, fetch: Fetch[Any], *, is_trusted: bool) -> None:
         if "set-cookie" not in reply.headers or self._transport_for(reply.url).is_local:
@@ -228,9 +251,11 @@ def _take(reply: Reply, fetch: Fetch[Any], answer: Answer) -> float:
         except ValueError:
             answer.location = location
         answer.keeps_fragment = "#" not in location
+        fetch.fragment = fetch.fragment if answer.keeps_fragment else location.partition("#")[2]
         if reply.status < 307 and fetch.data is not None:
             fetch.method, fetch.data = "GET", None
-        return 0
+        if not fetch.is_relayed:
+            return 0
     fetch.result = fetch.read(reply) if fetch.read else None
     if reply.is_good:
         answer.media_type = reply.media_type

@@ -8,16 +8,29 @@ import threading
 from collections.abc import Iterable, Iterator
 from http.client import HTTPMessage
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.request import Request
 
 from requests.cookies import MockResponse, create_cookie
 
-from domain import is_loopback
+from domain import Scope, host_and_port, is_loopback, origin
 from model.errors import UsageError
 from network.credentials import as_sent
 
 _LINE = re.compile(r"(\S+)\t(TRUE|FALSE)\t(.+?)\t(TRUE|FALSE)\t(-?\d{0,20})(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I)
+_MEANT_FOR_SCRIPTS = re.compile("(?i)[cx]srf")
+
+
+class Crumb(NamedTuple):
+    """A cookie, in the terms of the DevTools protocol."""
+
+    name: str
+    value: str
+    url: str
+    domain: str = ""  # if it is for subdomains too
+    path: str = "/"
+    secure: bool = False
+    httpOnly: bool = False
 
 
 class _AsBrowsers(DefaultCookiePolicy):
@@ -70,8 +83,29 @@ class SiteCookies:
             raise UsageError(f"{file_name} holds no cookies")
 
     def header(self, url: str, chain: Jar | None) -> str:
-        kept = (chain or self._shared).header(url).split("; ")
+        return self.with_typed((chain or self._shared).header(url))
+
+    def with_typed(self, header: str) -> str:
+        kept = header.split("; ")
         return "; ".join([*self._typed.values(), *(p for p in kept if p and p.partition("=")[0] not in self._typed)])
+
+    def for_browser(self, page: str, scope: Scope, chain: Jar | None) -> list[Crumb]:
+        """A typed header does not say which cookies are HttpOnly, so scripts see only its token against forgery."""
+        typed = (pair.partition("=") for pair in self._typed.values())
+        crumbs = [Crumb(name, value, page) for name, _, value in typed if _MEANT_FOR_SCRIPTS.search(name)]
+        asked = host_and_port(scope.as_asked(page))[0]
+        for cookie in (chain or self._shared).cookies():
+            host = cookie.domain.lstrip(".")
+            is_here = host in (asked, asked + ".local")
+            url = f"https://{host_and_port(page)[0] if is_here and ':' not in asked else host}/"
+            if is_here or asked.endswith("." + host) or url in scope:
+                domain = "." + host_and_port(url)[0] if cookie.domain_specified else ""
+                is_hidden = "httponly" in map(str.lower, vars(cookie)["_rest"])
+                url = origin(page) + "/" if is_here else url
+                crumbs.append(
+                    Crumb(cookie.name, cookie.value or "", url, domain, cookie.path, cookie.secure, is_hidden)
+                )
+        return crumbs
 
     def take(self, url: str, set_cookies: list[str], chain: Jar | None, *, shared: bool) -> Jar | None:
         """Returns the jar for the rest of the chain."""
@@ -86,7 +120,8 @@ class SiteCookies:
 
 def read_cookie_file(name: str, lines: list[str]) -> Iterator[Cookie]:
     """A cookies.txt. MozillaCookieJar would refuse one without its heading, or with a BOM."""
-    for number, line in enumerate((line.strip().removeprefix("#HttpOnly_") for line in lines), 1):
+    for number, written in enumerate(map(str.strip, lines), 1):
+        line = written.removeprefix("#HttpOnly_")
         if not line or line.startswith("#"):
             continue
         cells = line.split("\t") if "\t" in line else line.split(None, 6)  # pasting turns tabs into spaces
@@ -98,6 +133,8 @@ def read_cookie_file(name: str, lines: list[str]) -> Iterator[Cookie]:
         bare = host.lstrip(".") if "." in host.lstrip(".") else host.lstrip(".") + ".local"  # CookieJar's localhost
         is_wide = subdomains.upper() == "TRUE" or host.startswith(".")
         details = {"domain": "." * is_wide + bare, "path": path, "secure": secure.upper() == "TRUE", "expires": lasts}
-        cookie = create_cookie(as_sent(key), as_sent(value), rest={"HttpOnly": None}, **details)
+        cookie = create_cookie(
+            as_sent(key), as_sent(value), rest={} if line == written else {"HttpOnly": None}, **details
+        )
         cookie.domain_specified = is_wide
         yield cookie

@@ -1,7 +1,7 @@
 """A worker's part of the crawl: from a queued URL, through its redirects, to a page."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from content.download import Download
 from model.errors import Abandoned, Stop
@@ -12,6 +12,9 @@ from network.client import Client, Fetch, conditions
 from network.outage import Outages
 from network.transport import Reply
 
+if TYPE_CHECKING:
+    from network.browser import Browser
+
 _HTML = ("text/html", "application/xhtml+xml")
 
 
@@ -21,8 +24,8 @@ class Earlier(Protocol):
 
 
 class Visitor:
-    def __init__(self, client: Client, read: Callable[[Download], Page]) -> None:
-        self.client, self.outages, self._read = client, Outages(client), read
+    def __init__(self, client: Client, read: Callable[[Download], Page], browser: "Browser | None" = None) -> None:
+        self.client, self.outages, self._read, self._browser = client, Outages(client), read, browser
         self._reading = client.settings.reading()
 
     def visit(self, url: str, source: Source, claims: Claims | None = None, earlier: Earlier | None = None) -> Visit:
@@ -76,7 +79,7 @@ class Visitor:
         if download is None:
             return None
         try:
-            page = self._read(download)
+            page = self._browser.read(download, fetch, self._read) if self._browser else self._read(download)
         except Fault as fault:
             answer.fail(fault)
         except (Stop, Abandoned):

@@ -7,6 +7,8 @@ from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from domain import delay_of, web_url
 from model.outcomes import Reason
 from model.schema import CheckState, Notes, SitemapNotes, Work
@@ -18,6 +20,15 @@ from storage.families import tally
 
 _SHOWN = 5
 _TAIL_BYTES = 1 << 16
+_WAYS_THROUGH: dict[str, str] = {
+    Reason.ROBOTS: "robots.txt forbids it; if the site is yours, --refresh --ignore-robots lets it through",
+    Reason.EXCLUDED: "--exclude covers it; --refresh with a narrower --exclude lets it through",
+    Reason.BLOCKED: "its address is not public; --refresh --allow-private lets it through, unless it is link-local",
+    Reason.TOO_LARGE: "it is too large; --refresh with a higher --max-page-mb lets it through",
+    Reason.REMOVED: "it was removed from the queue by hand; a line in queue.txt lets it through",
+    Reason.NOT_ARCHIVED: "the archive has no answer for it; a crawl with --render --warc keeps one",
+    Reason.ACTION: "it may change something, and so is never sent",
+}
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -65,6 +76,8 @@ def status(crawl: Crawl, *, is_refresh: bool = False, work: Work | None = None) 
         "skipped": len(skipped),
         "skipped_by_reason": dict(Counter(skipped.values()).most_common()),
         "endless": [{"family": name, "urls": size, "example": url} for name, size, url in tally(endless)],
+        "not_loaded": [asdict(miss) for miss in notes.site.misses.values()],
+        "cut_feeds": {"pages": notes.site.cut_feeds, "example": notes.site.first_cut_feed or None},
         "duplicates": notes.site.duplicates,
         "requests": work.requests,
         "retries": work.retries,
@@ -122,6 +135,7 @@ def figures(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
         )
     if status["endless"]:
         yield "", "these had stopped giving anything new; --follow all fetches them"
+    yield from _what_scripts_lack(status)
     work = count(status["requests"], "request"), count(status["retries"], "retry", "retries")
     size, repeats = f"{status['bytes'] / MEGABYTE:,.1f} MB", count(status["duplicates"], "duplicate link")
     yield "Work", f"{', '.join(work)}, {size} in {status['seconds']:,} s; {repeats}"
@@ -131,6 +145,19 @@ def figures(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
         urls, errors = count(sitemaps["urls"], "URL"), count(len(sitemaps["errors"]), "error")
         yield "Sitemaps", f"{sitemaps['read']:,} read, with {urls}; {errors}"
         yield from (("", f"{url}: {error}") for url, error in list(sitemaps["errors"].items())[:_SHOWN])
+
+
+def _what_scripts_lack(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    shown: Counter[str] = Counter()
+    for miss in sorted(status["not_loaded"], key=lambda miss: -miss["pages"]):
+        shown[kind := miss["why"] if miss["why"] in _WAYS_THROUGH else ""] += 1
+        if shown[kind] <= _SHOWN:
+            why = _WAYS_THROUGH.get(kind) or f"it gave {miss['why']}; --refresh tries again"
+            yield "Scripts" * (shown.total() == 1), f"{count(miss['pages'], 'page')} did without {miss['url']}: {why}"
+    if max(shown.values(), default=0) > _SHOWN:
+        yield "", f"and others: see not_loaded in {files.PAGES}"
+    if (cut := status["cut_feeds"])["pages"]:
+        yield "Feeds", f"{count(cut['pages'], 'page')} kept loading more and had to be cut, such as {cut['example']}"
 
 
 def _pace_in_words(pace: dict[str, Any]) -> str:

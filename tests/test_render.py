@@ -25,7 +25,9 @@ def test_a_plain_crawl_suggests_it(serve, folder):
 
 def test_it_says_how_to_install_playwright(serve, folder, tmp_path):
     (tmp_path / "playwright.py").write_text("raise ImportError")
-    assert "pip install" in folder.crawl(serve({}), "--render", env={"PYTHONPATH": str(tmp_path)}, code=2).said
+    assert (
+        "pip install" in folder.crawl(serve({}), "--render", env={"PYTHONPATH": str(tmp_path), "PATH": ""}, code=2).said
+    )
 
 
 @needs_chromium
@@ -61,7 +63,7 @@ def test_no_page_sees_what_another_has_stored(serve, folder):
 @needs_chromium
 def test_a_script_that_never_ends_meets_the_deadline(serve, folder):
     site = serve({"/": links("/stuck", "/a"), "/stuck": "<script>for (;;) {}</script>", "/a": "A"})
-    folder.crawl(site, "--render", "--timeout", 8, "-w", 1, code=4)
+    folder.crawl(site, "--render", "--timeout", 3, "--retries", 0, "-w", 1, code=4)
     assert folder.statuses == {"/": "200", "/stuck": "TIMEOUT", "/a": "200"}
 
 

@@ -1,0 +1,163 @@
+"""Builds one page in a tab. It is built when nothing is pending: no request, no task, no timer and no more to scroll.
+
+The page knows its tasks and timers, and we know its requests. So we ask it what would come next, and let that happen
+only while no request is out. No step rests on a quiet spell of the clock, which a busy machine would upset.
+"""
+
+import time
+from html import escape
+from typing import Any, NamedTuple
+
+from msgspec import json
+
+from domain import identity, web_url, without_route
+from model.errors import Abandoned
+from model.outcomes import Fault, Status
+from model.schema import Miss
+from network.client import Client
+from network.cookies import Crumb
+from network.devtools import BrowserError, Message
+from network.relay import Resource
+from network.tab import Tab
+from network.traffic import Arrival, Traffic, fulfil
+
+_OF_REQUESTS = {
+    f"Network.{name}" for name in ("requestWillBeSent", "responseReceived", "loadingFinished", "loadingFailed")
+}
+_BY_A_SCRIPT = ("scriptInitiated", "anchorClick", "formSubmissionGet", "reload")
+_WHEN_IT_IS_FREE = "new Promise(done => setTimeout(done))"
+
+
+class Built(NamedTuple):
+    html: str
+    misses: list[Miss]
+    is_cut: bool
+
+
+class _Leaving(Exception):
+    """A script sends the browser to this address."""
+
+
+class Rendering:
+    def __init__(self, tab: Tab, traffic: Traffic, client: Client) -> None:
+        self._tab, self._traffic, self._stopping, self._timeout = tab, traffic, client.stopping, client.settings.timeout
+        self._began = time.monotonic()  # the step in hand
+        self._document: Resource | None = None  # until the browser has asked for it
+        self._may_reload, self._is_reloading = True, False
+        self._url = ""
+
+    def build(self, url: str, document: Resource, cookies: list[Crumb]) -> Built:
+        """Raises `TimeoutError`, `BrowserError` or `Fault`."""
+        self._url, self._document = url, document
+        for crumb in cookies:
+            self._reply_to(self._tab.ask("Network.setCookie", **{k: v for k, v in crumb._asdict().items() if v != ""}))
+        self._tab.ask("Page.navigate", url=url)
+        try:
+            html = self._load()
+        except _Leaving as leaving:  # the crawl decides whether to go there
+            html = self._evaluate("leave()")
+            html += f'<meta http-equiv="refresh" content="0; url={escape(str(leaving))}">'
+        return Built(html, sorted(self._traffic.misses.values(), key=lambda miss: miss.url), self._traffic.is_cut)
+
+    def _load(self) -> str:
+        while self._next().method != "Page.frameNavigated":
+            pass
+        try:
+            return self._settle()
+        except _Leaving as leaving:
+            if identity(web_url(str(leaving)) or "") != identity(without_route(self._url)):
+                raise
+            if not self._may_reload:
+                return str(self._evaluate("leave()"))
+        # A script that has set a cookie may want the page once more.
+        self._may_reload, self._is_reloading = False, True
+        self._traffic.end()
+        return self._load()
+
+    def _settle(self) -> str:
+        traffic, step, scroll_until = self._traffic, "", float("inf")
+        while True:
+            while traffic.pending:
+                self._next()
+            started = traffic.started
+            for worker in list(self._tab.workers):
+                self._wait_for_worker(worker)
+            state = self._evaluate(f"look({json.encode(step).decode()})")
+            step = "" if traffic.pending or traffic.started != started else state["next"]
+            if step == "scroll":
+                self._began, scroll_until = time.monotonic(), min(scroll_until, time.monotonic() + self._timeout)
+                traffic.start_over()
+                step = "stop" if self._began > scroll_until + traffic.seconds_owed else step
+            elif step == "done":
+                if state["isBlank"] and traffic.fault:
+                    raise traffic.fault
+                traffic.is_cut |= state["isCut"]
+                return str(state["html"])
+
+    def _wait_for_worker(self, worker: str) -> None:
+        asked = self._tab.ask("Runtime.evaluate", worker, expression=_WHEN_IT_IS_FREE, awaitPromise=True)
+        while worker in self._tab.workers and self._next().id != asked:
+            pass
+
+    def _evaluate(self, call: str) -> Any:
+        asked = self._tab.ask(
+            "Runtime.evaluate", expression=f"__sitetrail.{call}", awaitPromise=True, returnByValue=True
+        )
+        result = self._reply_to(asked, is_leaving=call == "leave()").content
+        if "exceptionDetails" in result:
+            raise BrowserError(result["result"].get("description", "the page cannot be read").partition("\n")[0][:200])
+        return result["result"]["value"]
+
+    def _reply_to(self, command: int, *, is_leaving: bool = False) -> Message:
+        while True:
+            try:
+                if (message := self._next()).id == command:
+                    return message
+            except _Leaving:
+                if not is_leaving:
+                    raise
+
+    def _next(self) -> Message:
+        """Deal with one thing that has happened."""
+        traffic = self._traffic
+        deadline = self._began + self._timeout + traffic.seconds_owed
+        if self._stopping.is_set():
+            raise Abandoned
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        try:
+            message: Message | Arrival = self._tab.receive(min(deadline, traffic.next_give_up))
+        except TimeoutError:
+            traffic.give_up_on_late_ones()
+            return Message()
+        if isinstance(message, Arrival):
+            traffic.deliver(message)
+            return Message()
+        if message.method in _OF_REQUESTS:
+            traffic.observe(message.method, message.content)
+        elif message.method == "Fetch.requestPaused":
+            self._answer(message.content)
+        elif message.method == "Page.frameRequestedNavigation":
+            event = message.content
+            is_ours = event["frameId"] == self._tab.frame and event["disposition"] == "currentTab"
+            if is_ours and event["reason"] in _BY_A_SCRIPT and web_url(event["url"]):
+                raise _Leaving(event["url"])
+        elif message.method == "Page.frameNavigated" and message.content["frame"]["id"] != self._tab.frame:
+            return Message()
+        return message
+
+    def _answer(self, paused: dict[str, Any]) -> None:
+        """The page itself is downloaded already. Frames and other pages get their own turn in the crawl."""
+        is_page = paused["resourceType"] == "Document" and paused["frameId"] == self._tab.frame
+        if paused["resourceType"] != "Document" or (is_page and self._is_reloading):
+            self._is_reloading &= not is_page
+            self._traffic.take(paused)
+        elif is_page and self._document:
+            fulfil(self._tab, paused["requestId"], self._document)
+            self._document = None
+        else:
+            fulfil(self._tab, paused["requestId"], Resource(204, []))
+
+    def late(self) -> Fault:
+        waiting = f", with {url[:200]} still loading" if (url := self._traffic.pending) else ""
+        return Fault(Status.TIMEOUT, f"not rendered in {self._timeout:g} s{waiting}")
