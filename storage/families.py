@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 from zlib import crc32
 
 from domain import may_have_family, origin, target
@@ -22,6 +23,9 @@ _NUMBER = re.compile(r"(?<![^/])(?=[a-zA-Z-]*\d)[\da-fA-F-]{12,}(?![^/])|(?<=/(?
 _ESCAPE = re.compile("%..")
 _DATE = re.compile(r"(?<!\d)(?:(?:19|20|21)\d\d[-/_.]?[01]?\d(?:[-/_.]?[0-3]?\d)?|1\d{9})(?!\d)|(?i:[?&]\w*year=)")
 _ROUTE = re.compile(r"(?i)(action|view|option|task|route|r|controller|module|do|mode|page|post_type)=[a-z_./%-]+")
+_LIST = re.compile(r"(?i)[,+|~]|%(2[bc]|7c)")
+_LIST_IN_PATH = re.compile(r"(?i)(?<=/)(?=[^/]*(?:[,+|]|%(?:2[bc]|7c)))[^/]+")
+_TOKEN = re.compile(r"[?&]([^=&?]{1,40})=(?=[^&]*\d)(?:[a-zA-Z\d]{12,}|[\da-f-]{36})(?![^&])")
 _WORD = re.compile(r"\b[^\W\d]+\b")
 _PICTURE_FILES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif")  # a counter or a captcha is a script's
 _SAYS_NOTHING = re.compile(r"text/calendar|.*(xml|json)")
@@ -30,6 +34,7 @@ _SAYS_NOTHING = re.compile(r"text/calendar|.*(xml|json)")
 class Address(NamedTuple):
     clan: str  # the path with its numbers left out, and the parameters that pick a part of the program
     keys: frozenset[str]  # the other parameters
+    is_mix: bool = False  # of several choices, as in ?a=1&b=2, ?tag=a&tag=b or /tags/a+b
 
     @property
     def family(self) -> str:
@@ -43,12 +48,22 @@ def address_of(url: str) -> Address:
     pairs = query.split("&") if query else []
     route = sorted(filter(_ROUTE.fullmatch, pairs))
     keys = frozenset(_NUMBER.sub("*", pair.partition("=")[0]) for pair in pairs if pair not in route)
+    path, lists = _LIST_IN_PATH.subn("*", path)
     shape = _NUMBER.sub("*", _ESCAPE.sub("_", path))
-    return Address(origin(url) + shape + ("?" + "&".join(route) if route else ""), keys)
+    is_mix = len(pairs) - len(route) > 1 or bool(lists or _LIST.search(query))
+    return Address(origin(url) + shape + ("?" + "&".join(route) if route else ""), keys, is_mix)
+
+
+def _token_in(url: str) -> tuple[str, str] | None:
+    """The name of a parameter that may be a session id, and the address without its value."""
+    token = _TOKEN.search(url) if "?" in url else None
+    return token and (token[1], url[: token.end(1)] + url[token.end() :])
 
 
 def name_of(url: str) -> str:
     """The family of a URL that was cut, for people."""
+    if token := _token_in(url):
+        return f"/*?{token[0]}=*"
     path = target(url)
     is_mix = "?" not in path and path.count("/") > 2 and not _DATE.search(path)
     return f"/{path.split('/')[1]}/*" if is_mix else target(address_of(url).family)
@@ -82,6 +97,7 @@ class Families:
         self._families: dict[str, _Family] = {}
         self._checksums: set[int] = set()
         self._idle: set[str] = set()  # pages that gave nothing
+        self._without_tokens: set[str] = set()
         self._depths: dict[str, int] = {}  # of each folder name within a top folder; 0 once it has had two
         self._has_spent = False
         for harvest in harvests:
@@ -104,17 +120,19 @@ class Families:
         if not (address and outline and (sketch := outline.sketch)):
             is_content = answer.status == "200" and not _SAYS_NOTHING.match(answer.media_type)
             return Harvest(answer.url, Gain.TEXT if is_content else Gain.NOTHING)
-        # A mix of filters shows a new mix of known things, so there only a new part counts.
-        wholes = [sketch.gist] if len(address.keys) < 2 else []
-        pictures = self._new(_pictures(outline))
-        if new := self._new([*wholes, *sketch.passages, *_title_words(answer.url, outline)]):
-            return Harvest(answer.url, Gain.TEXT, checksums=new + pictures)
+        # A new mix of known filters shows a new mix of known things, so there only a new part counts.
+        choices = self._new(_choices(answer.url)) if address.is_mix else []
+        is_remix = address.is_mix and not choices
+        gist, pictures = self._new([sketch.gist]), self._new(_pictures(outline))
+        parts = self._new([*sketch.passages, *_title_words(answer.url, outline)])
+        new = [*choices, *gist, *pictures, *parts]
+        if parts or (gist and not is_remix):
+            return Harvest(answer.url, Gain.TEXT, checksums=new)
         promises = {self._promise(link, address) for link in new_links}
         if best := next((gain for gain in (Gain.PAGES, Gain.LISTS) if gain in promises), None):
-            return Harvest(answer.url, best, checksums=pictures)
-        figures = self._new([sketch.figures]) if wholes and not _DATE.search(target(answer.url)) else []
-        gain = Gain.FIGURES if figures or pictures else Gain.NOTHING
-        return Harvest(answer.url, gain, bool(promises), figures + pictures)
+            return Harvest(answer.url, best, checksums=new)
+        figures = [] if is_remix or _DATE.search(target(answer.url)) else self._new([sketch.figures])
+        return Harvest(answer.url, Gain.FIGURES if figures or pictures else Gain.NOTHING, bool(promises), new + figures)
 
     def _new(self, checksums: list[int]) -> list[int]:
         return [checksum for checksum in checksums if checksum not in self._checksums]
@@ -122,6 +140,8 @@ class Families:
     def learn(self, harvest: Harvest) -> None:
         self._checksums.update(harvest.checksums)
         address, gain = self._address(harvest.url), harvest.gain
+        if token := _token_in(harvest.url):
+            self._without_tokens.add(token[1])
         for name, depth in _folders(harvest.url):
             self._depths[name] = depth if self._depths.get(name, depth) == depth else 0
         if address is None:
@@ -142,14 +162,19 @@ class Families:
             family.barren = 0
 
     def _address(self, url: str) -> Address | None:
-        """Folders that turn up at several depths are filters, as in /shop/red/small and /shop/small."""
+        """Pages that come again under another token are one family, whatever their paths."""
+        if (token := _token_in(url)) and token[1] in self._without_tokens:
+            return _under_token(url, token[0])
+        # Folders that turn up at several depths are filters, as in /shop/red/small and /shop/small.
         if sum(self._depths.get(name) == 0 for name, _ in _folders(url)) > 1:
-            return Address(f"{origin(url)}/{target(url).split('/')[1]}/*", frozenset("ab"))
+            return Address(f"{origin(url)}/{target(url).split('/')[1]}/*", frozenset("ab"), is_mix=True)
         address = address_of(url)
         return address if address.keys or "*" in address.clan else None
 
     def _promise(self, link: str, holder: Address) -> Gain:
         """What a new link is likely to lead to."""
+        if (token := _token_in(link)) and holder == _under_token(link, token[0]):
+            return Gain.NOTHING
         address = self._address(link)
         if address is None:
             return Gain.PAGES
@@ -161,6 +186,14 @@ class Families:
         if family.size < _RECENT or family.lately_gave(Gain.TEXT, Gain.FIGURES):
             return Gain.PAGES
         return Gain.LISTS if family.lately_gave(Gain.PAGES) else Gain.NOTHING
+
+
+def _under_token(url: str, key: str) -> Address:
+    return Address(origin(url) + "/*", frozenset([key]))
+
+
+def _choices(url: str) -> list[int]:
+    return [crc32(b"=" + word.encode()) for word in re.findall(r"\w+", unquote(target(url)))]
 
 
 def _title_words(url: str, outline: Outline) -> list[int]:

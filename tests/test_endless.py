@@ -1,7 +1,9 @@
 """A crawl ends by itself, with every page that says something, and names what it left."""
 
 import datetime
+import itertools
 import json
+import random
 import re
 from collections import deque
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -61,6 +63,8 @@ COLLECTIONS = {
     "titles alone": ("/plate/{}", lambda n: f"<title>{word(n)}</title>{SAME}"),
     "photos alone": ("/photo/{}", lambda n: f"<title>Photo {n}</title><img src=/media/IMG_{n}.JPG>{SAME}"),
     "figures alone": ("/draw/{}", lambda n: f"<table><tr><td>{n * 7919 % 4001 + 900}<td>{n * 31 + 900}</table>"),
+    "short text under two parameters": ("/show?lang=fi&entry={}", word),
+    "short text under a name with commas": ("/people/Virtanen,+Aino,+{}", word),
     "headings under two parameters": ("/show?lang=fi&entry={}", lambda n: f"<h1>{word(n)}</h1>{SAME}"),
 }
 VOIDS = {
@@ -138,6 +142,39 @@ def cellar(target):
 
 def test_filters_end_with_every_product_behind_them():
     assert set(WINES) <= set(walk(cellar, most=900))  # of 3,125 mixes
+
+
+TAGS = [word(f"tag {number}") for number in range(13)]
+BOOKS = {f"/book/{word(number)}": set(random.Random(number).sample(TAGS, 3)) for number in range(50)}
+
+
+@pytest.mark.parametrize(
+    ("start", "joint"), [("/shelf/all/", "+"), ("/shelf?tags=", "%2C"), ("/shelf?tag=", "&tag="), ("/shelf/", "/")]
+)
+def test_lists_of_tags_end_with_every_book_behind_them(start, joint):
+    def page_at(target):
+        if target in BOOKS:
+            return article(target)
+        chosen = {tag for tag in TAGS if tag in target}
+        found = [book for book, tags in BOOKS.items() if chosen <= tags][:10]
+        mixes = (start + joint.join(sorted(chosen | {tag})) for tag in TAGS)
+        return f"<h1>{' '.join(sorted(chosen))}</h1>" + "".join(f'<li><a href="{to}">+</a>' for to in (*found, *mixes))
+
+    assert set(BOOKS) <= set(walk(page_at, most=500))  # of 8,191 mixes
+
+
+def test_a_session_id_of_any_name_is_found_out():
+    paths, visits = [f"/{word(number)}" for number in range(40)], itertools.count(16**15, 7919)
+
+    def page_at(target):
+        token = f"{next(visits):x}"
+        return article(target.partition("?")[0]) + "".join(f"<a href={path}?walk={token}>On</a>" for path in paths)
+
+    assert {target.partition("?")[0] for target in walk(page_at, most=200)} == {"/", *paths}
+
+
+def test_pages_that_are_named_by_a_token_are_read_to_their_end():
+    assert "/doc?id=cafebabe00000400" in walk(chain("/doc?id=cafebabe{:08}", word, 400))
 
 
 def serve_agenda(serve):
