@@ -145,6 +145,14 @@ def run_command(typed: Namespace, signals: Signals) -> int:
         from cli.batch import batch
 
         return batch(typed, signals)
+    if typed.command == "migrate":
+        from cli.migrate import migrate
+
+        return migrate(typed)
+    if typed.command in ("rules", "verify"):
+        from cli.redirect_map import rules, verify
+
+        return rules(typed) if typed.command == "rules" else verify(typed, lambda crew: Run(crew, signals).drive)
     from cli.questions import answer
 
     return answer(typed)

@@ -15,6 +15,9 @@ COMMANDS = {
     "export": "Write a report from a project folder, with no network.",
     "diff": "Show what the last --refresh found changed.",
     "batch": "Crawl a list of sites, several at a time, into one folder each.",
+    "migrate": "Propose where each URL of an old site should lead on the new one, with no network.",
+    "rules": "Turn a redirect map into a server's permanent redirects.",
+    "verify": "Request each old URL of a redirect map, and exit 1 if one does not lead where it should.",
 }
 _USAGE = """%(prog)s URL [options]      crawl into ./<host>/, or resume it
        %(prog)s FOLDER [options]   resume with the saved settings
@@ -23,17 +26,20 @@ _USAGE = """%(prog)s URL [options]      crawl into ./<host>/, or resume it
        %(prog)s audit FOLDER [--json] [--fail-on error|warning]
        %(prog)s export FOLDER --format FORMAT [-o PATH]
        %(prog)s diff FOLDER [--json]
-       %(prog)s batch SITES.txt [--into DIR] [--scheduler ADDRESS] [options]"""
+       %(prog)s batch SITES.txt [--into DIR] [--scheduler ADDRESS] [options]
+       %(prog)s migrate OLD_FOLDER NEW_FOLDER [-o MAP.csv]
+       %(prog)s rules MAP.csv --format nginx|apache|netlify [-o PATH]
+       %(prog)s verify MAP.csv [--from SOURCE] [options]"""
 _EXAMPLES = """examples:
   %(prog)s example.com                        crawl; run it again to resume
   %(prog)s example.com --include /docs --max-pages 500
-  %(prog)s localhost_8000 --check             check the links of a folder's site
+  %(prog)s https://example.com --from public --check --no-external
   %(prog)s example.com --read main --markdown
   %(prog)s audit example.com
   %(prog)s export example.com --format html
 
 exit codes:
-  0 finished, or stopped at your limit   1 broken links, or --fail-fast stopped
+  0 finished, or stopped at your limit   1 broken links or redirects, --fail-on, --fail-fast
   2 wrong usage                          3 could not go on
   4 finished, but some pages failed      130, 143 stopped by a signal"""
 
@@ -105,6 +111,8 @@ _GROUPS = {
         ("no_text", "", "keep no page content"),
     ],
 }
+_EVERYDAY = ("check", "from_", "markdown", "include", "exclude", "max_pages", "refresh", "render")
+_OF_ONE_SITE = ("from_", "urls", "baseline")
 _SHORT = {"workers": "-w", "delay": "-d", "header": "-H"}
 
 
@@ -145,16 +153,77 @@ def _number(text: str) -> float | str:
 
 
 def _add_crawl_options(parser: _Parser, *, one_site: bool) -> None:
-    for title, settings in _GROUPS.items():
+    settings = {row[0]: row for rows in _GROUPS.values() for row in rows if one_site or row[0] not in _OF_ONE_SITE}
+    groups = {"everyday options": _EVERYDAY} | {title: [row[0] for row in rows] for title, rows in _GROUPS.items()}
+    for title, names in groups.items():
         group = parser.add_argument_group(title)
-        for setting in settings:
-            if one_site or setting[0] not in ("from_", "urls", "baseline"):
-                _add_setting(group, *setting)
+        for name in filter(settings.__contains__, names):
+            _add_setting(group, *settings.pop(name))
+        if one_site and names is _EVERYDAY:
+            group.add_argument("-p", "--project", metavar="DIR", help="the project folder (default: the host's name)")
     if one_site:
-        group.add_argument("-p", "--project", metavar="DIR", help="the project folder (default: the host's name)")
         group.add_argument("-o", "--output", metavar="PATH", help="the CSV; the content file goes beside it")
+    _add_verbosity(group)
+
+
+def _add_verbosity(group: Any) -> None:
     group.add_argument("-q", "--quiet", action="store_true", help="print problems only")
     group.add_argument("-v", "--verbose", action="store_true", help="print every URL")
+
+
+def _add_path(parser: _Parser, text: str, default: str | None = None) -> None:
+    parser.add_argument("-o", "--output", dest="path", metavar="PATH", default=default, help=text)
+
+
+def _add_batch_options(parser: _Parser) -> None:
+    parser.usage = "%(prog)s SITES.txt [--into DIR] [--jobs N] [--scheduler ADDRESS] [options]"
+    parser.add_argument("sites", metavar="SITES.txt", help="one URL or host a line, with options of its own after it")
+    parser.add_argument("--into", metavar="DIR", default=".", help="where the project folders go")
+    parser.add_argument("--jobs", metavar="N", type=int, default=8, help="sites at a time here (default: 8)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", default=None, help="run on this Dask cluster")
+    _add_crawl_options(parser, one_site=False)
+
+
+def _add_move_options(parser: _Parser, command: str) -> None:
+    if command == "migrate":
+        parser.add_argument("old", metavar="OLD_FOLDER", help="the project folder of the old site")
+        parser.add_argument("new", metavar="NEW_FOLDER", help="that of the new site")
+        _add_path(parser, "the map (default: MAP.csv); one that you have edited is never overwritten", "MAP.csv")
+        return
+    parser.add_argument("map", metavar="MAP.csv", help="a table with the columns Old_URL and New_URL")
+    if command == "rules":
+        parser.add_argument("--format", choices=("nginx", "apache", "netlify"), required=True)
+        _add_path(parser, "default: standard output")
+        return
+    parser.usage = "%(prog)s MAP.csv [--from SOURCE] [options]"
+    _add_setting(parser, "from_", "SOURCE", "ask this preview server or build folder in place of the old URLs' site")
+    _add_path(parser, "the CSV of problems (default: MAP-problems.csv, beside the map)")
+    for setting in _GROUPS["what to crawl"]:
+        if setting[0] in ("subdomains", "ignore_robots"):
+            _add_setting(parser, *setting)
+    _add_verbosity(parser)
+    for title in ("pace", "logins and guards"):
+        group = parser.add_argument_group(title)
+        for setting in _GROUPS[title]:
+            _add_setting(group, *setting)
+
+
+def _add_question_options(parser: _Parser, command: str) -> None:
+    parser.add_argument("folder", metavar="FOLDER", help="a project folder")
+    if command == "why":
+        parser.add_argument("url", metavar="URL", help="a URL, or a path on the site")
+    elif command == "export":
+        parser.add_argument("--format", choices=FORMATS, required=True, metavar="FORMAT", help=", ".join(FORMATS))
+        _add_path(parser, "default: standard output; html, markdown, llms and sitemap go into the folder")
+        _add_setting(parser, "chunk_size", "N", "most characters in a chunk")
+        for setting in _GROUPS["output"]:
+            _add_setting(parser, *setting)
+    else:
+        parser.add_argument("--json", action="store_true", default=False, help="for programs")
+    if command == "audit":
+        parser.add_argument("--fail-on", choices=("error", "warning"), default=None, help="exit 1 at this or worse")
+    if command in ("audit", "export", "diff"):
+        _add_setting(parser, "ignore_rule", "RULE", "leave out this rule of the audit; repeatable")
 
 
 def parser_for(command: str, program: str) -> argparse.ArgumentParser:
@@ -167,31 +236,11 @@ def parser_for(command: str, program: str) -> argparse.ArgumentParser:
         return parser
     parser = _Parser(f"{program} {command}", description=COMMANDS[command])
     if command == "batch":
-        parser.usage = "%(prog)s SITES.txt [--into DIR] [--jobs N] [--scheduler ADDRESS] [options]"
-        parser.add_argument(
-            "sites", metavar="SITES.txt", help="one URL or host a line, with options of its own after it"
-        )
-        parser.add_argument("--into", metavar="DIR", default=".", help="where the project folders go")
-        parser.add_argument("--jobs", metavar="N", type=int, default=8, help="sites at a time here (default: 8)")
-        parser.add_argument("--scheduler", metavar="ADDRESS", default=None, help="run on this Dask cluster")
-        _add_crawl_options(parser, one_site=False)
-        return parser
-    parser.add_argument("folder", metavar="FOLDER", help="a project folder")
-    if command == "why":
-        parser.add_argument("url", metavar="URL", help="a URL, or a path on the site")
-    elif command == "export":
-        parser.add_argument("--format", choices=FORMATS, required=True)
-        text = "default: standard output; html, markdown, llms and sitemap go into the folder"
-        parser.add_argument("-o", "--output", dest="path", metavar="PATH", default=None, help=text)
-        _add_setting(parser, "chunk_size", "N", "most characters in a chunk")
-        for setting in _GROUPS["output"]:
-            _add_setting(parser, *setting)
+        _add_batch_options(parser)
+    elif command in ("migrate", "rules", "verify"):
+        _add_move_options(parser, command)
     else:
-        parser.add_argument("--json", action="store_true", default=False, help="for programs")
-    if command == "audit":
-        parser.add_argument("--fail-on", choices=("error", "warning"), default=None, help="exit 1 at this or worse")
-    if command in ("audit", "export", "diff"):
-        _add_setting(parser, "ignore_rule", "RULE", "leave out this rule of the audit; repeatable")
+        _add_question_options(parser, command)
     return parser
 
 
