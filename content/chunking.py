@@ -80,11 +80,12 @@ def _pieces(lines: list[str], size: int, room: int) -> Iterator[str]:
             _edges(fence, size) if fence else (header * (2 * len(header) < size and not _RULER.fullmatch(line)), "")
         )
         reserve = len(_edges(after, size)[1]) + 1 if after else 0
-        for part in (
-            _parts(line, max(size // 2 - len(reopening) - reserve - 1, 1))
-            if len(line) + len(reopening) + reserve >= room
-            else [line]
-        ):
+        parts = [line]
+        if len(line) + len(reopening) + reserve >= room:
+            indent = closing.rstrip("`")  # of code in a list or a quotation, which ends where that is missing
+            first, *others = _parts(line, max(size // 2 - len(reopening) - reserve - 1, size // 10))
+            parts = [first, *(indent + part for part in others)]
+        for part in parts:
             if not is_fresh and len(piece) + 1 + len(part) + reserve > room:
                 yield piece + "\n" * bool(closing) + closing
                 piece, room = reopening, size

@@ -9,7 +9,9 @@ from content import text
 from content.document import Document, set_text
 
 LANGUAGE = "data-language"
-_NAMED = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+)([\w+#.-]+)")
+_NAMED = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+|(?=mermaid(?:\s|$)))([\w+#.-]+)"
+)
 _NO_LANGUAGE = {"default", "none", "plaintext", "sourcecode"}
 _GUTTER = re.compile(r"(?i)line-?n(o|um|r)|gutter|\bln[t]?\b|user-select:\s*none|select-none")
 _NUMBERS = re.compile(r"[\d\s\0\ufdd0]+")
@@ -25,8 +27,13 @@ def bare_code(document: Document) -> None:
             block.decompose()
             continue
         language = _language(block)
-        _remove_line_numbers(block)
-        set_text(block, text.as_verbatim(text.verbatim(block)))
+        _remove_additions(block)
+        if language == "diff":
+            _restore_signs(block)
+        if "\n \n" in (code := text.verbatim(block)):
+            _empty_padded_lines(block)
+            code = text.verbatim(block)
+        set_text(block, text.as_verbatim(code))
         block.attrs[LANGUAGE] = language
         for neighbour in _neighbours(block):
             label = neighbour.text_lexbor().strip("\0 \n")
@@ -48,12 +55,32 @@ def _is_gutter(block: LexborNode) -> bool:
     )
 
 
-def _remove_line_numbers(block: LexborNode) -> None:
+def _remove_additions(block: LexborNode) -> None:
+    """Line numbers, buttons, and the hidden lines that make an example in Rust compile."""
     for node in block.css("[class], [style], button"):
         attributes = node.attributes
         is_gutter = node != block and _GUTTER.search(f"{attributes.get('class')} {attributes.get('style')}")
-        if node.tag == "button" or (is_gutter and _NUMBERS.fullmatch(node.text_lexbor())):
+        is_hidden = node.tag == "span" and attributes.get("class") == "boring"
+        if node.tag == "button" or is_hidden or (is_gutter and _NUMBERS.fullmatch(node.text_lexbor())):
             node.decompose()
+
+
+def _restore_signs(diff: LexborNode) -> None:
+    """A highlighter may leave them to its style sheet."""
+    lines = diff.css("code > div")
+    classes = [(line.attributes.get("class") or "").split() for line in lines]
+    signs = ["+" if "ins" in names else "-" if "del" in names else " " for names in classes]
+    if any(sign != " " and not text.one_line(line).startswith(sign) for line, sign in zip(lines, signs, strict=True)):
+        for line, sign in zip(lines, signs, strict=True):
+            set_text(line, f"{sign} {text.verbatim(line)}".rstrip() + "\n")
+
+
+def _empty_padded_lines(block: LexborNode) -> None:
+    """Where each line is an element, an empty one gets a space to keep its height."""
+    for line in block.css('code > span:is(:not([class]), [class~="line"])'):
+        stands_alone = all(edge and edge.text_content == "\n" for edge in (line.prev, line.next))
+        if stands_alone and line.inner_html == " ":
+            set_text(line, "")
 
 
 def _ancestors(node: LexborNode) -> list[LexborNode]:

@@ -32,7 +32,7 @@ _ROLES = {
 _STYLING = {"hidden", "style", LATE_BACKGROUND}
 _MARKED = ", ".join(f"[{name}]" for name in ("id", *sorted(_STYLING)))
 _EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
-_PLAIN_SPAN = re.compile(rb'<span class="(?<![<&]<span class=")[\w -]*+">([^<]*+)</span>')
+_PLAIN_SPAN = re.compile(rb'<span class="(?<![<&]<span class=")[\w -]*+">([^<]*+)(?<!&)</span>')
 _SAMPLE, _SPANS_WORTH_IT = 1 << 14, 30
 _BLANK = LexborHTMLParser("")
 _ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items() for tag in tags}
@@ -57,6 +57,16 @@ def set_text(node: LexborNode, text: str) -> None:
     for child in list(node.iter(include_text=True)):
         child.decompose()
     node.insert_child(text)
+
+
+def element_before(node: LexborNode) -> LexborNode | None:
+    """Its neighbour, if no words stand between them."""
+    before = node.prev
+    while before and not before.is_element_node:
+        if (before.text_content or "").strip("\0 \n\t\r"):
+            return None
+        before = before.prev
+    return before
 
 
 class Document:

@@ -30,6 +30,12 @@ _FRAME_WORD = re.compile(
     r"\w*(sidebar|footer|breadcrumbs?|navbar)\w*|nav(?!y)\w*|pagination|pager|toc|edit|feedback|skip|back|banner"
     r"|contentinfo|complementary|comments?|related|share|sharing|social|newsletter|cookies?|byline|updated|lastmod"
 )
+_FRAME_CLASS = re.compile(r"print:_?hidden|print-none|no-?print|hidden-print|(title|page|post|entry)-meta\b")
+_PAGE_TOOL = re.compile(
+    r"(?i)\W*(back to top|edit (this )?page( on \w+)?|edit on \w+|was this (page )?helpful"
+    r"|last (updated|modified)\b.*\d.*)\W*"
+)
+_LAST_BLOCKS, _LONGEST_TOOL = 6, 150  # where a page's tools stand, and in how many characters
 _TITLED_PART = re.compile(r"div (section|sect\d|table|figure|example|topic) ")  # its id is made of its title
 _ARTICLE_TYPE = re.compile(r"""@type['"]: \[?['"](?!Tech)\w*(?:Article|BlogPosting)""")
 _MICRODATA = '[itemtype$="Article"], [itemtype$="BlogPosting"]'
@@ -70,7 +76,7 @@ def _is_frame(name: str) -> bool:
     tag, words = name.partition(" ")[0], words_of(name)[1:]
     if tag in _AUTHORS_TAGS or _TITLED_PART.match(name):
         return "navigation" in words
-    is_frame = tag in _FRAME_TAGS or any(map(_is_frame_word, words))
+    is_frame = tag in _FRAME_TAGS or any(map(_is_frame_word, words)) or bool(_FRAME_CLASS.search(name))
     return is_frame and not is_callout(name) and "footnote" not in name
 
 
@@ -155,12 +161,30 @@ class _Choice:
         self.keep_running_text()
         self.kept |= self._title & (self._layout.link_share < 1)
         self.kept |= self._inside(self._named("footnote", "endnote", "admonition")) & ~self._framed
+        asides = self._authors_asides()
+        self.kept, self._framed = self.kept | asides, self._framed & ~asides
         in_main = self._in_landmark()
         if (in_main & self._title).any() or 2 * (self._layout.sizes * in_main)[self.kept].sum() > self._layout.sizes[
             self.kept
         ].sum():
             self.kept &= in_main | (self._title & ~(in_main & self._tagged("h1", "h2")).any())
         self.kept |= is_code & ~(self._framed & self._inside(self._named("comment")))
+        self._drop_page_tools()
+
+    def _authors_asides(self) -> Array:
+        """Paragraphs that are set beside the running text, unlike a theme's sidebar, which is mostly links."""
+        layout = self._layout
+        in_text = layout.down(self.flows & layout.down(self._named("^(article|section)"), np.logical_or), np.logical_or)
+        asides = self._named("^aside", "sidebar") & in_text[layout.parents] & (layout.within(self._tagged("p")) > 0)
+        asides &= ~self._named("feedback", "newsletter", "related", "promo", "sponsor", "footer")
+        return self._inside(asides & (4 * layout.within(layout.link_share * layout.sizes) < layout.held))
+
+    def _drop_page_tools(self) -> None:
+        """A theme that styles by utility classes gives them no name, so their words must tell."""
+        for place in np.flatnonzero(self.kept & ~self._tagged("pre", "td", "li", "dt", "dd"))[-_LAST_BLOCKS:]:
+            words = self._blocks.texts[place]
+            if len(words) <= _LONGEST_TOOL and _PAGE_TOOL.fullmatch(words):
+                self.kept[place], self._framed[place] = False, True
 
     def _in_landmark(self) -> Array:
         named = self._named("main")

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from content import markdown_text as spelling
 from content import text
-from content.callouts import is_callout, kind_of
+from content.callouts import is_callout, kind_of, kind_of_sign
 from content.code import LANGUAGE
 from content.document import BLOCK_TAGS, HEADING_TAGS
 from link_finder import LATE_SOURCES, LinkFinder, srcset_urls
@@ -49,7 +49,7 @@ class _Writer:
 
     def finished(self) -> list[str]:
         self._end_paragraph()
-        return self._blocks
+        return self._blocks[:-1] if self._blocks[-1:] == ["---"] else self._blocks
 
     def write(self, node: LexborNode) -> None:
         self._HANDLERS.get(node.tag or "", _Writer._children)(self, node)
@@ -78,9 +78,7 @@ class _Writer:
         if "".join(pieces[len(self._open) :] if pieces[: len(self._open)] == self._pieces else pieces).strip():
             pieces += [end for _, end in reversed(self._open)]
             if paragraph := spelling.paragraph(pieces, " " if self._is_one_line else "\\\n"):
-                self._blocks.append(
-                    _EMPTY_LINK.sub("", paragraph).strip() if "[]" in paragraph or "[ ]" in paragraph else paragraph
-                )
+                self._blocks.append(paragraph)
 
     def _add(self, block: str) -> None:
         self._end_paragraph()
@@ -109,9 +107,7 @@ class _Writer:
         if not target:
             self._children(node)
             return
-        if self._pieces and self._pieces[-1].endswith("!"):  # it would make the link a picture
-            self._pieces[-1] = self._pieces[-1][:-1] + "\\!"
-        self._wrap(node, "[", f"]({spelling.address(target)})")
+        self._wrap(node, *spelling.link(target))
 
     def _image(self, node: LexborNode) -> None:
         attributes = node.attributes
@@ -129,6 +125,12 @@ class _Writer:
         source = text.one_line(node)
         self._pieces.append(spelling.formula(source) if source.startswith("$") else spelling.escaped(source))
 
+    def _checkbox(self, node: LexborNode) -> None:
+        """That of a task list, which no reader can change."""
+        attributes = node.attributes
+        if attributes.get("type") == "checkbox" and "disabled" in attributes and not "".join(self._pieces).strip():
+            self._pieces.append("[x] " if "checked" in attributes else "[ ] ")
+
     def _break(self, _node: LexborNode) -> None:
         self._pieces.append(spelling.BREAK)
 
@@ -144,19 +146,19 @@ class _Writer:
 
     def _division(self, node: LexborNode) -> None:
         attributes = node.attributes
-        name = f"{node.tag} {attributes.get('class') or ''} {attributes.get('role') or ''}"
-        is_note = is_callout(name) and not node.css_first("h1, h2")
+        name = f"{node.tag} {attributes.get('class') or ''} {attributes.get('role') or ''}" if attributes else ""
+        is_note = name and is_callout(name) and not node.css_first("h1, h2")
         if self._is_one_line or not (is_note or node.tag == "blockquote"):
             self._block(node)
             return
         blocks = self._nested(node)
         label = (attributes.get("aria-label") or kind_of(name)) if is_note else ""
+        if is_note and len(blocks) > 1 and kind_of_sign(blocks[0]):
+            label = kind_of_sign(blocks.pop(0))
         if blocks and label and not _has_title(node, blocks[0], label):
             blocks.insert(0, f"**{spelling.paragraph([spelling.escaped(label)])}**")
-        self._add(
-            "\n".join(f"> {line}".rstrip(" ") if not line else f"> {line}" for line in "\n\n".join(blocks).split("\n"))
-            * bool(blocks)
-        )
+        lines = "\n\n".join(blocks).split("\n") if blocks else []
+        self._add("\n".join(f"> {line}" if line else ">" for line in lines))
 
     def _bold_line(self, node: LexborNode) -> None:
         self._end_paragraph()
@@ -171,6 +173,7 @@ class _Writer:
             self.anchors.append(_anchor(node))
 
     def _rule(self, _node: LexborNode) -> None:
+        self._end_paragraph()
         self._add("" if self._is_one_line or not self._blocks or self._blocks[-1] == "---" else "---")
 
     def _listing(self, node: LexborNode) -> None:
@@ -218,7 +221,7 @@ class _Writer:
 
     _HANDLERS: ClassVar[dict[str, Callable[["_Writer", LexborNode], None]]] = {
         **dict.fromkeys((*BLOCK_TAGS, "tr", "td", "th"), _block),
-        **dict.fromkeys(("div", "aside", "section", "blockquote"), _division),
+        **dict.fromkeys(("div", "aside", "section", "blockquote", "p"), _division),
         **dict.fromkeys(_BOLD_LINES, _bold_line),
         **dict.fromkeys(HEADING_TAGS, _heading),
         **dict.fromkeys(_SIGNS, _emphasis),
@@ -227,6 +230,7 @@ class _Writer:
         **dict.fromkeys(("svg", "select", "textarea", "-comment"), _nothing),
         "a": _link,
         "img": _image,
+        "input": _checkbox,
         "math": _formula,
         "br": _break,
         "hr": _rule,
@@ -235,7 +239,6 @@ class _Writer:
     }
 
 
-_EMPTY_LINK = re.compile(r"(?<![!\\])\[ ?\]\([^)]*\)")
 _LATER_LINE = re.compile("\n(?=[^\n])")
 
 
@@ -261,7 +264,8 @@ def _span(value: str | None) -> int:
 
 
 def _has_title(callout: LexborNode, first_block: str, label: str) -> bool:
-    title = callout.css_first('[class*="title" i], [class*="head" i], [class*="label" i], h3, h4, h5')
+    named = callout.css('[class*="title" i], [class*="head" i], [class*="label" i], h3, h4, h5')
+    title = next((node for node in named if node != callout), None)
     return bool(title and text.one_line(title)) or label.lower() in first_block[: len(label) + 8].lower()
 
 

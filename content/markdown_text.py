@@ -6,9 +6,10 @@ from functools import partial
 # Emphasis is noted with marks that no text holds, and spelled out once its neighbours are known.
 MARKS = {"**": ("\1", "\2"), "*": ("\3", "\4"), "~~": ("\5", "\6")}
 BREAK = "\7"
+_LINK = "\x08"  # before either bracket of a link
 
 _TEX = (
-    r"\\\((?P<inline>.+?)\\\)|\\\[(?P<display>.+?)\\\]|\$\$(?P<block>.+?)\$\$"
+    r"\\\((?P<inline>.+?)\\\)|\\\[(?P<display>.+?)\\\]|\$\$(?P<block>.+?)\$\$|\\\$(?P<ascii>.+?)\\\$"
     r"|\$(?P<dollar>(?=\S)[^$\\^_{]*+[\\^_{][^$]*+(?<=\S))\$(?!\d)"
 )
 _SPECIAL = re.compile(r"[\0-\x08\\`*\[\]_<&~$]")
@@ -22,6 +23,7 @@ _AROUND_BREAK = re.compile(f" ?{BREAK}[ {BREAK}]*")
 _EMPHASIS = {
     sign: re.compile(f"{start}([ {BREAK}]*)([^{end}]*?)([ {BREAK}]*){end}") for sign, (start, end) in MARKS.items()
 }
+_WORDS_OF_A_LINK = re.compile(f"{_LINK}\\[([^{_LINK}]*){_LINK}(\\][^)]*\\))")
 _ANY_MARK = re.compile("[\1-\6]")
 _IN_ADDRESSES = str.maketrans({" ": "%20", "(": "%28", ")": "%29", "<": "%3C", ">": "%3E", "\\": "%5C", "|": "%7C"})
 
@@ -63,16 +65,34 @@ def address(url: str) -> str:
     return re.sub(r"&(?=#?\w+;)", "&amp;", "".join(without_marks(url).translate(_IN_ADDRESSES).split()))
 
 
+def link(url: str) -> tuple[str, str]:
+    """What its words begin and end with."""
+    return f"{_LINK}[", f"{_LINK}]({address(url)})"
+
+
 def paragraph(pieces: list[str], line_break: str = "\\\n") -> str:
     text = _SPACES.sub(" ", "".join(pieces))
+    if has_links := _LINK in text:
+        text = _SPACES.sub(" ", _WORDS_OF_A_LINK.sub(_trimmed, text))
     if _ANY_MARK.search(text):
         for sign, (start, end) in MARKS.items():
             text = _EMPHASIS[sign].sub(partial(_emphasised, sign), text.replace(end + start, ""))
         text = _SPACES.sub(" ", _ANY_MARK.sub("", text))
+    if has_links:
+        text = text.replace(f"!{_LINK}[", "\\![").replace(_LINK, "")  # else it would be a picture
     lines = _AROUND_BREAK.split(text.strip(" " + BREAK)) if BREAK in text else [text.strip()]
     return line_break.join(
         _BLOCK_START.sub(r"\g<0>\\", line, 1) if _BLOCK_START.match(line) else line for line in lines
     )
+
+
+def _trimmed(link: re.Match[str]) -> str:
+    """The spaces at its ends go outside, and a link without words goes."""
+    words = link[1].strip(" " + BREAK)
+    if not words.strip(" \1\2\3\4\5\6" + BREAK):
+        return link[1]
+    lead, _, trail = link[1].partition(words)
+    return f"{lead}{_LINK}[{words}{_LINK}{link[2]}{trail}"
 
 
 def _emphasised(sign: str, found: re.Match[str]) -> str:

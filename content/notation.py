@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
-from content.document import Document, set_text
+from content.document import Document, element_before, set_text
 
 _DIGITS = "0123456789+-−"
 _RAISED, _LOWERED = str.maketrans(_DIGITS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"), str.maketrans(_DIGITS, "₀₁₂₃₄₅₆₇₈₉₊₋₋")
@@ -17,6 +17,18 @@ def keep_notation(document: Document) -> None:
         _shift(node)
     for node in document.formulas:
         _as_source(node)
+
+
+def reveal_scripted_formulas(document: Document) -> None:
+    """MathJax 2 takes its TeX from a <script>, and shows a preview until it has drawn that."""
+    for script in document.body.css('script[type^="math/tex"]'):
+        preview = element_before(script)
+        if preview and "MathJax_Preview" in (preview.attributes.get("class") or ""):
+            set_text(preview, "")
+        dollars = "$$" if "display" in (script.attributes["type"] or "") else "$"
+        math = script.parser.create_node("math")
+        math.insert_child(dollars + " ".join(script.text_lexbor().split()) + dollars)
+        script.insert_before(math)
 
 
 def _shift(node: LexborNode) -> None:

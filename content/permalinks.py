@@ -19,11 +19,16 @@ def remove_permalinks(document: Document) -> bool:
         is_own = heading is not None and name in (heading.id, heading.parent and heading.parent.id)
         if is_mark or (is_own and link.parent != heading):
             link.decompose()
-        elif is_own or (heading and link.parent == heading and not address):
+        elif is_own or (not address and _is_in_its_title(link, heading, name)):
             link.unwrap()
         if heading and is_own:
             heading.attrs["id"], found = name, True
     return found
+
+
+def _is_in_its_title(link: LexborNode, heading: LexborNode | None, name: str) -> bool:
+    parent = link.parent
+    return bool(parent and (parent == heading or (parent.tag == "dt" and parent.id == name)))
 
 
 def _heading_at(link: LexborNode) -> LexborNode | None:

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from content.code import bare_code
-from content.document import Document
+from content.document import Document, element_before
 from content.metadata import Metadata
+from content.notation import reveal_scripted_formulas
 from content.permalinks import remove_permalinks
+from content.repeats import remove_contents, remove_second_pictures
 from content.tabs import label_panels
 from model.errors import UsageError
 from model.settings import Settings
@@ -25,7 +27,10 @@ def tidy(document: Document) -> bool:
     """Returns whether its headings had permalinks. The blocks must be marked, and what is unseen removed."""
     bare_code(document)
     label_panels(document)
-    return remove_permalinks(document)
+    remove_second_pictures(document)
+    if has_permalinks := remove_permalinks(document):
+        remove_contents(document)
+    return has_permalinks
 
 
 def _remove_menus(document: Document) -> None:
@@ -51,11 +56,10 @@ class Selection:
         self._content, self._drop = _selector("--content", settings.content), _selector("--drop", settings.drop)
 
     def prepare(self, document: Document) -> None:
-        """An image that loads late may have its real address only in the <noscript> after it."""
+        """Save what is about to go as unseen: formulas in scripts, and the <noscript> of an image that loads late."""
+        reveal_scripted_formulas(document)
         for fallback in document.fallbacks:
-            placeholder = fallback.prev
-            while placeholder and not placeholder.is_element_node:
-                placeholder = placeholder.prev
+            placeholder = element_before(fallback)
             real = (
                 placeholder
                 and placeholder.tag == "img"

@@ -11,7 +11,7 @@ _MOST_TABS = 50
 
 def label_panels(document: Document) -> None:
     strips: dict[LexborNode, list[LexborNode]] = {}
-    for tab in document.body.css('[role="tab"], label[for]'):
+    for tab in document.body.css(':is([role="tab"], label[for], .tablist li[id])'):
         strip = tab.parent
         if strip := strip.parent if strip and strip.tag == "li" else strip:
             strips.setdefault(strip, []).append(tab)
@@ -33,7 +33,7 @@ def _panels(strip: LexborNode, tabs: list[LexborNode]) -> list[LexborNode | None
     for _ in range(_REACH):
         if not panels and around.parent:
             around = around.parent
-            panels = around.css('[role="tabpanel"]')[: 4 * _MOST_TABS]
+            panels = around.css(':is([role="tabpanel"], .tabpanel)')[: 4 * _MOST_TABS]
     by_tab = {panel.attributes.get("aria-labelledby"): panel for panel in panels} | {None: None}
     by_id = {panel.id: panel for panel in panels} | {None: None}
     named = [by_id.get(tab.attributes.get("aria-controls")) or by_tab.get(tab.id) for tab in tabs]
