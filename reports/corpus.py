@@ -1,5 +1,6 @@
 """The pages that go into an export of text: those with Markdown, less those that only repeat another."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -10,13 +11,21 @@ from model.schema import Outline, Record
 from model.words import count
 from storage.crawl import Crawl
 
+_MOST_SUSPECTS = 100  # more are a site's way with its tags or drafts, and would have to be held in memory
+_ADDRESS_OR_NUMBER = re.compile(r"\]\([^)]*\)|[\d#]+")
+
+
+def _lines(markdown: str) -> list[str]:
+    """Less what changes when chapters are joined: where links lead, the levels of headings, and footnotes' numbers."""
+    return _ADDRESS_OR_NUMBER.sub("", markdown).splitlines()
+
 
 class Corpus:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl, self._chains = crawl, Chains(crawl)
         self.home = crawl.notes.site.home or crawl.settings.seed
         self.pages: dict[int, Outline] = {}  # by order
-        self._originals: dict[int, int] = {}  # for each page that is left out, the one that it repeats
+        self._originals: dict[int, int] = {}  # for each page that is left out, the one that it repeats, or 0
         outlines = {outline.order: outline.brief() for outline in crawl.outlines() if not outline.forwards}
         texts: dict[int, int] = {}
         self._without = 0
@@ -31,11 +40,26 @@ class Corpus:
                     self._originals[outline.order] = first
                 else:
                     self.pages[outline.order] = outline
+        self._leave_out_compilations()
         if not self.pages:
             raise UsageError(f"no page has Markdown yet: {self._advice}")
 
+    def _leave_out_compilations(self) -> None:
+        """A book's page for printing is every chapter once more, and asks not to be indexed."""
+        suspects = {order for order, page in self.pages.items() if page.noindex}
+        if not 0 < len(suspects) < min(len(self.pages), _MOST_SUSPECTS):
+            return
+        lines = {record.order: set(_lines(markdown)) for record, markdown in self.records(sorted(suspects))}
+        unmatched = set[str]().union(*lines.values())
+        for record, markdown in self.records():
+            unmatched.difference_update(() if record.order in suspects else _lines(markdown))
+        for order, own in lines.items():
+            if own and unmatched.isdisjoint(own):
+                self._originals[order] = 0
+                del self.pages[order]
+
     def _stands_for(self, original: Outline, copy: Outline) -> bool:
-        """A template that names the home page on every page, or the first of a series, must cost no text."""
+        """A template that names the home page on every page, or two pages that name each other, must cost no text."""
         names_itself = self._chains.follow(original.canonical or original.url).end.order in (0, original.order)
         is_home = original.url == self.home and original.title != copy.title
         return original is not copy and names_itself and not is_home
