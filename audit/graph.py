@@ -63,7 +63,7 @@ class LinkGraph:
         self.inlinks, self.outlinks = np.zeros(len(ends), np.int64), np.zeros(len(ends), np.int64)
         self._targets: dict[int, Numbers] = {}
         is_redirect = self.ends != np.arange(len(ends))
-        for pages, targets in links.pairs(number_of(link.partition("#")[0]) for link in links.numbers):
+        for pages, targets in links.pairs(map(number_of, links.numbers)):
             pages, targets = pages[pages != targets], targets[pages != targets]
             holders, starts, sizes = np.unique(pages, return_index=True, return_counts=True)
             self.outlinks[holders] = sizes

@@ -1,10 +1,13 @@
 """Whether a search engine may index a URL."""
 
+import re
 from enum import StrEnum
 
 from domain import Scope, identity
 from model.outcomes import Status
 from model.schema import Entry, Notice, Outline
+
+_404_FILE = re.compile(r"([a-z]{2}([-_]\w+)?/)?404(/index)?\.html?")
 
 
 class WhyNot(StrEnum):
@@ -17,7 +20,7 @@ class WhyNot(StrEnum):
 
 def is_404_page(entry: Entry, page: Outline) -> bool:
     """That of a build folder answers 200 under its own name."""
-    return page.notice is Notice.MISSING and (entry.status == Status.SOFT_404 or "404" in entry.file)
+    return page.notice is Notice.MISSING and (entry.status == Status.SOFT_404 or bool(_404_FILE.fullmatch(entry.file)))
 
 
 def why_not_indexable(entry: Entry, page: Outline | None, scope: Scope) -> WhyNot | None:

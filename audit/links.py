@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from audit.chains import Chains
-from domain import identity, wildcard
+from domain import Scope, identity, wildcard
 from model.outcomes import FROM_THE_USER, Reason, Source, State, Status, Trouble, is_error
 from model.schema import Entry, Kind, Notice, Outline
 from storage.crawl import Crawl
@@ -58,6 +58,14 @@ def assets_of(outline: Outline) -> dict[Kind, dict[str, str]]:
     return {kind: urls for kind, urls in outline.assets.items() if kind not in _ABOUT_THE_PAGE}
 
 
+def links_of(outline: Outline) -> list[str]:
+    """A 404 page is served at any address and so has a <base>, which sends the links to its own anchors astray."""
+    if outline.notice is not Notice.MISSING:
+        return outline.links()
+    own = set(outline.ids()) - {""}
+    return [link for link in outline.links() if link.partition("#")[2] not in own]
+
+
 class Links:
     """A template repeats its links on every page, and so each distinct one is judged once."""
 
@@ -73,7 +81,7 @@ class Links:
         self.read_sheets: dict[str, dict[str, Kind]] = {}
         self._has_invalid = False
         self.may_be_missing: list[Outline] = []
-        for outline, links in pages or ((outline, outline.links()) for outline in crawl.outlines()):
+        for outline, links in pages or ((outline, links_of(outline)) for outline in crawl.outlines()):
             self._take_page(outline, links)
         for check in crawl.checks():
             self._take_sheet(check)
@@ -109,7 +117,7 @@ class Links:
             for url, kind in holds.items():
                 self._take_asset(url, kind, sheet)
         pages = () if crawl.settings.no_external else self._links.items()
-        for url, found_on in chain(self._assets.items(), ((link.partition("#")[0], page) for link, page in pages)):
+        for url, found_on in chain(self._assets.items(), ((crawl.scope.page_of(link), page) for link, page in pages)):
             end = self.chains.follow(url).end
             is_own = end.url in crawl.scope
             is_sheet = (
@@ -144,7 +152,7 @@ class Links:
     @cached_property
     def judged(self) -> dict[str, Judgement]:
         held = (url for urls in self.read_sheets.values() for url in urls)
-        urls = {link.partition("#")[0] for link in self._links}.union(self._assets, held, *self.unlinked.values())
+        urls = set(map(self._crawl.scope.page_of, self._links)).union(self._assets, held, *self.unlinked.values())
         return {url: self.judge(url) for url in urls}
 
     @cached_property
@@ -164,17 +172,18 @@ class Links:
     @cached_property
     def bad_by_link(self) -> dict[str, BadLink]:
         """By link, less the page that holds it."""
+        split = self._crawl.scope.split
         judged, shown = self.judged, (Verdict.BROKEN, Verdict.UNVERIFIED)
         bad = {url: BadLink(url, j.status, "", "", j.verdict) for url, j in judged.items() if j.verdict in shown}
         anchors: defaultdict[int, list[str]] = defaultdict(list)
         for link in self._links:
-            url, _, fragment = link.partition("#")
+            url, fragment = split(link)
             if url in bad:
                 bad[link] = bad[url]
             elif fragment:
                 anchors[judged[url].order].append(link)
         for outline in self._crawl.outlines() if anchors.keys() - {0} else ():
-            for link in _missing_anchors(outline, anchors.get(outline.order, [])):
+            for link in _missing_anchors(outline, anchors.get(outline.order, []), self._crawl.scope):
                 if not self.is_ignored(link):
                     bad[link] = BadLink(link, Status.MISSING_ANCHOR, "", "")
         return bad
@@ -217,12 +226,12 @@ class Links:
         return len(self.judged) - unchecked.total(), unchecked
 
 
-def _missing_anchors(page: Outline, links: list[str]) -> Iterator[str]:
+def _missing_anchors(page: Outline, links: list[str], scope: Scope) -> Iterator[str]:
     """A page that only forwards, or that scripts have yet to fill, may know what to do with any fragment."""
     is_shell = Kind.SCRIPT in page.assets and page.length is not None and page.length < _SHELL_LENGTH
     if links and not (page.forwards or is_shell):
         ids = set(page.ids())
-        yield from (link for link in links if (name := link.partition("#")[2]) not in ids and not _is_found(name, ids))
+        yield from (link for link in links if (name := scope.split(link)[1]) not in ids and not _is_found(name, ids))
 
 
 def _is_found(fragment: str, ids: set[str]) -> bool:

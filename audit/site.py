@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from audit.chains import Chains
 from audit.graph import UNREACHED, Holdings, LinkGraph, Numbers
 from audit.indexing import WhyNot, why_not_indexable
-from audit.links import BadLink, Links, assets_of
+from audit.links import BadLink, Links, assets_of, links_of
 from audit.text_samples import Array, Samples, sample_texts
 from audit.texts import OwnTexts
 from domain import folder_of, identity, origin
@@ -97,7 +97,7 @@ class Site:
         by_order = {address.entry.order: address for address in self.addresses}
         for outline in self.crawl.outlines():
             address, assets = by_order[outline.order], assets_of(outline)
-            yield outline, self.held_links.add(address.number, outline.links())
+            yield outline, self.held_links.add(address.number, links_of(outline))
             for kind, urls in assets.items():
                 self.held_assets[kind].add(address.number, urls)
             if outline.invalid:
@@ -179,7 +179,7 @@ class Site:
         spellings = defaultdict(list)
         for holdings in (self.held_links, *self.held_assets.values()):
             for text in holdings.numbers:
-                spellings[identity(text.partition("#")[0])].append(text)
+                spellings[identity(self.crawl.scope.page_of(text))].append(text)
         return spellings
 
     @property
@@ -208,8 +208,8 @@ class Site:
             leads_on = address.entry.location or address.entry.same_as
             return ((leads_on and self.end_of(address.url)) or address).number
 
-        def number_of(url: str) -> int:
-            return address.number if (address := self.at(url)) else -1
+        def number_of(link: str) -> int:
+            return address.number if (address := self.at(self.crawl.scope.page_of(link))) else -1
 
         return LinkGraph(self.held_links, number_of, list(map(end, self.addresses)))
 

@@ -67,7 +67,7 @@ def write_links(crawl: Crawl, file: IO[bytes]) -> None:
     def status(link: str) -> str:
         if (bad := links.bad_by_link.get(link)) and bad.status in (Status.MISSING_ANCHOR, Status.TOO_MANY_REDIRECTS):
             return bad.status
-        entry = links.chains.entry(link.partition("#")[0])
+        entry = links.chains.entry(crawl.scope.page_of(link))
         return entry.status if entry else ""
 
     @cache

@@ -82,7 +82,7 @@ def _holders(crawl: Crawl, url: str) -> Iterator[str]:
     for outline in crawl.outlines_holding(url.encode() if spelled_one_way else b""):
         links = zip(outline.links(), outline.texts(), strict=False)
         references = chain(links, *(urls.items() for urls in outline.assets.values()))
-        text = next((text for link, text in references if identity(link.partition("#")[0]) == key), None)
+        text = next((text for link, text in references if identity(crawl.scope.page_of(link)) == key), None)
         if text is not None and identity(outline.url) != key:
             yield f"  {outline.url}" + (f'  "{squeezed(text)}"' if text.strip() else "")
     yield from (f"  {sheet.url}" for sheet in crawl.checks() if url in (sheet.holds or ()))

@@ -207,7 +207,22 @@ def test_a_slow_page_and_a_page_of_no_language(serve, folder):
     assert found(folder) == {"page-slow": {"/"}, "language-missing": {"/"}}
 
 
-def test_mixed_content_is_what_loads_and_not_what_is_linked(tmp_path, folder):
+def check_build(folder, files):
+    (build := folder.path.with_name("build")).mkdir()
+    for name, content in files.items():
+        (build / name).write_text(content)
+    run("https://example.com/", "--from", build, "--check", "--no-external", "-p", folder.path, cwd=build.parent)
+    folder.origin = "https://example.com"
+
+
+def test_a_builds_404_page_is_not_judged_but_a_page_about_that_error_is(folder):
+    lost = '<base href="/"><title>Page not found</title><h1 id="lost"><a href="#lost">404 Not Found</a></h1>'
+    about = page("error", title="404 Not Found", h1="404 Not Found", description=None)
+    check_build(folder, {"index.html": page("home", "http-404.html"), "404.html": lost, "http-404.html": about})
+    assert found(folder) == {"description-missing": {"/http-404.html"}}
+
+
+def test_mixed_content_is_what_loads_and_not_what_is_linked(folder):
     pages = {
         "index.html": page("home", "script", "frame", "styled", "http://example.org/", head=canonical("/")),
         "script.html": page("script", head='<script src="http://cdn.example/a.js"></script>'),
@@ -215,11 +230,7 @@ def test_mixed_content_is_what_loads_and_not_what_is_linked(tmp_path, folder):
         "styled.html": page("styled", head='<link rel=stylesheet href="a.css">'),
         "a.css": "p { background: url(http://cdn.example/a.png) }",
     }
-    (build := tmp_path / "build").mkdir()
-    for name, content in pages.items():
-        (build / name).write_text(content)
-    run("https://example.com/", "--from", build, "--check", "--no-external", "-p", folder.path, cwd=tmp_path)
-    folder.origin = "https://example.com"
+    check_build(folder, pages)
     assert found(folder)["mixed-content"] == {"/script", "/frame", "/styled"}
 
 

@@ -19,7 +19,7 @@ def test_depths_and_counts(targets):
     held = Holdings()
     for page, numbers in enumerate(targets):
         held.add(page, [f"{number}#{place}" for place, number in enumerate(numbers)])
-    graph = LinkGraph(held, int, list(range(PAGES)))
+    graph = LinkGraph(held, lambda link: int(link[0]), list(range(PAGES)))
     depths, queue = {0: 0}, [0]
     for page in queue:
         new = dict.fromkeys(set(targets[page]) - depths.keys(), depths[page] + 1)

@@ -5,7 +5,7 @@ const MOST_CARDS = 60;
 
 /** The path of a page of the site's own host, and "/host/path" for any other. */
 function pathOf(page) {
-  return (page.path ??= shortUrl(page.url).split(/[?#]/)[0].replace(/^\w+:\//, ""));
+  return (page.path ??= shortUrl(page.url).replace(/\/#!?\/?/, "/").split("?")[0].replace(/^\w+:\//, ""));
 }
 
 const pagesBelow = (folder) => pages.filter((page) => page.health !== UNREAD && pathOf(page).startsWith(folder));
