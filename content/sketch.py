@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from urllib.parse import unquote
 from zlib import crc32
 
 from domain import may_have_family, target
@@ -13,6 +14,9 @@ _MOST_FIGURES, _NEAR = 20, 10
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _FROM_A_ZERO = re.compile(rb"0\w*")
 _FIGURE = re.compile(rb"0(?<![\w:.]0)0{0,17}(?![\w:])")  # no part of a token, a time of day or a fraction
+_MIX = re.compile(r"(?i)[&+,]|%2[bc]")
+_CHOICE = re.compile(r"[^\W\d_]{3,}")
+_LONGEST_ECHO = 300  # bytes
 
 
 def sketch_of(url: str, text: str) -> Sketch | None:
@@ -26,8 +30,24 @@ def sketch_of(url: str, text: str) -> Sketch | None:
         # Forwards and then backwards, because a search for one byte is ten times as fast as one for a word.
         masked = _FROM_A_ZERO.sub(b"", _FROM_A_ZERO.sub(b"0", masked)[::-1])[::-1]
     longest = sorted(masked.split(b"\n"), key=len)[-_MOST_PASSAGES:]
-    passages = [crc32(line) for line in longest if len(line) >= _PASSAGE_BYTES]
+    chosen = _choices(url)
+    passages = [
+        crc32(line) for line in longest if len(line) >= _PASSAGE_BYTES and not (chosen and _echoes(line, chosen))
+    ]
     return Sketch(crc32(text[_CHARACTERS_READ:].encode(), crc32(masked)), figures, passages)
+
+
+def _choices(url: str) -> set[bytes]:
+    """The words of a mix of filters, in a query or at the end of a path."""
+    if not _MIX.search(url):
+        return set()
+    path, _, query = url.partition("?")
+    return {word.encode() for word in _CHOICE.findall(unquote(query or path.rpartition("/")[2]).lower())}
+
+
+def _echoes(line: bytes, chosen: set[bytes]) -> bool:
+    """As "You are looking at everything in red, small, cotton" does, which is new for each mix."""
+    return len(line) < _LONGEST_ECHO and sum(map(line.lower().__contains__, chosen)) > 1
 
 
 def _figures(url: str, text: bytes, zeroed: bytes) -> int:

@@ -4,9 +4,10 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
-from support.reading import URL, read
+from support.reading import PROSE, URL, read
 
 from content.document import Document, without_plain_spans
+from content.sketch import sketch_of
 from content.text import mark_blocks, remove_unseen, text_of
 from domain import web_url
 
@@ -81,3 +82,12 @@ def test_taking_out_plain_spans_changes_no_text_id_or_link(html):
     page = HIGHLIGHTED + html.encode() + HIGHLIGHTED
     assert len(without_plain_spans(page)) < len(page)
     assert seen_in(without_plain_spans(page)) == seen_in(page)
+
+
+@pytest.mark.parametrize(
+    ("address", "passages"),
+    [("?tone=red&cloth=linen", 1), ("/red+linen", 1), ("?tone=red&page=2", 2), ("/red-linen/2", 2)],
+)
+def test_a_line_that_echoes_a_mix_of_filters_is_no_passage(address, passages):
+    text = f"{PROSE}\nYou are looking at all the shirts that we have in red and in linen"
+    assert len(sketch_of(URL + address, text).passages) == passages
