@@ -13,10 +13,11 @@ from audit.profiles import Profile, bare_path, profiles
 from audit.site import Address, Site
 from domain import folder_of, origin, target
 from model.move import Match, Proposal
-from model.outcomes import MAX_HOPS, Status
+from model.outcomes import MAX_HOPS, Source, Status
 from storage.redirect_map import site_of
 
 Described = Iterable[tuple[Address, Profile]]
+_INDEX = "index.html"
 _NOT_A_PAGE = (WhyNot.ERROR, WhyNot.UNREAD, WhyNot.REDIRECT)
 
 
@@ -87,10 +88,12 @@ class Move:
 
     def _live_url(self, address: Address) -> str:
         """A staging site's canonical links tell where it is going to be."""
-        new = self._new
-        if new.home and new.published_at and address.url.startswith(here := folder_of(new.home.url)):
-            return new.published_at + address.url.removeprefix(here)
-        return address.url
+        new, url = self._new, address.url
+        if _is_unlinked_index(address):
+            url = url.removesuffix(_INDEX)
+        if new.home and new.published_at and url.startswith(here := folder_of(new.home.url)):
+            return new.published_at + url.removeprefix(here)
+        return url
 
     def _leading_to(self, address: Address, match: Match, why: str) -> Proposal:
         self._taken.add(address.number)
@@ -102,7 +105,11 @@ class Move:
         """What the new site has at the same path."""
         is_on_main_host = site_of(url) == site_of(self._old.origin + "/")
         for spelling in [self.origin + target(url)] * is_on_main_host + [url]:
-            if (here := self._new.as_here(spelling)) in self._new.crawl.scope and (address := self._new.at(here)):
+            if (here := self._new.as_here(spelling)) not in self._new.crawl.scope:
+                continue
+            if address := self._new.at(here):
+                return address
+            if (address := self._new.at(here + _INDEX)) and _is_unlinked_index(address):
                 return address
         return None
 
@@ -208,6 +215,11 @@ class Move:
                 yield number, replace(proposal, match=Match.REVIEW)
             else:
                 yield number, Proposal(Match.NONE, "no file has a name like it")
+
+
+def _is_unlinked_index(address: Address) -> bool:
+    """A build folder's page that nothing links to goes by the name of its file, but is served as its folder."""
+    return address.entry.source is Source.FILE and address.url.endswith("/" + _INDEX)
 
 
 def _works(address: Address | None) -> bool:

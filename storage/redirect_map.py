@@ -75,8 +75,9 @@ def read_map(path: Path) -> RedirectMap:
 
 
 def _is_row(old: str, new: str) -> bool:
-    """Notes and totals have no address in either column."""
-    return not old.startswith("#") and any("/" in cell or looks_like_host(cell) for cell in (old, new))
+    """A note or a total has no address, and at most a number beside it."""
+    is_note = not re.match("(?i)/|https?:", old) and not re.search(r"[^\d.,% ]", new)
+    return not (is_note or old.startswith("#"))
 
 
 def _home(cells: Iterable[str]) -> str:
@@ -108,8 +109,9 @@ def _flattened(redirects: list[Redirect], path: Path) -> list[Redirect]:
         url = redirect.new
         while (place := places.get(url) or place_of(url)) in onward and place not in ends:
             if place in trail:
-                lines = ", ".join(str(row.line) for row in list(trail.values())[list(trail).index(place) :][:10])
-                raise UsageError(f"{path}, line {onward[place].line}: the redirects of lines {lines} make a loop")
+                lines = sorted(row.line for row in list(trail.values())[list(trail).index(place) :])
+                shown = ", ".join(map(str, lines[:10]))
+                raise UsageError(f"{path}, line {lines[0]}: the redirects of lines {shown} make a loop")
             trail[place], url = onward[place], onward[place].new
         url = _carrying(url, ends.get(place, url))
         for place, row in reversed(trail.items()):

@@ -45,7 +45,10 @@ def read_columns(path: Path, required: tuple[str, ...]) -> list[tuple[int, dict[
     if (at := place(rows)) < 0:
         return None
     names = list(map(_name, rows[at][1]))
-    body = ((number, cells) for number, cells in rows[at + 1 :] if list(map(_name, cells)) != names)
+    body = [row for row in rows[at + 1 :] if "/" in row[1][0] or list(map(_name, row[1])) != names]
+    for number, cells in body:
+        if any(cells[len(names) :]):
+            raise UsageError(f"{path}, line {number}: more cells than the header has; quote a cell with a separator")
     return [(number, dict(zip(names, cells, strict=False))) for number, cells in body]
 
 

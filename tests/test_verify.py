@@ -1,0 +1,142 @@
+"""`verify`: each old URL of a map is requested and judged."""
+
+import csv
+import signal
+from itertools import pairwise
+
+import pytest
+from support.command import finish, posix_only, run, start, wait_until
+from support.site import Answer, Raw, redirect, text
+
+PAGE = "<title>A page</title><p>It has something to say."
+REAL = "https://example.com"
+
+
+def moved(to):
+    return redirect(to, 301)
+
+
+@pytest.fixture
+def verify(tmp_path):
+    """Runs the command on these pairs, and leaves each old URL's problem in `.problems`."""
+
+    def verify(origin, pairs, *arguments, code=0):
+        lines = (f"{origin}{old},{origin * new.startswith('/')}{new}\n" for old, new in pairs.items())
+        (tmp_path / "map.csv").write_text("Old_URL,New_URL\n" + "".join(lines))
+        done = run("verify", "map.csv", *arguments, cwd=tmp_path, code=code)
+        with (tmp_path / "map-problems.csv").open(encoding="utf-8") as file:
+            done.problems = {row["Old_URL"].removeprefix(origin): row["Problem"] for row in csv.DictReader(file)}
+        return done
+
+    return verify
+
+
+def test_each_problem_is_named(serve, verify):
+    cases = {  # old path: its answer, the map's target, and the problem
+        "/right": (moved("/new"), "/new", None),
+        "/right?id=1": (redirect("/new#part", 308), "/new#part", None),
+        "/escaped": (moved("/a%24b"), "/a$b", None),
+        "/file": (moved("/new.pdf"), "/new.pdf", None),
+        "/about-errors": (moved("/docs/404"), "/docs/404", None),
+        "/stays": (PAGE, "/stays", None),
+        "/blank": (Answer(status=404), "", None),
+        "/wrong": (moved("/stays"), "/new", "wrong target"),
+        "/should-stay": (moved("/new"), "/should-stay", "wrong target"),
+        "/to-stub": (moved("/stub"), "/stub", "wrong target"),
+        "/dead": (moved("/gone"), "/gone", "dead target"),
+        "/soft": (moved("/soft/gone"), "/soft/gone", "dead target"),
+        "/vanished": (Answer(status=404), "/vanished", "dead target"),
+        "/hidden": (moved("/noindex"), "/noindex", "noindex target"),
+        "/hidden-by-header": (moved("/header"), "/header", "noindex target"),
+        "/temporary": (redirect("/new"), "/new", "temporary redirect"),
+        "/chain": (moved("/right"), "/new", "chain"),
+        "/both": (moved("/temporary"), "/new", "temporary redirect, chain"),
+        "/loop": (moved("/loop"), "/new", "loop"),
+        "/missing": (Answer(status=404), "/new", "no redirect"),
+        "/still-there": (PAGE, "/new", "no redirect"),
+        "/silent": (Raw(), "/new", "no answer"),
+    }
+    notice = "<title>Page not found</title>"
+    site = serve(
+        {old: answer for old, (answer, _, _) in cases.items()}
+        | {"/new": PAGE, "/a%24b": PAGE, "/new.pdf": Answer("%PDF", type="application/pdf")}
+        | {"/noindex": '<meta name="robots" content="noindex">', "/stub": '<meta http-equiv=refresh content="0;/new">'}
+        | {"/header": Answer(PAGE, headers={"X-Robots-Tag": "noindex"}), "/docs/404": "<title>The 404 error</title>"}
+        | {"/soft/gone": notice, "/soft/no-such-page-for-sitetrail": notice}
+    )
+    done = verify(site.origin, {old: new for old, (_, new, _) in cases.items()}, "--retries", 0, code=1)
+    assert done.problems == {old: problem for old, (_, _, problem) in cases.items() if problem}
+    assert f"wrong target: {site.origin}/wrong (line 9)" in done.said and f"301 to {site.origin}/stays" in done.said
+    assert "6 of 21 URLs as the map says" in done.said and "/blank" not in site.asked
+
+
+def test_a_clean_run_replaces_the_last_report(serve, verify):
+    site = serve({"/old": [Answer(status=404), moved("/new")], "/new": PAGE})
+    assert verify(site.origin, {"/old": "/new"}, code=1).problems == {"/old": "no redirect"}
+    assert verify(site.origin, {"/old": "/new"}).problems == {}
+
+
+def test_what_may_not_be_requested_is_no_all_clear(serve, verify):
+    site = serve({"/robots.txt": text("User-agent: *\nDisallow: /private"), "/old": moved("/?add-to-cart=2")})
+    pairs = {"/private": "/new", "/?add-to-cart=1": "/new", "/old": "/?add-to-cart=2"}
+    done = verify(site.origin, pairs, code=4)
+    assert done.problems == dict.fromkeys(pairs, "not checked") and "--ignore-robots" in done.said
+    assert site.asked == ["/old"]
+    verify(site.origin, pairs, "--ignore-robots", code=1)
+    assert set(site.asked) == {"/old", "/private"}
+
+
+def test_a_login_goes_to_the_old_site_alone(serve, verify):
+    new, other = serve({"/a": PAGE, "/back": PAGE}), serve({"/c": PAGE})
+    old = serve({"/a": moved(new.url + "a"), "/b": moved(new.url + "b"), "/c": moved(other.url + "c"), "/back": PAGE})
+    pairs = {"/a": new.url + "a", "/b": new.url + "b", "/c": other.url + "c", "/back": new.url + "back"}
+    done = verify(old.origin, pairs, "-H", "Authorization: Bearer secret", code=1)
+    assert done.problems == {"/b": "dead target", "/back": "no redirect"}
+    sent = [{request.headers["Authorization"] for request in site.requests} for site in (old, new, other)]
+    assert sent == [{"Bearer secret"}, {None}, {None}]
+
+
+def test_two_hosts_that_send_each_other_round_are_a_loop(serve, verify):
+    old, new = serve({}), serve({})
+    old.pages["/a"], new.pages["/a"] = moved(new.url + "a"), moved(old.url + "a")
+    assert verify(old.origin, {"/a": new.url + "a"}, code=1).problems == {"/a": "loop"}
+
+
+@pytest.mark.parametrize("origin", [REAL, ""], ids=["urls", "paths"])
+def test_a_preview_server_is_asked_in_the_sites_place(serve, verify, origin):
+    preview = serve({"/a": moved("/new"), "/new": PAGE})
+    preview.pages["/b"] = moved(f"{origin or preview.origin}/new")
+    done = verify(origin, {"/a": "/new", "/b": "/new", "/c": "/new"}, "--from", preview.url, code=1)
+    assert done.problems == {"/c": "no redirect"}
+
+
+def test_a_build_folder_answers_by_the_rules_that_were_written_for_it(tmp_path, verify):
+    (tmp_path / "public/new").mkdir(parents=True)
+    (tmp_path / "public/new/index.html").write_text(PAGE)
+    pairs = {"/old.html": "/new/", "/caf%C3%A9": "/new/"}
+    verify(REAL, pairs, "--from", "public", code=1)
+    run("rules", "map.csv", "--format", "netlify", "-o", "public/_redirects", cwd=tmp_path)
+    assert verify(REAL, pairs, "--from", "public").problems == {}
+
+
+def test_a_map_of_paths_needs_a_server(tmp_path):
+    (tmp_path / "map.csv").write_text("Old_URL,New_URL\n/a,/b\n")
+    assert "--from" in run("verify", "map.csv", cwd=tmp_path, code=2).said
+
+
+def test_the_pace_holds(serve, verify):
+    site = serve({"/a": moved("/new"), "/b": moved("/new"), "/new": PAGE})
+    verify(site.origin, {"/a": "/new", "/b": "/new"}, "-w", 1, "--delay", 0.1)
+    assert min(later.at - earlier.at for earlier, later in pairwise(site.requests)) >= 0.1
+
+
+@posix_only
+def test_a_stopped_run_names_what_it_did_not_check(serve, tmp_path):
+    site = serve({"/b": Answer(PAGE, wait=0.5)})
+    (tmp_path / "map.csv").write_text("Old_URL,New_URL\n" + "".join(f"{site.url}{name},/new\n" for name in "abcd"))
+    process = start("verify", "map.csv", "-w", 1, "-o", "out.csv", cwd=tmp_path)
+    wait_until(lambda: "/b" in site.asked)
+    process.send_signal(signal.SIGINT)
+    finish(process, 130)
+    lines = (tmp_path / "out.csv").read_text().splitlines()
+    assert "no redirect" in lines[1] and "/d," in lines[-1] and "not checked" in lines[-1]
