@@ -15,12 +15,16 @@ from domain import section, target
 from model.actions import is_acting_address
 from model.errors import CannotGoOn
 from model.job import Task
-from model.outcomes import State, Trouble
-from model.schema import Notice, Visit, Witness
+from model.outcomes import State, Status, Trouble
+from model.schema import Answer, Notice, Visit, Witness
 
 _LOGIN = re.compile(
     r"(?i)log-?_?(in|on)|sign-?_?(in|on)|\b(o?auth\w*|sso|saml\w*|cas)\b|anmeld|connexion|sessions?/new"
 )
+_TOKEN = re.compile(r"\w*\d\w{5,}")
+_MESSAGE = re.compile(r"text/plain|application/(problem\+)?json")
+_FILE = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$)\w+$")
+_ALIKE_BY_TRACE = 5
 _SECONDS_FOR_STRAGGLERS = 1
 _ANSWERS_BETWEEN_PROBES = 100
 _MOST_WITNESSES, _WITNESSES_ASKED = 32, 3
@@ -30,11 +34,11 @@ _DENIED, _CLOSED = "asks for a login", "shows a maintenance page or a bot challe
 class Look(NamedTuple):
     likeness: str  # in words, for the message
     need: int  # so many alike raise suspicion
-    trace: str = ""  # where it led, or the digest of its text
+    traces: tuple[str, ...] = ()  # where it led, and the digest of its text
 
     def is_like(self, other: "Look") -> bool:
-        """One wall can have two likenesses: a visit stops short of a page that another has fetched, for one."""
-        return self.likeness == other.likeness or self.trace == other.trace != ""
+        """One wall can have many likenesses: it may keep each page's title, say."""
+        return self.likeness == other.likeness or any(map(other.traces.__contains__, self.traces))
 
 
 class _Sighting(NamedTuple):
@@ -56,24 +60,34 @@ def look_of(visit: Visit, *, logged_in: bool) -> Look | None:
     first, last, outline = visit.answers[0], visit.answers[-1], visit.page and visit.page.outline
     end = last.url.partition("?")[0]
     has_moved = end.partition("//")[2].rstrip("/") != first.url.partition("?")[0].partition("//")[2].rstrip("/")
-    trace = end if has_moved else outline.digest if outline else ""
+    traces = (end,) * has_moved + ((outline.digest,) if outline and outline.digest else ())
     if last.trouble is Trouble.CHALLENGE or (outline and outline.notice is Notice.CLOSED):
-        return Look(_CLOSED, 1, trace)
+        return Look(_CLOSED, 1, traces)
     is_form = logged_in and outline and outline.notice is Notice.LOGIN
     if is_form or last.status == "401" or (has_moved and _LOGIN.search(end)):
-        return Look(_DENIED, 1 if logged_in else 3, trace)
+        return Look(_DENIED, 1 if logged_in else 3, traces)
     if last.outcome is State.FAILED:  # that is for `Outages` to explain
         return None
     if has_moved:
-        return Look(f"redirects to {end}", 5, trace)
-    if last.status[:1] == "4":
-        return Look(f"answers {last.status}", 10 if last.status in ("404", "410") else 1 if logged_in else 3)
+        return Look(f"redirects to {end}", 5, traces)
     if not (visit.page and outline):
-        return None
+        return _look_of_no_page(last, logged_in=logged_in)
     if not outline.title:
-        return Look(f"shows a page with no title [{outline.sketch.gist if outline.sketch else trace}]", 10, trace)
+        gist = outline.sketch.gist if outline.sketch else outline.digest
+        return Look(f"shows a page with no title [{gist}]", 10, traces)
     shape = f"{outline.h1[:50]} {len(visit.page.targets)} {(outline.length or 0) // 500}"
-    return Look(f'shows "{outline.title[:100]}" [{shape}]', 3)
+    return Look(f'shows "{_TOKEN.sub("…", outline.title[:100])}" [{shape}]', 3, traces)
+
+
+def _look_of_no_page(answer: Answer, *, logged_in: bool) -> Look | None:
+    if answer.status[:1] == "4":
+        return Look(f"answers {answer.status}", 10 if answer.status in ("404", "410") else 1 if logged_in else 3)
+    if answer.status == Status.TOO_MANY_REDIRECTS:
+        return Look("redirects in a loop", 5)
+    is_message = answer.status == "204" or _MESSAGE.fullmatch(answer.media_type)
+    if is_message and not _FILE.search(target(answer.url).partition("?")[0]):
+        return Look(f"answers with {answer.media_type or 'nothing'}", 10)
+    return None
 
 
 def _variant(visit: Visit) -> int:
@@ -101,7 +115,7 @@ class Walls:
         self._acts = partial(is_acting_address, logged_in=logged_in)  # such a page was typed, to be asked for once
         self._held: dict[str, _Sighting] = {}
         self._alike: Counter[str] = Counter()
-        self._latest: list[tuple[float, str]] = []  # the two latest requests whose answers differed, by their start
+        self._latest: list[tuple[float, Look]] = []  # the two latest requests whose answers differed, by their start
         self._suspect: str | None = None
         self._is_probing, self._answers_since_probe = False, _ANSWERS_BETWEEN_PROBES
         self._asked_twice: set[str] = set()
@@ -116,23 +130,25 @@ class Walls:
             self._held[visit.url] = _Sighting(
                 look if started else look._replace(need=min(look.need, 2)), time.monotonic()
             )
-            self._alike[look.likeness] += 1
+            for sign in (look.likeness, *look.traces):
+                self._alike[sign] += 1
             if started and look.need > 1:
-                same = [seen for seen in self._latest if seen[1] == look.likeness]
-                others = [seen for seen in self._latest if seen[1] != look.likeness]
-                self._latest = sorted([*others, max([*same, (started, look.likeness)])])[-2:]
+                same = [seen for seen in self._latest if seen[1].is_like(look)]
+                others = [seen for seen in self._latest if seen not in same]
+                self._latest = sorted([*others, max([*same, (started, look)])])[-2:]
 
     def holds(self, url: str, *, more_will_start: bool, more_will_end: bool) -> bool:
         """Whether the visit whose turn it is has to wait."""
         if url not in self._held:
             return False
-        (likeness, need, _), at = self._held[url]
+        look, at = self._held[url]
         if self._wall:
             return True
-        if self._alike[likeness] >= need:
+        alike, enough = self._alike, max(look.need, _ALIKE_BY_TRACE)
+        if alike[look.likeness] >= look.need or any(alike[trace] >= enough for trace in look.traces):
             self._suspect = url if self._witnesses_for(url) else None
             return bool(self._suspect)
-        if any(started > at and other != likeness for started, other in self._latest):
+        if any(started > at and not other.is_like(look) for started, other in self._latest):
             return False
         return more_will_start or (more_will_end and time.monotonic() < at + _SECONDS_FOR_STRAGGLERS)
 
@@ -151,9 +167,10 @@ class Walls:
 
     def forget(self, url: str) -> None:
         if sighting := self._held.pop(url, None):
-            self._alike[sighting.look.likeness] -= 1
-            if not self._alike[sighting.look.likeness]:
-                del self._alike[sighting.look.likeness]
+            for sign in (sighting.look.likeness, *sighting.look.traces):
+                self._alike[sign] -= 1
+                if not self._alike[sign]:
+                    del self._alike[sign]
 
     @property
     def wants_probe(self) -> bool:

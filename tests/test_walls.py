@@ -17,6 +17,13 @@ WALLS = {
     "a notice with no title": "<p>Error establishing a database connection",
     "a challenge": Answer("<script></script>", 202, headers={"x-amzn-waf-action": "challenge"}),
     "a 404 for everything": Answer(status=404),
+    "a notice under each page's title": lambda request: f"<title>{request.target}</title><p>Istunto on päättynyt.",
+    "a notice with a token": lambda request: "<title>Odota ({0})</title><p>Viite {0}".format(int(request.at * 1e9)),
+    "a waiting room for each": lambda request: (
+        "Jono" if "/jono/" in request.target else redirect("/jono" + request.target)
+    ),
+    "a redirect to itself": lambda request: redirect(request.target),
+    "a message in JSON": Answer('{"error": "unauthenticated"}', type="application/json"),
 }
 
 
@@ -29,7 +36,7 @@ def close(site, wall):
 
 
 def close_at(site, path, wall):
-    site.pages[path] = lambda _: close(site, wall) or wall
+    site.pages[path] = lambda request: close(site, wall) or site.answer(request)
 
 
 def open_again(site):
@@ -93,10 +100,16 @@ def test_pages_that_met_a_wall_which_has_passed_are_fetched_again(serve, folder,
 
 @pytest.mark.parametrize("wall", WALLS.values(), ids=WALLS)
 def test_a_closed_part_beside_open_pages_is_no_wall(serve, folder, wall):
-    site = serve(cookbook() | dict.fromkeys(RECIPES[5:30], wall) | {"/zugang": FORM})
+    site = serve({path: page for path, page in cookbook().items() if path not in RECIPES[5:30]})
+    site.pages, site.fallback = site.pages | {"/zugang": FORM, "/robots.txt": "", "/sitemap.xml": ""}, wall
     folder.crawl(site)
     assert folder.lines("queue.txt") == [] and set(RECIPES) <= set(folder.lines("crawled.txt"))
-    assert site.repeats <= 25  # the redirects' common target is not among them
+    assert sum(site.asked.count(path) > 1 for path in ("/", *RECIPES[:5], *RECIPES[30:])) <= 4
+
+
+def test_an_application_whose_pages_differ_only_in_their_titles_is_no_wall(serve, folder):
+    folder.crawl(serve(cookbook() | {path: f"<title>{path}</title><p>Loading" for path in RECIPES}))
+    assert [folder.records[path]["title"] for path in RECIPES] == RECIPES
 
 
 def test_an_article_about_maintenance_is_no_wall(serve, folder):
