@@ -58,6 +58,8 @@ class Project:
         self._journal = Journal(folder)
         self._notes = self._journal.notes
         self.site_notes, self.sitemap_notes = self._notes.site, self._notes.sitemaps
+        if settings.accept_losses:  # what worked before is no measure now
+            self.site_notes.witnesses.clear()
         self.frontier = Frontier(policy, self._journal)
         self.pages_size = 0
 

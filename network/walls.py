@@ -28,6 +28,7 @@ _ALIKE_BY_TRACE = 5
 _SECONDS_FOR_STRAGGLERS = 1
 _ANSWERS_BETWEEN_PROBES = 100
 _MOST_WITNESSES, _WITNESSES_ASKED = 32, 3
+_GONE = ("answers 404", "answers 410", "redirects to ")
 _DENIED, _CLOSED = "asks for a login", "shows a maintenance page or a bot challenge"
 
 
@@ -112,7 +113,7 @@ def wall_at_start(visit: Visit) -> str | None:
 class Walls:
     def __init__(self, witnesses: dict[str, Witness], visit: Callable[[str], Visit], *, logged_in: bool) -> None:
         self._witnesses, self._visit, self._look = witnesses, visit, partial(look_of, logged_in=logged_in)
-        self._acts = partial(is_acting_address, logged_in=logged_in)  # such a page was typed, to be asked for once
+        self._logged_in = logged_in
         self._held: dict[str, _Sighting] = {}
         self._alike: Counter[str] = Counter()
         self._latest: list[tuple[float, Look]] = []  # the two latest requests whose answers differed, by their start
@@ -156,7 +157,8 @@ class Walls:
         """Each section keeps two witnesses, since a session can end while the open part of a site goes on."""
         look = self._held[visit.url].look if visit.url in self._held else None
         self.forget(visit.url)
-        if visit.page and look and look.need > 1 and len(visit.answers) == 1 and not self._acts(target(visit.url)):
+        is_plain = visit.page and look and look.need > 1 and len(visit.answers) == 1
+        if look and is_plain and not is_acting_address(target(visit.url), logged_in=self._logged_in):
             self._admitted += 1
             if variant := _variant(visit):
                 self._variants.add(variant)
@@ -187,7 +189,9 @@ class Walls:
     def _witnesses_for(self, url: str) -> list[Witness]:
         likeness, need, _ = self._held[url].look
         usable = [witness for witness in reversed(self._witnesses.values()) if witness.likeness != likeness]
-        usable.sort(key=lambda witness: section(witness.url) != section(url))
+        # A section may well be deleted or moved. With no login to lose, that is a wall only if it holds elsewhere too.
+        may_be_gone = likeness.startswith(_GONE) and not self._logged_in
+        usable.sort(key=lambda witness: (section(witness.url) == section(url)) == may_be_gone)
         return usable[: _WITNESSES_ASKED if (likeness, need) == (_DENIED, 1) else 1]
 
     def _probe(self, look: Look, witnesses: list[Witness], sample: str | None, asked_at: float) -> Probe:
@@ -207,7 +211,8 @@ class Walls:
             self._wall = probe.look
             what = likeness.rpartition(" [")[0] or likeness
             advice = "give a valid login" if likeness == _DENIED else "run again when it is back"
-            raise CannotGoOn(f"the site now {what} in place of its pages, even for {probe.fallen.url}; {advice}")
+            seen = f"the site now {what} in place of its pages, even for {probe.fallen.url}"
+            raise CannotGoOn(f"{seen}; {advice}, or give --accept-losses if that is meant to be")
         urls = [url for url, (look, at) in self._held.items() if look.is_like(probe.look) and at <= probe.asked_at]
         for url in urls:
             self.forget(url)

@@ -44,16 +44,15 @@ def open_again(site):
 
 
 @pytest.mark.parametrize("wall", WALLS.values(), ids=WALLS)
-def test_a_wall_stops_the_crawl_and_its_urls_stay_queued(serve, folder, undisturbed, wall):
+def test_a_wall_stops_the_crawl_and_its_urls_stay_queued(serve, folder, wall):
     site = serve(cookbook())
-    expected = undisturbed(site, *LOGIN)
     close_at(site, RECIPES[12], wall)
     assert "in place of its pages" in folder.crawl(site, *LOGIN, "-w", 2, code=3).said
     assert set(RECIPES[14:]) <= set(folder.lines("queue.txt"))
-    assert "complete" not in folder.ask("status").out
     open_again(site)
     folder.resume(*LOGIN)
-    assert folder.outcome() == expected
+    assert folder.statuses == dict.fromkeys(cookbook(), "200")
+    assert [record["h1"] for record in folder.records.values()] == ["Cookbook", *RECIPES]
 
 
 def test_a_session_that_ends_at_the_last_page_is_noticed(serve, folder):
@@ -88,6 +87,7 @@ def test_a_wall_that_stands_between_two_runs_is_noticed(serve, folder):
     close(site, WALLS["a notice in other words"])
     assert "Huolto" in folder.resume(code=3).said
     assert folder.lines("queue.txt") == RECIPES[9:]
+    assert "is partial" in folder.ask("status").out
 
 
 def test_pages_that_met_a_wall_which_has_passed_are_fetched_again(serve, folder, undisturbed):
@@ -159,6 +159,32 @@ def test_a_pass_that_would_lose_over_half_stands_only_on_the_users_word(serve, f
         assert len(folder.records) == 37
     folder.resume("--refresh", *["--accept-losses"] * (not stands))
     assert len(folder.records) == 1 + kept
+
+
+def with_a_blog():
+    posts = [f"/blog/{number}" for number in range(12)]
+    return cookbook() | {"/": article("Cookbook", *RECIPES, *posts)} | {path: article(path) for path in posts}, posts
+
+
+@pytest.mark.parametrize(("answer", "code"), [(Answer(status=404), 1), (redirect("/recipes/au", 301), 0)])
+def test_a_section_that_has_gone_since_the_last_check_is_no_wall(serve, folder, answer, code):
+    pages, posts = with_a_blog()
+    site = serve(pages)
+    folder.crawl(site, "--check")
+    site.pages |= dict.fromkeys(posts, answer)
+    folder.resume(code=code)
+    assert {folder.statuses[path] for path in posts} == {str(answer.status)}
+
+
+def test_a_section_that_has_closed_stops_a_refresh_until_the_user_accepts_it(serve, folder):
+    pages, posts = with_a_blog()
+    site = serve(pages)
+    folder.crawl(site)
+    site.pages |= dict.fromkeys(posts, Answer(status=401))
+    assert "--accept-losses" in folder.resume("--refresh", code=3).said
+    assert folder.statuses[posts[0]] == "200"
+    folder.resume("--accept-losses")
+    assert folder.statuses[posts[0]] == "401"
 
 
 def test_pages_behind_a_page_that_failed_are_kept(serve, folder):
