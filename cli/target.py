@@ -10,7 +10,7 @@ from ada_url import URL
 from msgspec.structs import replace
 
 from cli.options import COMMANDS
-from domain import Scope, folder_name, host_label, looks_like_host, origin, web_url
+from domain import Scope, folder_name, host_label, looks_like_host, origin, page_url, web_url
 from model.errors import CannotGoOn, UsageError, did_you_mean
 from model.settings import DEFAULTS, Settings, StandIn, flag
 from storage import files, lists, passes
@@ -110,6 +110,8 @@ def for_crawling(text: str, project: str | None, typed: dict[str, Any]) -> Targe
     _refuse_what_is_missing(
         settings, folder, [need for need in needs if not (need == "--output" and "output" in typed)]
     )
+    if url and settings.render and (route := page_url(text if "://" in text else "https://" + text)):
+        url = Scope(settings).clean(route)  # the seed itself has no route
     return Target(folder, settings, [url] if url and url != settings.seed else [], *_read_lists(settings))
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from domain import Scope, origin, web_url
+from domain import Scope, origin, page_url, web_url
 from model.outcomes import Reason, Source, State
 from model.settings import StandIn
 from network import sitemap_formats
@@ -36,8 +36,9 @@ def visit_sitemap(client: Client, outages: Outages, home: str, url: str) -> Site
     if sitemap is None:
         has_failed = answer.outcome is State.FAILED
         return SitemapVisit(url, Sitemap(error=f"{answer}{'; the next run tries again' * has_failed}"), has_failed)
-    for links in (sitemap.pages, sitemap.sitemaps):
-        links[:] = _urls(links, answer.url, scope)
+    pages = (page_url(link, answer.url) for link in sitemap.pages)
+    sitemap.pages = [scope.page_of(scope.as_real(url)) for url in pages if url]
+    sitemap.sitemaps = _urls(sitemap.sitemaps, answer.url, scope)
     return SitemapVisit(url, sitemap)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from domain import Scope, origin, web_url
+from domain import Scope, origin, page_url
 from model.outcomes import State
 from model.schema import Entry
 from storage import files
@@ -39,11 +39,11 @@ def parse(line: str, scope: Scope | None = None) -> str | None:
     if _UNPRINTABLE.search(text) or "\ufffd" in text:
         return None
     if scope and text.startswith("/"):
-        return web_url(text, scope.seed)
+        return page_url(text, scope.seed)
     if scope and "://" not in text:
-        url = web_url(f"{scope.seed.partition(':')[0]}://{text}")
+        url = page_url(f"{scope.seed.partition(':')[0]}://{text}")
         return url if url and url in scope else None
-    return web_url(text)
+    return page_url(text)
 
 
 class UrlList:
