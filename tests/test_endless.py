@@ -149,16 +149,23 @@ BOOKS = {f"/book/{word(number)}": set(random.Random(number).sample(TAGS, 3)) for
 
 
 @pytest.mark.parametrize(
-    ("start", "joint"), [("/shelf/all/", "+"), ("/shelf?tags=", "%2C"), ("/shelf?tag=", "&tag="), ("/shelf/", "/")]
+    ("start", "joint", "lead"),
+    [
+        ("/shelf/all/", "+", "Tags"),
+        ("/shelf?tags=", "%2C", "Tags"),
+        ("/shelf?tag=", "&tag=", "You are looking at all the books on our shelves that are about"),
+        ("/shelf/", "/", "Tags"),
+    ],
 )
-def test_lists_of_tags_end_with_every_book_behind_them(start, joint):
+def test_lists_of_tags_end_with_every_book_behind_them(start, joint, lead):
     def page_at(target):
         if target in BOOKS:
             return article(target)
         chosen = {tag for tag in TAGS if tag in target}
         found = [book for book, tags in BOOKS.items() if chosen <= tags][:10]
         mixes = (start + joint.join(sorted(chosen | {tag})) for tag in TAGS)
-        return f"<h1>{' '.join(sorted(chosen))}</h1>" + "".join(f'<li><a href="{to}">+</a>' for to in (*found, *mixes))
+        echo = f"<h1>{lead} {', '.join(sorted(chosen))}</h1>"
+        return echo + "".join(f'<li><a href="{to}">+</a>' for to in (*found, *mixes))
 
     assert set(BOOKS) <= set(walk(page_at, most=500))  # of 8,191 mixes
 
