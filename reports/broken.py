@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import IO
 
 from audit.links import BadLink, Links, Verdict
-from domain import web_url
+from domain import page_url, web_url
 from model.errors import UsageError
 from model.outcomes import Reason, Status
 from model.schema import Entry
@@ -38,7 +38,7 @@ def read_baseline(path: Path) -> Baseline:
         if "://" in url and found_on and not web_url(found_on):
             raise UsageError(f"{path} line {number} has no page in the Found_On column beside {url}")
         if url and (web_url(found_on) or "://" in url):
-            baseline[_key(url, web_url(found_on) or "")] = url
+            baseline[_key(url, page_url(found_on) or "")] = url
     return baseline
 
 
@@ -89,7 +89,7 @@ class BrokenReport:
     def __init__(self, crawl: Crawl, links: Links, baseline: Baseline | None) -> None:
         self.new: dict[str, Group] = {}
         self.name_of = holder_names(crawl, links.chains.entry)
-        self._links, self._seed = links, crawl.settings.seed
+        self._links, self._scope = links, crawl.scope
         self._baseline, self._unmet = baseline, dict(baseline or {})
         self._known: set[str] = set()
         self._unverified: dict[str, str] = {}
@@ -128,7 +128,8 @@ class BrokenReport:
             yield from (f"    {url}" + f"  on /{page}" * (page != "-") for url, page in mended)
 
     def _is_mended(self, link: str) -> bool:
-        return not self._links.is_unchecked(web_url(link if "://" in link else "/" + link, self._seed) or link)
+        url = page_url(link if "://" in link else "/" + link, self._scope.seed)
+        return not self._links.is_unchecked(self._scope.page_of(url) if url else link)
 
     def tally(self) -> str:
         checked, unchecked = self._links.tally()

@@ -21,7 +21,7 @@ def write_chunks(crawl: Crawl, file: IO[bytes]) -> None:
     corpus = Corpus(crawl)
     for record, markdown in corpus.records():
         times: Counter[str] = Counter()
-        anchors, chunks = record.anchors or [], []
+        anchors, chunks = record.anchors if record.anchors and "#" not in record.url else [], []  # none in a hash route
         for section in sections(markdown):
             anchor = anchors[section.place] if 0 <= section.place < len(anchors) else ""
             url = record.url + "#" * bool(anchor) + quote(anchor, "!$&'()*+,/:;=?@")

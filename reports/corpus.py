@@ -6,6 +6,7 @@ from contextlib import closing
 
 from audit.chains import Chains
 from audit.indexing import is_404_page
+from domain import target
 from model.errors import UsageError
 from model.schema import Outline, Record
 from model.words import count
@@ -18,6 +19,12 @@ _ADDRESS_OR_NUMBER = re.compile(r"\]\([^)]*\)|[\d#]+")
 def _lines(markdown: str) -> list[str]:
     """Less what changes when chapters are joined: where links lead, the levels of headings, and footnotes' numbers."""
     return _ADDRESS_OR_NUMBER.sub("", markdown).splitlines()
+
+
+def place_of(url: str) -> str:
+    """Its path and query, with a hash route as more of the path."""
+    page, _, route = target(url).partition("#")
+    return f"{page.partition('?')[0].rstrip('/')}/{route.lstrip('!/')}" if route else page
 
 
 class Corpus:

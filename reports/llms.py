@@ -7,9 +7,9 @@ from posixpath import commonpath
 from urllib.parse import unquote
 
 from content.markdown_text import address, escaped
-from domain import authority, target
+from domain import authority
 from model.schema import Outline
-from reports.corpus import Corpus
+from reports.corpus import Corpus, place_of
 from reports.plain_text import squeezed
 from storage import files
 from storage.crawl import Crawl
@@ -58,7 +58,7 @@ def _shared_part(pages: list[Outline]) -> str:
 
 def _title(page: Outline, name: str) -> str:
     parts = [part for part in _TITLE_PARTS.split(page.title) if part and part != name]
-    return " - ".join(parts) or page.h1 or page.title or unquote(target(page.url))
+    return " - ".join(parts) or page.h1 or page.title or unquote(place_of(page.url))
 
 
 def _item(page: Outline, name: str, description: str) -> str:
@@ -67,7 +67,7 @@ def _item(page: Outline, name: str, description: str) -> str:
 
 def _sections(pages: list[Outline]) -> dict[str, list[Outline]]:
     """By the first folder in which the pages differ."""
-    paths = [target(page.url).partition("?")[0] for page in pages]
+    paths = [place_of(page.url).partition("?")[0] for page in pages]
     root = commonpath([path.rpartition("/")[0] + "/" for path in paths if path != "/"] or ["/"]).rstrip("/") + "/"
     folders = [path.removeprefix(root).partition("/")[0] for path in paths]
     sizes = Counter(folders)

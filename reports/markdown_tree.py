@@ -13,10 +13,10 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from domain import folder_name, origin, target
+from domain import Scope, folder_name, origin
 from model.errors import UsageError
 from model.schema import Record
-from reports.corpus import Corpus
+from reports.corpus import Corpus, place_of
 from reports.plain_text import printable
 from storage import files
 from storage.crawl import Crawl
@@ -24,7 +24,7 @@ from storage.crawl import Crawl
 _UNSAFE = re.compile(r"[^\w .,+=@()~-]|^[. -]|[. ]$")
 _WINDOWS_DEVICE = re.compile(r"(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", re.IGNORECASE)
 _PAGE_SUFFIX = re.compile(r"\.(x?html?|php|aspx?|jsp|md)$", re.IGNORECASE)
-_CODE_OR_LINK = re.compile(r"\\.|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)|\]\((?P<url>https?://[^)#\s]*+)", re.DOTALL)
+_CODE_OR_LINK = re.compile(r"\\.|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)|\]\((?P<url>https?://[^)\s]*+)", re.DOTALL)
 _MANIFEST, _OPENING = ".sitetrail-files", b"---\nurl: "
 _NAME_BYTES, _PATH_BYTES = 100, 900
 _WINDOWS_PATH = 247  # characters; that of a folder, which is the stricter limit
@@ -51,7 +51,7 @@ class _Names:
         self._taken: set[str] = set()
 
     def of(self, url: str) -> str:
-        path, _, query = target(url).partition("?")
+        path, _, query = place_of(url).partition("?")
         *folders, name = path[1:].split("/")
         if origin(url) != self._home:
             folders.insert(0, "_" + folder_name(url))
@@ -91,7 +91,8 @@ def write_markdown_tree(crawl: Crawl, root: Path) -> str:
             path.parent.mkdir(parents=True, exist_ok=True)
             made.add(path.parent)
         with files.create(path) as file:
-            file.write((_front_matter(record) + _with_local_links(markdown, paths[record.order], file_at)).encode())
+            text = _with_local_links(markdown, paths[record.order], crawl.scope, file_at)
+            file.write((_front_matter(record) + text).encode())
     kept = set(map(_folded, paths.values()))
     for name in earlier.keys() - paths.values():
         # On a disk that ignores letter case, the old name may be a file that was just written.
@@ -107,10 +108,11 @@ def _is_same(one: Path, other: Path) -> bool:
     return one.exists() and one.samefile(other)
 
 
-def _with_local_links(markdown: str, own: str, file_at: Callable[[str], str | None]) -> str:
+def _with_local_links(markdown: str, own: str, scope: Scope, file_at: Callable[[str], str | None]) -> str:
     def local(found: re.Match[str]) -> str:
-        name = found["url"] and (file_at(found["url"]) or file_at(found["url"].replace("%28", "(").replace("%29", ")")))
-        return f"]({_relative(name, own.rpartition('/')[0])}" if name else found[0]
+        url, anchor = scope.split(found["url"] or "")
+        name = url and (file_at(url) or file_at(url.replace("%28", "(").replace("%29", ")")))
+        return f"]({_relative(name, own.rpartition('/')[0])}{'#' * bool(anchor)}{anchor}" if name else found[0]
 
     return _CODE_OR_LINK.sub(local, markdown)
 

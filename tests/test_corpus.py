@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.build import ORIGIN, Build
-from support.command import Folder, posix_only
+from support.command import Folder, needs_chromium, posix_only
 from support.reading import COMMONMARK, PROSE, markdown
 from support.site import links
 
@@ -130,6 +130,17 @@ def test_on_windows_no_path_of_the_tree_is_too_long(serve, folder, tmp_path, mon
     assert len(written) == 5 and max(len(str(path)) for path in written) < 260
     targets = [path.parent / name for path in written for name in re.findall(r"\]\((.*?)\)", path.read_text())]
     assert len(targets) == 8 and all(map(os.path.isfile, targets))
+
+
+@needs_chromium
+def test_hash_routes_are_exported_as_pages(serve, folder):
+    script = """const draw = () => main.innerHTML = `<h1 id=top>At ${location.hash}</h1><a href="#/fuel/gas">gas</a>`;
+        draw(); onhashchange = draw"""
+    folder.crawl(serve({"/": f"<main id=main></main><script>{script}</script>"}), "--render", "--markdown")
+    folder.export("markdown")
+    assert files_in(folder / "markdown") == ["fuel/gas.md", "index.md"]
+    assert "[gas](fuel/gas.md)" in folder.text("markdown/index.md")
+    assert [chunk["url"] for chunk in chunks_of(folder)] == ["/#top", "/#/fuel/gas"]
 
 
 def test_llms_txt(manual):
