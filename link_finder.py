@@ -53,7 +53,7 @@ ANCHOR_IN_ROUTE = re.compile(r"\?id=([^&#]+)$")  # as Docsify writes it
 _CSS_HINT = re.compile(r"(?i)url\(|image-set\(|@import")
 _DATA_URL = re.compile(r"""url\(\s*(?:"data:[^"\\]*+"|'data:[^'\\]*+'|data:[^"'()]*+)\s*\)""")
 _CSS_PIECE = re.compile(
-    r"""(?:[^{};"'/\\(]++|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|/\*.*?(?:\*/|\Z)|\([^"'()]*+\)|\\.|[/(])++""",
+    r"""(?:[^{};"'/\\(]++|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|/\*.*?(?:\*/|\Z)|\((?:[^"'()\\]++|\\.)*+\)|\\.|[/(])++""",
     re.DOTALL,
 )
 _LINK_TEXT_LENGTH = 200

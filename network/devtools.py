@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import suppress
 from itertools import count
+from json import dumps, loads
 from queue import Empty, SimpleQueue
 from typing import IO, Any
 
@@ -31,13 +32,7 @@ class Message(Struct, rename="camel"):
     def content(self) -> Any:
         if self.error:
             raise BrowserError(self.error["message"])
-        raw = self.params if self.method else self.result
-        try:
-            return json.decode(raw)
-        except ValueError:  # a page's string may hold half a surrogate pair, which only this parser takes
-            from json import loads
-
-            return loads(bytes(raw).decode(errors="replace"))
+        return json.decode(self.params if self.method else self.result)
 
 
 Inbox = SimpleQueue[Any]
@@ -71,13 +66,12 @@ class DevTools:
         return next_message(inbox, time.monotonic() + _SECONDS_FOR_A_COMMAND).content
 
     def _listen(self, messages: Any) -> None:
-        decode, unfinished = json.Decoder(Message).decode, list[bytes]()
-        with messages, suppress(OSError):
+        unfinished: list[bytes] = []
+        with messages, suppress(OSError, ValueError):
             while piece := messages.read1(_READ_SIZE):
                 *ends, rest = piece.split(b"\0")
                 for end in ends:
-                    with suppress(ValueError):
-                        self._deliver(decode(b"".join([*unfinished, end])))
+                    self._deliver(_decoded(b"".join([*unfinished, end])))
                     unfinished.clear()
                 unfinished.append(rest)
         self.is_open = False
@@ -87,6 +81,14 @@ class DevTools:
     def _deliver(self, message: Message) -> None:
         if inbox := self._callers.pop(message.id, None) if message.id else self.inboxes.get(message.session_id):
             inbox.put(message)
+
+
+def _decoded(data: bytes) -> Message:
+    try:
+        return json.decode(data, type=Message)
+    except ValueError:  # a page's string may hold half a surrogate pair, which only the standard parser takes
+        mended = dumps(loads(data.decode(errors="replace")), ensure_ascii=False).encode(errors="replace")
+        return json.decode(mended, type=Message)
 
 
 def next_message(inbox: Inbox, deadline: float) -> Any:
