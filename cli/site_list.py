@@ -50,6 +50,8 @@ def read_sites(path: Path, into: Path, shared: dict[str, Any]) -> tuple[list[Sit
 
 
 def _site(line: str, into: Path, shared: dict[str, Any]) -> Site | None:
+    if "\0" in line:
+        raise UsageError("this is not text: save the list as plain text")
     address, *rest = re.split(r"\s+(?=[-#])", line, maxsplit=1)
     address = address.strip("\ufeff\"', ;\t")
     if not address or _HEADING.fullmatch(address):

@@ -21,7 +21,7 @@ from model.schema import Answer, Notice, Visit, Witness
 _LOGIN = re.compile(
     r"(?i)log-?_?(in|on)|sign-?_?(in|on)|\b(o?auth\w*|sso|saml\w*|cas)\b|anmeld|connexion|sessions?/new"
 )
-_TOKEN = re.compile(r"\w*\d\w{5,}")
+_TOKEN = re.compile(r"\b(?=\w*\d)\w{6,}")
 _MESSAGE = re.compile(r"text/plain|application/(problem\+)?json")
 _FILE = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$)\w+$")
 _ALIKE_BY_TRACE = 5

@@ -48,7 +48,7 @@ def address_of(url: str) -> Address:
     pairs = query.split("&") if query else []
     route = sorted(filter(_ROUTE.fullmatch, pairs))
     keys = frozenset(_NUMBER.sub("*", pair.partition("=")[0]) for pair in pairs if pair not in route)
-    path, lists = _LIST_IN_PATH.subn("*", path)
+    path, lists = _LIST_IN_PATH.subn("*", path) if _LIST.search(path) else (path, 0)
     shape = _NUMBER.sub("*", _ESCAPE.sub("_", path))
     is_mix = len(pairs) - len(route) > 1 or bool(lists or _LIST.search(query))
     return Address(origin(url) + shape + ("?" + "&".join(route) if route else ""), keys, is_mix)
@@ -123,11 +123,12 @@ class Families:
         # A new mix of known filters shows a new mix of known things, so there only a new part counts.
         choices = self._new(_choices(answer.url)) if address.is_mix else []
         is_remix = address.is_mix and not choices
-        gist, pictures = self._new([sketch.gist]), self._new(_pictures(outline))
-        parts = self._new([*sketch.passages, *_title_words(answer.url, outline)])
-        new = [*choices, *gist, *pictures, *parts]
+        gist = self._new([sketch.gist])
+        parts = self._new(sketch.passages) or self._new(_title_words(answer.url, outline))
         if parts or (gist and not is_remix):
-            return Harvest(answer.url, Gain.TEXT, checksums=new)
+            return Harvest(answer.url, Gain.TEXT, checksums=choices + gist + parts)
+        pictures = self._new(_pictures(outline))
+        new = choices + gist + pictures
         promises = {self._promise(link, address) for link in new_links}
         if best := next((gain for gain in (Gain.PAGES, Gain.LISTS) if gain in promises), None):
             return Harvest(answer.url, best, checksums=new)
