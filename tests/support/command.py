@@ -16,7 +16,6 @@ IMPATIENT = {"network.outage.PATIENCE": 1}
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
-needs_more_loopback = pytest.mark.skipif(sys.platform != "linux", reason="needs 127.0.0.2")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 
 
