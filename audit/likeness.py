@@ -24,7 +24,8 @@ _CHARACTERS_OF_A_SITE = 75_000_000
 _CHARACTERS_OF_A_PAGE = 1000, 100_000
 _LOOKUPS_OF_A_SITE = 100_000_000
 _LOOKUPS_OF_A_PAGE = 2000, 20_000
-_ONE_SIDED = 0.3  # how much a term counts that the other site never uses
+_ONE_SIDED = 0.5  # how much a term counts that the other site never uses
+_WORTH_COMPARING = 0.15  # of the best candidate's score
 _PAGES_AT_ONCE = 500
 _TERM_BITS = 21
 
@@ -132,18 +133,19 @@ def candidates(old: Vectors, new: Vectors, wanted: Iterable[int]) -> Candidates:
 
 def _weigh(old: Vectors, new: Vectors) -> Array:
     """Weigh terms by rarity, and give each aspect of a page the length 1. Returns how many new pages have each term."""
-    in_old, in_new = np.zeros((2, len(Aspect) << _TERM_BITS), np.int32)
-    np.add.at(in_old, old.terms, np.int32(1))
-    np.add.at(in_new, new.terms, np.int32(1))
+    counts = np.zeros((len(Aspect) << _TERM_BITS, 2), np.int32)  # side by side, to be fetched together
+    for side, vectors in enumerate((old, new)):
+        np.add.at(counts[:, side], vectors.terms, np.int32(1))
     pages = len(old.starts) + len(new.starts)
-    for vectors, in_other in ((old, in_new), (new, in_old)):
+    for vectors, other in ((old, 1), (new, 0)):
         for owners, span in vectors.batches():
             terms = vectors.terms[span]
-            values = vectors.values[span] * np.log(pages / (in_old[terms] + in_new[terms]))
-            values[in_other[terms] == 0] *= _ONE_SIDED
+            holders = np.take(counts, terms, axis=0)
+            values = vectors.values[span] * np.log(pages / (holders[:, 0] + holders[:, 1]), dtype=np.float32)
+            values[holders[:, other] == 0] *= _ONE_SIDED
             groups = (owners - owners[:1]) * len(Aspect) + (terms >> _TERM_BITS)
             vectors.values[span] = values / np.sqrt(np.bincount(groups, values**2))[groups]
-    return in_new
+    return counts[:, 1]
 
 
 class _Index:
@@ -172,7 +174,7 @@ class _Index:
         pages = self._pages[places]
         self._slots[pages] = np.arange(len(pages))  # one of its places stands for each page
         scores = np.bincount(self._slots[pages], self._values[places] * np.repeat(worth[order], sizes))
-        best = np.flatnonzero(scores)
+        best = np.flatnonzero(scores > _WORTH_COMPARING * scores.max(initial=0))
         if len(best) > CANDIDATES:
             best = best[np.argpartition(scores[best], -CANDIDATES)[-CANDIDATES:]]
         return np.sort(pages[best])

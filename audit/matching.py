@@ -13,10 +13,14 @@ _TAKEN = 1.5  # off a page that has its predecessor already
 _RIVALRY = 0.2  # of the best score that another old page has with it
 _NEIGHBOURS = 4.0  # at most, for a folder that the others of the old folder went to
 _NO_SUCCESSOR = 3.0
-_SURE = 0.88
+_SURE = 0.88  # of the odds of all candidates, and of having no successor
 _FITS, _FITS_THE_HOME_PAGE = 2.0, 7.0  # by likeness alone
+# These are cosines.
+_SAYS_ALIKE, _NAME_FITS = 0.08, 0.65
+_ALIKE, _THE_SAME = 0.25, 0.95
+
+_MOST_NEIGHBOURS = 0.7
 _ALTERNATIVES = 3
-_ALIKE, _THE_SAME, _MOST_NEIGHBOURS = 0.25, 0.95, 0.7
 _CALLED = {
     Aspect.TEXT: "text",
     Aspect.NAME: "name",
@@ -44,12 +48,17 @@ def guesses(
     chances = odds.max(1) / (odds.sum(1) + np.exp(_NO_SUCCESSOR))
     # A home page has a little of everything, and search engines take a redirect to it for a 404.
     fits = likeness >= np.where(pages == home, _FITS_THE_HOME_PAGE, _FITS)
+    # One word of a title shows in four aspects, and is no reason by itself.
+    says_alike = found.cosines[..., [Aspect.TEXT, Aspect.DESCRIPTION]].max(2) >= _SAYS_ALIKE
+    name = found.cosines[..., [Aspect.NAME, Aspect.SPELLING]].max(2)
+    fits &= says_alike | (name >= _NAME_FITS)
+    is_backed = says_alike | (name >= _THE_SAME)
     for page, order in enumerate(np.argsort(-scores, axis=1, kind="stable")):
         fitting = order[fits[page, order]]
         if not len(fitting):
             yield Guess([], False, "no page is like it")
             continue
-        is_sure = bool(chances[page] >= _SURE and fitting[0] == order[0])
+        is_sure = bool(chances[page] >= _SURE and fitting[0] == order[0] and is_backed[page, order[0]])
         why = _why(found.cosines[page, fitting[0]].tolist(), company[page, fitting[0]] > _MOST_NEIGHBOURS)
         yield Guess(pages[page, fitting[: 1 if is_sure else 1 + _ALTERNATIVES]].tolist(), is_sure, why)
 

@@ -182,7 +182,8 @@ class Move:
             yield from self._compare(*described, known, max(len(pages), len(spellings)))
         new_files = _grouped((address for address in self._targets if not address.page), _kind)
         for kind, old_files in _grouped((address for address in own if not address.page), _kind).items():
-            yield from self._compare_files(old_files, new_files.get(kind, []), known)
+            if any(file.number not in known for file in old_files):
+                yield from self._compare_files(old_files, new_files.get(kind, []), known)
 
     def _compare(
         self, old: Described, new: Described, known: dict[int, Proposal], size: int

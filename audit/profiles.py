@@ -47,8 +47,9 @@ def bare_path(url: str) -> str:
 def profiles(crawl: Crawl, pages: list[Address]) -> Iterator[tuple[Address, Profile]]:
     """Of these HTML pages, in the order of their records."""
     originals = {page.page.digest or page.url: page for page in pages if page.page}  # copies make no template
-    sample = list(originals.values())[:: len(originals) // _SAMPLE + 1]
-    least = min(_PAGES_OF_A_TEMPLATE, max(3, len(sample) // 2))
+    step = len(originals) // _SAMPLE + 1
+    sample = list(originals.values())[::step]
+    least = max(3, min(_PAGES_OF_A_TEMPLATE // step, len(sample) // 2))
     outlines = [page.page for page in sample if page.page]
     brands = _repeated(([*_TITLE_PARTS.split(page.title), page.h1, page.description] for page in outlines), least)
     template = _repeated((words.lines() for _, words in _with_words(crawl, sample)), least)

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from pathlib import Path
+from unicodedata import normalize
 
 from domain import Scope, authority
 from model.errors import UsageError
@@ -15,6 +16,9 @@ log = logging.getLogger("sitetrail")
 _SAMPLE = 1000
 _SHOWN = 3
 _GLUED = re.compile(r"""[,;|\t"](\s*"?(https?://|/|[\d.,% ]*$)|\s)|^[^/]*[,;|\t]""")  # more than one cell
+_END_OF_A_URL = re.compile(r"(?!https?:|/)(_\S*|\S*(/|\.[a-z]\w{2,3}|=\S*))")
+_BULLET = re.compile(r"^([-*•]|\d+[.)])\s+")
+_SITEMAP = re.compile(rb"\x1f\x8b|\W*<(\?xml|urlset|sitemapindex|rss|feed)")
 
 
 def read_urls(path: Path, scope: Scope) -> list[str]:
@@ -38,26 +42,60 @@ def read_urls(path: Path, scope: Scope) -> list[str]:
 
 
 def _cells(path: Path, scope: Scope) -> list[tuple[int, str]]:
-    """The column with the most URLs of the site, or the whole lines if they are a plain list."""
+    """A sitemap's pages, the column with the most URLs of the site, or the whole lines if they are a plain list."""
+    if _is_sitemap(path):
+        return list(enumerate(_sitemap_pages(path), 1))
+    rows = sheets.read_rows(path, lambda rows: (_best_column(rows, scope)[:2], _regularity(rows)))
+    column = -_best_column(rows, scope)[2]
+    if column == 0 and not _is_table(path, rows, scope):
+        return [(number, normalize("NFC", _BULLET.sub("", line))) for number, line in files.read_lines(path)]
+    return [(number, cells[column]) for number, cells in rows if len(cells) > column and cells[column]]
 
-    def best_column(rows: sheets.Rows) -> tuple[int, int]:
-        counts = Counter(
-            column
-            for _, cells in rows[:_SAMPLE]
-            for column, cell in enumerate(cells)
-            if (url := lists.parse(cell, scope)) and url in scope and not _GLUED.search(cell)
-        )
-        return max(((hits, -column) for column, hits in counts.items()), default=(0, 0))
 
-    rows = sheets.read_rows(path, lambda rows: best_column(rows)[0])
-    if (rows and rows[0][1][0].startswith("<?xml")) or any("<loc>" in cells[0] for _, cells in rows[:10]):
-        from network.sitemap_formats import parse
+def _is_sitemap(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_SITEMAP.match(file.read(_SAMPLE).replace(b"\0", b"")))
 
-        return list(enumerate(parse([path.read_bytes()]).pages, 1))
-    lines = list(files.read_lines(path))
-    hits, column = best_column(rows)
-    widths = {len(cells) for _, cells in rows if len(cells) > -column and lists.parse(cells[-column], scope)}
-    # An address may hold a comma. In a table, every row has one.
-    if column == 0 and (1 in widths or best_column([(n, [line]) for n, line in lines])[0] >= hits):
-        return lines
-    return [(number, cells[-column]) for number, cells in rows if len(cells) > -column and cells[-column]]
+
+def _sitemap_pages(path: Path) -> list[str]:
+    from network.sitemap_formats import parse
+
+    with path.open("rb") as file:
+        sitemap = parse(iter(lambda: file.read(files.BUFFER), b""))
+    if sitemap.error:
+        raise UsageError(f"{path} cannot be read as a sitemap: {sitemap.error}")
+    if sitemap.sitemaps:
+        raise UsageError(f"{path} lists other sitemaps: give its URL to --sitemap")
+    return sitemap.pages
+
+
+def _best_column(rows: sheets.Rows, scope: Scope) -> tuple[int, int, int]:
+    """Its URLs of the site, those of any site, and its place, negated so that the first is the greatest."""
+    own, every = Counter[int](), Counter[int]()
+    for _, cells in rows[:_SAMPLE]:
+        for column, cell in enumerate(cells):
+            if not _GLUED.search(cell) and (url := lists.parse(cell, scope)):
+                own[column] += scope.as_real(url) in scope
+                every[column] += 1
+    return max(((own[column], hits, -column) for column, hits in every.items()), default=(0, 0, 0))
+
+
+def _regularity(rows: sheets.Rows) -> tuple[int, int]:
+    """How many rows have the commonest number of cells, and that number."""
+    widths = Counter(len(cells) for _, cells in rows[:_SAMPLE] if len(cells) > 1)
+    return max(((number, width) for width, number in widths.items()), default=(0, 0))
+
+
+def _is_table(path: Path, rows: sheets.Rows, scope: Scope) -> bool:
+    """An address may hold a separator. A table has one in its header, or in every row and not within an address."""
+    sample = [cells for _, cells in rows[:_SAMPLE] if not cells[0].startswith("#")]
+    listed = [cells for cells in sample if lists.parse(cells[0], scope)]
+    if not listed:
+        return False
+    if (first := sample.index(listed[0])) and len(sample[first - 1]) > 1:
+        return True
+    if any(len(cells) == 1 for cells in listed) or all(_END_OF_A_URL.fullmatch(cells[-1]) for cells in listed):
+        return False
+    if any(cells[1] for cells in listed):
+        log.warning(f"{path} is read as a table without a header, whose first URL is {lists.one_line(listed[0][0])}")
+    return True

@@ -3,6 +3,8 @@
 import csv
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+from unicodedata import normalize
 
 from model.errors import UsageError
 from model.settings import MEGABYTE
@@ -13,7 +15,7 @@ _MOST_BYTES = 200 * MEGABYTE
 _ZIP = b"PK\3\4"
 
 
-def read_rows(path: Path, merit: Callable[[Rows], float]) -> Rows:
+def read_rows(path: Path, merit: Callable[[Rows], Any]) -> Rows:
     """The rows that are not empty, under the separator that gives what `merit` likes best."""
     if files.size(path) > _MOST_BYTES:
         raise UsageError(f"{path} is larger than {_MOST_BYTES // MEGABYTE} MB")
@@ -21,7 +23,7 @@ def read_rows(path: Path, merit: Callable[[Rows], float]) -> Rows:
         if raw.read(len(_ZIP)) == _ZIP:
             raise UsageError(f"{path} is a workbook: save its sheet as CSV")
     with files.open_text(path) as file:
-        lines = file.readlines()
+        lines = [normalize("NFC", line) for line in file]  # a name pasted on macOS may have its accents apart
     separators = [mark for mark in ",;\t|" if any(mark in line for line in lines)] or [","]
     try:
         return max((_rows(lines, separator) for separator in separators), key=merit)

@@ -161,6 +161,13 @@ def test_a_template_makes_no_two_pages_alike(tmp_path):
     assert targets["/Apples/"] == ("/1/", "sure") and targets["/Dates/"] == ("", "none")
 
 
+def test_one_word_of_a_title_is_no_match_but_the_whole_title_is(tmp_path):
+    build(tmp_path, "old", {"/1/": page("Storing apples in winter", "cellar"), "/2/": page("Opening hours", "door")})
+    build(tmp_path, "new", {"/a/": page("Selling apples online", "shop"), "/b/": page("Opening hours", "visit")})
+    targets = migrate(tmp_path).targets
+    assert (targets["/1/"], targets["/2/"]) == (("", "none"), ("/b/", "sure"))
+
+
 def test_neighbours_move_together_and_text_needs_no_spaces(tmp_path):
     shops = {"north": ("Apples", "Bananas", "Cherries", "Figs"), "south": ("Kiwis", "Lemons", "Mangoes", "Figs")}
     tea = "<p>绿茶是中国的主要茶类之一，未经发酵，保留了鲜叶的天然物质"

@@ -124,6 +124,13 @@ def test_a_map_of_paths_needs_a_server(tmp_path):
     assert "--from" in run("verify", "map.csv", cwd=tmp_path, code=2).said
 
 
+def test_the_address_guard_holds(serve, tmp_path):
+    site = serve({"/a": PAGE})
+    (tmp_path / "map.csv").write_text(f"Old_URL,New_URL\n{site.url}a,/a\n")
+    assert "--public-only refuses it" in run("verify", "map.csv", "--public-only", cwd=tmp_path, code=3).said
+    assert site.requests == []
+
+
 def test_the_pace_holds(serve, verify):
     site = serve({"/a": moved("/new"), "/b": moved("/new"), "/new": PAGE})
     verify(site.origin, {"/a": "/new", "/b": "/new"}, "-w", 1, "--delay", 0.1)
