@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import re
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -30,6 +31,8 @@ _FRAMING = {"content-length", "content-encoding", "transfer-encoding"}  # a body
 _NO_ANSWER = ("304", "206")
 _DAMAGE = (ArchiveLoadFailed, StatusAndHeadersParserException, zlib.error, EOFError, ValueError, AttributeError)
 _PIECE = 1 << 16
+# The time or a random number, which a script adds to get past caches, and so is never the same again.
+_CACHE_BUSTER = re.compile(r"(?i)(?<=[?&])(?:(_|cb|nocache|rand)=\d{13}|(\w{1,7})=0\.\d{15,})(?=[& ]|$)")
 
 
 class Place(NamedTuple):
@@ -85,10 +88,12 @@ class Archive:
         self._path, self._places = path, index(path)
         for key, place in list(self._places.items()):  # another tool may have kept a session id or a tracking tag
             self._places.setdefault(scope.clean(key), place)
+            self._places.setdefault(_without_cache_buster(key), place)
 
     @contextmanager
     def open(self, request: Request) -> Iterator[Reply]:
-        place = self._places.get(key_of(request.url, request.body))
+        key = key_of(request.url, request.body)
+        place = self._places.get(key) or self._places.get(_without_cache_buster(key))
         if place is None:
             raise NotArchived
         try:
@@ -102,6 +107,10 @@ class Archive:
                 yield Reply(request.url, status, fields, read)
         except (*_DAMAGE, StopIteration):
             raise Fault(Status.CONNECTION_ERROR, "its record in the archive is damaged") from None
+
+
+def _without_cache_buster(key: str) -> str:
+    return _CACHE_BUSTER.sub(r"\1\2=*", key) if "?" in key else key
 
 
 def _refuse(_size: int) -> bytes:

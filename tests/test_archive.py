@@ -4,6 +4,7 @@ import gzip
 import io
 import tracemalloc
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -133,6 +134,16 @@ def test_another_tools_records(archive, is_compressed):
         body_of(theirs, "/e")
 
 
+def test_a_scripts_cache_buster_need_not_match_but_its_data_must(archive):
+    queries = "id=1&_=1700000000001", "r=0.1234567890123456", "since=1700000000001", "lat=0.12345678"
+    theirs = archive(*(record(f"/a?{query}", query.encode()) for query in queries))
+    assert body_of(theirs, "/a?id=1&_=1700000000002") == queries[0].encode()
+    assert body_of(theirs, "/a?r=0.6543210987654321") == queries[1].encode()
+    for query in ("id=2&_=1700000000001", "since=1700000000002", "lat=0.87654321"):
+        with pytest.raises(NotArchived):
+            body_of(theirs, f"/a?{query}")
+
+
 def test_a_file_of_another_kind_is_refused(archive):
     with pytest.raises(UsageError, match="not a WARC file"):
         archive(gzip.compress(b"<html>\n<p>A page"))
@@ -147,6 +158,17 @@ def test_bodies_stay_on_disk(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(places) == 40 and peak < 1 << 20
+
+
+@given(st.booleans(), st.floats(0, 1, exclude_max=True), st.binary(min_size=1, max_size=4))
+def test_damage_anywhere_spares_the_records_before_it(tmp_path_factory, is_compressed, share, noise):
+    first, second = (record(path, b"Body", is_compressed=is_compressed) for path in ("/a", "/b"))
+    at, path = int(share * len(second)), tmp_path_factory.getbasetemp() / ARCHIVE
+    path.write_bytes(first + second[:at] + noise + second[at + len(noise) :])
+    theirs = Archive(path, Scope(Settings(seed=ORIGIN + "/")))
+    assert body_of(theirs, "/a") == b"Body"
+    with suppress(Fault, NotArchived):  # and nothing else is raised
+        body_of(theirs, "/b")
 
 
 BODIES = st.one_of(st.binary(max_size=30), st.just(b"\r\n\r\nWARC/1.0\r\n"))

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.build import ORIGIN, Build
 from support.command import posix_only
-from support.reading import COMMONMARK
+from support.reading import COMMONMARK, PROSE
 from support.site import links, urlset
 
 from network.build_folder import BuildFolder, parse_redirects
@@ -139,6 +139,11 @@ def test_the_404_page_is_not_broken_but_its_links_count(build, folder):
     page = f'<title>Page not found</title><link rel=canonical href="{ORIGIN}/404/">{links("/", "/search")}'
     build({"index.html": "Home", "404.html": page}).check(folder, code=1)
     assert folder.broken == [("/search", "404", "/404.html")]
+
+
+def test_a_404_page_with_a_base_may_link_to_its_own_heading(build, folder):
+    build({"index.html": PROSE, "404.html": "<base href=/><h1 id=lost><a href=#lost>Not found</a></h1>"}).check(folder)
+    assert folder.broken == []
 
 
 def test_a_build_without_a_home_page_fails_the_check(build, folder):

@@ -83,7 +83,7 @@ DECOYS = st.sampled_from(["", "/* url(no) ' */", 'content:"url(no);}";', r"conte
 @given(st.lists(st.tuples(DECOYS, NAMES, st.booleans()), max_size=5))
 def test_css_gives_back_the_addresses_that_were_written(rules):
     def spelled(name, is_quoted):
-        return f'"{serialize_string_value(name)}"' if is_quoted or serialize_url(name) != name else serialize_url(name)
+        return f'"{serialize_string_value(name)}"' if is_quoted else serialize_url(name)
 
     sheet = "".join(f"a{{{decoy}b:url({spelled(name, is_quoted)})}}" for decoy, name, is_quoted in rules)
     assert [href for href, _ in css_references(sheet)] == [name for _, name, _ in rules]
