@@ -17,13 +17,14 @@ from network.client import Client, Fetch
 from network.cookies import Crumb
 from network.devtools import BrowserError
 from network.relay import Relay, Resource
-from network.rendering import Built, Rendering
+from network.rendering import Built, Late, Rendering
 from network.tab import Tab
 from network.traffic import Traffic
 
 _TABS_FOR_A_CORE = 2  # one builds while the other waits for the network
 _MOST_TABS = 16
 _PAGES_FOR_A_TAB = 200  # its process grows
+_MOST_CRASHES = 4  # for one page; they are seldom its own doing
 _HTML = "text/html; charset=utf-8"
 
 
@@ -62,28 +63,31 @@ class Browser:
         return page
 
     def _build(self, url: str, document: Resource, cookies: list[Crumb]) -> Built:
-        faults: list[Fault] = []
+        timeouts = crashes = 0
         with self._slots:
-            # A crash is seldom this page's doing, and so is worth one try more.
-            while len(faults) <= self._settings.retries + any(f.status != Status.TIMEOUT for f in faults):
+            while timeouts <= self._settings.retries and crashes < _MOST_CRASHES:
                 try:
                     return self._try(url, document, cookies)
-                except _WorthAnotherTry as failure:
-                    faults.append(failure.fault)
+                except Late as late:
+                    fault, timeouts = Fault(Status.TIMEOUT, str(late)), timeouts + 1
                 except (BrowserError, TimeoutError) as error:
-                    faults.append(Fault(Status.CONNECTION_ERROR, f"the browser failed: {error or 'no answer'}"))
-        raise faults[-1]
+                    fault = Fault(Status.CONNECTION_ERROR, f"the browser failed: {str(error) or 'no answer'}")
+                    crashes += 1
+                    self._close_spare_tabs()  # they may have died with it
+        raise fault
+
+    def _close_spare_tabs(self) -> None:
+        with self._starting:
+            while self._spare:
+                self._spare.pop()[0].close()
 
     def _try(self, url: str, document: Resource, cookies: list[Crumb]) -> Built:
         tab, pages = self._take_tab()
         traffic = Traffic(tab, self._relay, self._client, self._tabs)
-        rendering = Rendering(tab, traffic, self._client)
         try:
-            built = rendering.build(url, document, cookies)
-        except BaseException as error:
+            built = Rendering(tab, traffic, self._client).build(url, document, cookies)
+        except BaseException:
             tab.close()
-            if isinstance(error, TimeoutError):
-                raise _WorthAnotherTry(rendering.late()) from None
             raise
         finally:
             traffic.end()
@@ -109,11 +113,6 @@ class Browser:
         except (BrowserError, TimeoutError):  # a browser that cannot open a tab is of no more use
             running.close()
             raise
-
-
-class _WorthAnotherTry(Exception):
-    def __init__(self, fault: Fault) -> None:
-        self.fault = fault
 
 
 def _document(download: Download) -> Resource:

@@ -81,14 +81,15 @@ class Chromium:
         raise CannotGoOn(f"--render needs Chromium, and {program()} does not start")
 
     def close(self) -> None:
-        """It has nothing to save."""
-        with suppress(OSError):
+        self.devtools.send("Browser.close")
+        try:
+            self._process.wait(_SECONDS_TO_END)
+        except subprocess.TimeoutExpired:
             if sys.platform == "win32":
                 self._process.kill()
             else:
                 os.killpg(self._process.pid, signal.SIGKILL)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_SECONDS_TO_END)
+            self._process.wait()
         shutil.rmtree(self._profile, ignore_errors=True)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from domain import authority, target, web_url
 from model.calls import is_acting_call
 from model.errors import Abandoned
-from model.outcomes import Objection, Reason, Source
+from model.outcomes import UNREACHABLE, Objection, Reason, Source
 from model.schema import Answer
 from model.settings import MEGABYTE, StandIn
 from network.client import Client, Fetch
@@ -20,6 +20,7 @@ _OURS_TO_SEND = {"User-Agent", "Accept-Encoding", "Content-Length", "Host", "If-
 _NOT_PASSED_ON = {"content-encoding", "content-length", "transfer-encoding", "connection", "location"}
 _KEPT_BYTES, _BYTES_OF_AN_ENTRY = 32 * MEGABYTE, 2000
 _FOR_ONE_USE = re.compile(r"no-store|private")
+_WAITS_FOR_NEWS = re.compile(r"(?i)/(poll|polling|updates|stream|listen|live|wait|notifications)/?$")
 _LASTS = re.compile(r"max-age=0*[1-9]|immutable")
 
 
@@ -65,7 +66,21 @@ class Relay:
         self._loading: dict[object, threading.Lock] = {}
         self._kept: dict[object, Outcome] = {}  # the least recently used comes first
         self._kept_bytes = 0
-        self.silent_hosts: set[str] = set()  # others', which have kept a page waiting and not answered since
+        self._has_answered: dict[str, bool] = {}  # of each source that has been asked
+
+    def is_dead(self, url: str) -> bool:
+        """Whether a source that pages may do without has failed, and has never answered."""
+        return self._has_answered.get(self.optional_source(url)) is False
+
+    def note_silence(self, url: str) -> None:
+        if source := self.optional_source(url):
+            self._has_answered.setdefault(source, False)
+
+    def optional_source(self, url: str) -> str:
+        """Another host may be a tracker, and an address that waits for news need never answer. Empty for the rest."""
+        if self._scope.as_real(url) not in self._scope:
+            return authority(url)
+        return path if _WAITS_FOR_NEWS.search(path := url.partition("?")[0]) else ""
 
     def load(self, call: Call, is_wanted: Callable[[], bool], *, is_repeat: bool) -> Outcome:
         """One hop. What a page asks for a second time, it wants anew. Only `Abandoned` is raised."""
@@ -112,12 +127,15 @@ class Relay:
         fetch = Fetch(Source.SCRIPT, lambda reply: self._read(reply, call), headers=lambda _: headers, is_relayed=True)
         fetch.method, fetch.data, fetch.is_trial = call.method, call.body, is_preflight
         fetch.objection = Objection.ACTS if acts else None
+        fetch.retries = 0 if self.is_dead(call.url) else None
         with self._turns.setdefault(authority(url), threading.Semaphore(self._settings.workers)):
             if not is_wanted():
                 raise Abandoned
             self._client.follow(url, fetch)
-        if fetch.result:
-            self.silent_hosts.discard(authority(url))
+        if fetch.last.status in UNREACHABLE:
+            self.note_silence(call.url)
+        elif fetch.result and (source := self.optional_source(call.url)):
+            self._has_answered[source] = True
         return Outcome(fetch.last, fetch.result)
 
     def _read(self, reply: Reply, call: Call) -> Resource:

@@ -12,26 +12,26 @@ from msgspec import json
 
 from domain import identity, web_url, without_route
 from model.errors import Abandoned
-from model.outcomes import Fault, Status
 from model.schema import Miss
 from network.client import Client
 from network.cookies import Crumb
 from network.devtools import BrowserError, Message
 from network.relay import Resource
 from network.tab import Tab
-from network.traffic import Arrival, Traffic, fulfil
+from network.traffic import EVENTS, Arrival, Traffic, fulfil
 
-_OF_REQUESTS = {
-    f"Network.{name}" for name in ("requestWillBeSent", "responseReceived", "loadingFinished", "loadingFailed")
-}
 _BY_A_SCRIPT = ("scriptInitiated", "anchorClick", "formSubmissionGet", "reload")
-_WHEN_IT_IS_FREE = "new Promise(done => setTimeout(done))"
+_WHEN_IT_IS_FREE = "new Promise(done => setTimeout(() => setTimeout(done)))"
 
 
 class Built(NamedTuple):
     html: str
     misses: list[Miss]
     is_cut: bool
+
+
+class Late(Exception):
+    """The page was not built in time."""
 
 
 class _Leaving(Exception):
@@ -47,7 +47,7 @@ class Rendering:
         self._url = ""
 
     def build(self, url: str, document: Resource, cookies: list[Crumb]) -> Built:
-        """Raises `TimeoutError`, `BrowserError` or `Fault`."""
+        """Raises `Late`, `BrowserError` or `Fault`."""
         self._url, self._document = url, document
         for crumb in cookies:
             self._reply_to(self._tab.ask("Network.setCookie", **{k: v for k, v in crumb._asdict().items() if v != ""}))
@@ -124,7 +124,8 @@ class Rendering:
         if self._stopping.is_set():
             raise Abandoned
         if time.monotonic() > deadline:
-            raise TimeoutError
+            waiting = f", with {traffic.pending[:200]} still loading" if traffic.pending else ""
+            raise Late(f"not rendered in {self._timeout:g} s{waiting}")
         try:
             message: Message | Arrival = self._tab.receive(min(deadline, traffic.next_give_up))
         except TimeoutError:
@@ -133,8 +134,8 @@ class Rendering:
         if isinstance(message, Arrival):
             traffic.deliver(message)
             return Message()
-        if message.method in _OF_REQUESTS:
-            traffic.observe(message.method, message.content)
+        if message.method in EVENTS:
+            traffic.observe(message)
         elif message.method == "Fetch.requestPaused":
             self._answer(message.content)
         elif message.method == "Page.frameRequestedNavigation":
@@ -157,7 +158,3 @@ class Rendering:
             self._document = None
         else:
             fulfil(self._tab, paused["requestId"], Resource(204, []))
-
-    def late(self) -> Fault:
-        waiting = f", with {url[:200]} still loading" if (url := self._traffic.pending) else ""
-        return Fault(Status.TIMEOUT, f"not rendered in {self._timeout:g} s{waiting}")

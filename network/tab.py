@@ -11,6 +11,12 @@ from network.devtools import BrowserError, DevTools, Inbox, Message, next_messag
 
 _SCRIPTS = ("clock", "pending", "stand_ins", "frames", "scrolling", "snapshot", "watcher")
 _SCREEN = {"width": 1280, "height": 1200, "screenWidth": 1280, "screenHeight": 1200, "deviceScaleFactor": 1}
+_NO_BODIES = {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0}
+# A request whose body nobody reads is never reported as finished.
+_READS_EVERY_BODY = """{
+  const original = fetch;
+  fetch = (...call) => original(...call).then((reply) => (reply.clone().arrayBuffer().catch(() => {}), reply));
+}"""
 _SECONDS_TO_WIPE = 10
 _ENDS = ("Inspector.detached", "Inspector.targetCrashed")
 
@@ -40,12 +46,12 @@ class Tab:
         devtools.send("Browser.setDownloadBehavior", behavior="deny", **self._context)
         self.send("Inspector.enable")
         self.send("Page.enable")
-        self.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=0)
+        self.send("Network.enable", **_NO_BODIES)
         self.send("Emulation.setUserAgentOverride", userAgent=user_agent)
         self.send("Emulation.setFocusEmulationEnabled", enabled=True)
         self.send("Emulation.setDeviceMetricsOverride", **_SCREEN, mobile=False, dontSetVisibleSize=True)
         workers = [{"type": "worker"}]
-        self.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=False, flatten=True, filter=workers)
+        self.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True, filter=workers)
         devtools.call("Fetch.enable", self._session)
         devtools.call("Page.addScriptToEvaluateOnNewDocument", self._session, source=_watcher())
 
@@ -60,15 +66,23 @@ class Tab:
         """The next thing in the inbox. Raises `TimeoutError` or `BrowserError`."""
         message = next_message(self.inbox, deadline)
         method = message.method if isinstance(message, Message) else ""
-        if method in _ENDS:
+        if method in _ENDS and message.session_id in ("", self._session):
             raise BrowserError("it has crashed")
         if method == "Page.javascriptDialogOpening":
             self.send("Page.handleJavaScriptDialog", accept=message.content["type"] == "beforeunload")
         elif method == "Target.attachedToTarget":
-            self.workers.add(message.content["sessionId"])
+            self._watch_worker(message.content["sessionId"])
         elif method == "Target.detachedFromTarget":
-            self.workers.discard(message.content["sessionId"])
+            self.workers.discard(worker := message.content["sessionId"])
+            self.devtools.inboxes.pop(worker, None)
         return message
+
+    def _watch_worker(self, worker: str) -> None:
+        self.workers.add(worker)
+        self.devtools.inboxes[worker] = self.inbox
+        self.devtools.send("Network.enable", worker, **_NO_BODIES)
+        self.devtools.send("Runtime.evaluate", worker, expression=_READS_EVERY_BODY)
+        self.devtools.send("Runtime.runIfWaitingForDebugger", worker)
 
     def refuse(self, request: str) -> None:
         self.send("Fetch.failRequest", requestId=request, errorReason="BlockedByClient")
@@ -100,6 +114,7 @@ class Tab:
                     self.refuse(message.content["requestId"])
 
     def close(self) -> None:
-        self.devtools.inboxes.pop(self._session, None)
+        for session in (self._session, *self.workers):
+            self.devtools.inboxes.pop(session, None)
         self.devtools.send("Target.closeTarget", targetId=self.frame)
         self.devtools.send("Target.disposeBrowserContext", **self._context)

@@ -6,21 +6,28 @@ import time
 from base64 import b64encode
 from collections import Counter
 from http.client import responses
+from itertools import chain
 from typing import Any, NamedTuple
 
-from domain import authority, target, web_url
+from domain import target, web_url
 from model.outcomes import PASSING_FAULTS, Fault, Status
 from model.schema import Answer, Miss
 from network.client import Client
+from network.devtools import Message
 from network.relay import Call, Outcome, Relay, Resource
 from network.tab import Tab
 
+EVENTS = {
+    *("Network.requestWillBeSent", "Network.responseReceived", "Network.loadingFinished", "Network.loadingFailed"),
+    *("Target.attachedToTarget", "Target.detachedFromTarget"),
+}
 _AWAITED = {"Script", "Stylesheet", "XHR", "Fetch"}
 _NEEDLESS = {"Image", "Media", "Font", "Ping", "Manifest", "TextTrack", "CSPViolationReport", "Prefetch"}
 _CHANNEL = re.compile(r"(?i)long[-_]?poll|/(socket\.io|sockjs[\w-]*|cometd|signalr|message-bus|__webpack_hmr)(/|\?|$)")
 _MOST_REPEATS, _MOST_ROUNDS = 10, 60  # between two turns of the wheel: of one request, and of one after another
-_SHARE_FOR_OTHER_HOSTS = 1 / 3  # of --timeout
-_SECONDS_FOR_A_SILENT_HOST = 1
+_SHARE_FOR_THE_OPTIONAL = 0.8  # of --timeout
+_SECONDS_FOR_THE_DEAD = 1
+_SECONDS_FOR_A_WORKER = 2  # to start, once it has its script
 _MOST_MISSES = 20
 
 
@@ -31,8 +38,15 @@ class Arrival(NamedTuple):
     outcome: Outcome | Exception
 
 
+class _Awaited(NamedTuple):
+    url: str
+    worker: str  # the session of the one that wants it, if not the page
+
+
 class _Flight(NamedTuple):
     call: Call
+    name: str  # under which the page reports it
+    patience: float
     give_up_at: float
 
 
@@ -42,12 +56,14 @@ class Traffic:
         self._tab, self._relay, self._client, self._rivals = tab, relay, client, rivals
         self._flights: dict[str, _Flight] = {}  # that we have yet to answer
         # The page reports these itself, in order with its replies, and so none can be on its way unseen.
-        self._awaited: dict[str, str] = {}
+        self._awaited: dict[str, _Awaited] = {}
+        self._starting: dict[str, float] = {}  # workers, and until when: one that is ended early is never heard of
+        self._worker_scripts: set[str] = set()
         self._held: set[str] = set()
         self._answered: Counter[tuple[str, bytes | None]] = Counter()
-        self._rounds = 0
+        self._rounds, self._has_given_up = 0, False
         self.started = 0
-        self.seconds_owed = 0.0  # for which the pace of a host may keep its requests waiting
+        self.seconds_owed = 0.0  # that are not the page's fault, such as those of a host's pace
         self.misses: dict[str, Miss] = {}
         self.fault: Fault | None = None  # may be why the page has nothing to show
         self.is_cut = False
@@ -55,13 +71,13 @@ class Traffic:
     @property
     def pending(self) -> str | None:
         """The URL of a request that the page is still waiting for."""
-        return next((flight.call.url for flight in self._flights.values()), None) or next(
-            iter(self._awaited.values()), None
-        )
+        flying = (flight.call.url for flight in self._flights.values())
+        awaited = (one.url for one in self._awaited.values())
+        return next(chain(flying, awaited), "a worker" if self._starting else None)
 
     @property
     def next_give_up(self) -> float:
-        return min((flight.give_up_at for flight in self._flights.values()), default=float("inf"))
+        return min([float("inf"), *self._starting.values(), *(flight.give_up_at for flight in self._flights.values())])
 
     def start_over(self) -> None:
         """The page has been scrolled, which is a reason to ask for more."""
@@ -71,25 +87,42 @@ class Traffic:
         self._flights.clear()
         self._awaited.clear()
 
-    def observe(self, method: str, event: dict[str, Any]) -> None:
-        request = event["requestId"]
+    def observe(self, message: Message) -> None:
+        """Take one of the `EVENTS`."""
+        method, event = message.method, message.content
+        worker = message.session_id if message.session_id in self._tab.workers else ""
         if method == "Network.requestWillBeSent":
-            is_the_pages = event["loaderId"] and event.get("frameId") == self._tab.frame  # a worker's ends elsewhere
-            if is_the_pages and event.get("type") in _AWAITED and request not in self._held:
-                self._awaited[request] = event["request"]["url"]
+            is_of_a_frame = not worker and event.get("frameId") != self._tab.frame
+            if not (worker or event["loaderId"]):
+                self._worker_scripts.add(event["requestId"])
+                self._starting[event["requestId"]] = time.monotonic() + _SECONDS_FOR_A_WORKER
                 self.started += 1
-        elif method != "Network.responseReceived" or event["type"] == "Fetch":  # whose body the page may never read
-            self._awaited.pop(request, None)
+            elif event.get("type") in _AWAITED and not is_of_a_frame and event["requestId"] not in self._held:
+                self._awaited[event["requestId"]] = _Awaited(event["request"]["url"], worker)
+                self.started += 1
+        elif method == "Target.attachedToTarget":  # a worker goes by the name of the request for its script
+            self._starting.pop(event["targetInfo"]["targetId"], None)
+            self._worker_scripts.discard(event["targetInfo"]["targetId"])
+            self.started += 1
+        elif method == "Target.detachedFromTarget":
+            self._awaited = {name: one for name, one in self._awaited.items() if one.worker != event["sessionId"]}
+        elif method != "Network.responseReceived" or (event["type"] == "Fetch" and not worker):
+            self._awaited.pop(event["requestId"], None)  # the page itself sees to the body of a fetch
+            self._starting.pop(event["requestId"], None)
 
     def take(self, paused: dict[str, Any]) -> None:
         request, call = paused["requestId"], Call.of(paused)
         if call.kind in _NEEDLESS or _is_prefetch(call) or not web_url(call.url):
             self._tab.refuse(request)
-        elif self._never_ends(call):  # an error might make the page hide what it has
-            self._held.add(paused.get("networkId", ""))
-            self._awaited.pop(paused.get("networkId", ""), None)
+        elif self._never_ends(call):
+            self._hold(paused.get("networkId", ""))
         else:
-            self._start(request, call)
+            self._start(request, paused.get("networkId", ""), call)
+
+    def _hold(self, name: str) -> None:
+        """Leave it unanswered, since an error might make the page hide what it has, or ask again."""
+        self._held.add(name)
+        self._awaited.pop(name, None)
 
     def _never_ends(self, call: Call) -> bool:
         if call.is_file:
@@ -102,15 +135,15 @@ class Traffic:
         self.is_cut |= self._rounds > _MOST_ROUNDS
         return self._rounds > _MOST_ROUNDS
 
-    def _start(self, request: str, call: Call) -> None:
+    def _start(self, request: str, name: str, call: Call) -> None:
         client, is_repeat = self._client, (call.url, call.body) in self._answered
         owed = client.pace(call.url).interval * self._rivals
         patience = float("inf")
-        if client.scope.as_real(call.url) not in client.scope:  # a tracker that hangs must not fail every page
-            is_silent = authority(call.url) in self._relay.silent_hosts
-            patience = _SECONDS_FOR_A_SILENT_HOST if is_silent else client.settings.timeout * _SHARE_FOR_OTHER_HOSTS
+        if self._relay.optional_source(call.url):  # a tracker that hangs must not fail every page
+            is_dead = self._relay.is_dead(call.url)
+            patience = _SECONDS_FOR_THE_DEAD if is_dead else client.settings.timeout * _SHARE_FOR_THE_OPTIONAL
             patience += owed * (1 + len(self._flights))
-        self._flights[request] = _Flight(call, time.monotonic() + patience)
+        self._flights[request] = _Flight(call, name, patience, time.monotonic() + patience)
         self.started, self.seconds_owed = self.started + 1, self.seconds_owed + owed
 
         def load() -> None:
@@ -124,10 +157,19 @@ class Traffic:
         threading.Thread(target=load, daemon=True).start()
 
     def give_up_on_late_ones(self) -> None:
-        for request, (call, give_up_at) in list(self._flights.items()):
-            if give_up_at <= time.monotonic():
-                self._relay.silent_hosts.add(authority(call.url))
-                self.deliver(Arrival(request, Outcome(Answer(call.url, Status.TIMEOUT))))
+        self._starting = {name: until for name, until in self._starting.items() if until > time.monotonic()}
+        late = {request: flight for request, flight in self._flights.items() if flight.give_up_at <= time.monotonic()}
+        if late and not self._has_given_up:  # only once, or a page could go on for ever
+            self.seconds_owed += max(flight.patience for flight in late.values())
+            self._has_given_up = True
+        for request, flight in late.items():
+            del self._flights[request]
+            self._relay.note_silence(flight.call.url)
+            self._judge(flight.call, Answer(flight.call.url, Status.TIMEOUT))
+            if flight.call.is_file:  # the page would not finish loading
+                self._tab.refuse(request)
+            else:
+                self._hold(flight.name)
 
     def deliver(self, arrival: Arrival) -> None:
         """Raises `Fault` if the site has failed the page."""
@@ -138,19 +180,22 @@ class Traffic:
             raise arrival.outcome
         call, (answer, resource) = flight.call, arrival.outcome
         self._answered[call.url, call.body] += call.method != "OPTIONS"
-        if call.kind != "Stylesheet":
-            self._judge(call, answer)
+        self._judge(call, answer)
+        if flight.name in self._worker_scripts:
+            self._starting[flight.name] = time.monotonic() + _SECONDS_FOR_A_WORKER
         if resource:
             fulfil(self._tab, arrival.request, resource)
         else:
             self._tab.refuse(arrival.request)
 
     def _judge(self, call: Call, answer: Answer) -> None:
+        if call.kind == "Stylesheet":
+            return
         has_failed = answer.status in PASSING_FAULTS
         if has_failed:
             self.fault = Fault(Status.CONNECTION_ERROR, f"{answer.url}, which it loads, gave {answer}")
             # A widget may give 500 for ever, on a page that is whole without it.
-            if answer.url in self._client.scope and answer.status not in ("500", "501"):
+            if answer.status not in ("500", "501") and not self._relay.optional_source(call.url):
                 raise self.fault
         is_missed = has_failed or answer.reason or (call.is_file and answer.status.startswith("4"))
         if is_missed and len(self.misses) < _MOST_MISSES:

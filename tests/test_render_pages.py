@@ -39,6 +39,17 @@ PAGES = {
     ),
     "declared-shadow": ("<div><template shadowrootmode=open>in <slot></slot></template>light</div>", "in light"),
     "timers": (app("await sleep(4000); show(await get('/data')); await sleep(4000); show('late')"), "data late"),
+    "long-timer": (app("show('a'); await sleep(8000); show('b')"), "a b"),
+    "service-worker": (app("navigator.serviceWorker.register('/worker.js'); show('a')"), "a"),
+    "posted-request": (
+        app("""const request = new Request('/graphql', {method: 'POST', body: new Blob(['{"query": "{a}"}'])});
+            show(await get(request.clone()))"""),
+        "answer",
+    ),
+    "timer-after-a-frame": (
+        app("setInterval(Date, 99); new ResizeObserver(() => setTimeout(show, 2000, 'b')).observe(app); show('a')"),
+        "a b",
+    ),
     "pop-up": (app("show('text'); await sleep(20000); show('Subscribe')"), "text"),
     "long-wait-for-anything": (app("await sleep(20000); show('at last')"), "at last"),
     "debounce": (app("show('a'); const t = Date.now(); await sleep(900); show(new Date() - t >= 900)"), "a true"),
@@ -60,6 +71,13 @@ PAGES = {
     ),
     "import": (app("show('a'); show((await import('/moved.js')).word)"), "a imported"),
     "worker": (app("show('a'); new Worker('/worker.js').onmessage = event => show(event.data)"), "a ready slow"),
+    "busy-worker": (
+        app("""const code = 'for (const end = Date.now() + 1300; Date.now() < end;); postMessage(1)'; show('a');
+            new Worker(URL.createObjectURL(new Blob([code]))).onmessage = () => show('b')"""),
+        "a b",
+    ),
+    "no-worker": (app("show('a'); new Worker('/missing.js'); new Worker('/worker.js').terminate()"), "a"),
+    "module-worker": (app("show('a'); new Worker('/module.js', {type: 'module'}).onmessage = () => show('b')"), "a b"),
     "database": (
         app("""show('a'); indexedDB.open('d').onupgradeneeded = ({target}) => {
             target.result.createObjectStore('s').put('stored', 1);
@@ -136,6 +154,7 @@ OTHERS = {
     "/moves": "<script src=old.js></script><a href=new>a</a><script>history.replaceState(0, '', '/v2/')</script>",
     "/leaves": "<a href=basket>a</a><script>location.replace('/shop/')</script>",
     "/old.js": script(""),
+    "/graphql": text("answer"),
     "/data": text("data"),
     "/slow": Answer("slow", wait=0.3),
     "/not-stored": Answer("x" * 500_000, headers={"Cache-Control": "no-store"}),
@@ -143,6 +162,7 @@ OTHERS = {
     "/v2/main.js": script("export {word} from './part.js'"),
     "/v2/part.js": script("export const word = 'imported'", wait=0.2),
     "/worker.js": script("postMessage('ready'); fetch('/slow').then(r => r.text()).then(text => postMessage(text))"),
+    "/module.js": script("import {word} from '/v2/part.js'; postMessage(word)", wait=1.2),
     "/legacy.js": script("document.write('чай')".encode("koi8-r")),
     "/session": Answer(headers={"Set-Cookie": "secret=2; HttpOnly"}),
     "/jar": lambda request: request.headers["Cookie"] or "",

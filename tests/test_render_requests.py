@@ -12,13 +12,13 @@ TRY = "const attempt = (...a) => get(...a).then(show, () => show('refused'));"
 AS_JSON = "method: 'POST', headers: {'Content-Type': 'application/json'}"
 
 
-def test_cross_origin_rules_hold_also_from_the_archive(serve, folder, tmp_path):
+def test_cross_origin_rules_hold_also_from_the_archive(serve, folder, tmp_path, monkeypatch):
     def echo(request):
         allowed = {"Access-Control-Allow-Origin": request.headers["Origin"], "Access-Control-Allow-Headers": "x-key"}
         return Answer("shared", headers=allowed)
 
     other = serve({"/open?token=a1b2c3d4e5f6": echo, "/closed": "private", "/keyed": echo})
-    other.RequestHandlerClass.do_OPTIONS = other.RequestHandlerClass.do_GET
+    monkeypatch.setattr(other.RequestHandlerClass, "do_OPTIONS", other.RequestHandlerClass.do_GET, raising=False)
     calls = f"""await attempt('{other.url}open?token=a1b2c3d4e5f6'); await attempt('{other.url}closed');
         await attempt('{other.url}keyed', {{headers: {{'X-Key': 1}}}}); show((await import('/old.js')).word);
         for (const query of ['{{a}}', '{{b}}'])
@@ -97,15 +97,17 @@ def test_a_page_whose_data_does_not_come_fails_and_is_tried_again(serve, folder)
         "/down": page("/api/down"),
         "/blank": app("get('/api/broken')", "<nav>Menu</nav><p>Loading…"),
         "/widget": app("get('/api/broken')", "Whole"),
+        "/chat": app("for (;;) await get('/api/updates')", "Whole"),
         "/tracked": f"<script src='{other.url}hangs'></script>Whole",
     }
     api = {"/api/late": Raw([b""], 5), "/api/down": Answer(status=502), "/api/broken": Answer("", 500)}
-    site = serve({"/": links(*pages), **pages, **api})
+    site = serve({"/": links(*pages), **pages, **api, "/api/updates": Raw([b""], 5)})
     folder.crawl(site, "--render", "--timeout", 3, "--retries", 0, code=4)
     assert [line.split("\t")[0] for line in folder.lines("failed.txt")] == ["/late", "/down", "/blank"]
     assert {url: list(record.get("not_loaded", {}).values()) for url, record in folder.records.items()} == {
         "/": [],
         "/widget": ["500"],
+        "/chat": ["TIMEOUT"],
         "/tracked": ["TIMEOUT"],
     }
     site.pages |= dict.fromkeys(api, "Data")

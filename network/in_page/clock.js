@@ -17,9 +17,10 @@ function wrap(owner, name, around) {
   if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply: around });
 }
 
-const LONGEST_AWAITED = 5000; // ms; a longer timer is a pop-up or a log-out, not content on its way
+const LONGEST_AWAITED = 9999; // ms; a longer timer is a pop-up or a log-out, not content on its way
 const FIRST_HORIZON = 10_000;
 const STRIDE = 50; // timers this close together need no look at the network between them
+const CREDIT = 5;
 const QUICK_FRAMES = 120; // an animation that goes on beyond these is slowed down
 
 const clock = {
@@ -30,7 +31,7 @@ const clock = {
   horizon: FIRST_HORIZON,
   longest: LONGEST_AWAITED,
   skipped: 0, // ms by which the page's time is ahead of the real one
-  credit: 0, // how many new timers may still move the horizon
+  credit: CREDIT, // how many new timers may still move the horizon
   firing: null,
   isRunning: false,
 
@@ -63,7 +64,7 @@ const clock = {
   /** Leave time for what the page does about something that has just happened. */
   extend(ms) {
     this.horizon = Math.max(this.horizon, this.now + ms);
-    this.credit = 5;
+    this.credit = CREDIT;
   },
 
   async run() {

@@ -27,6 +27,7 @@ const painting = {
   async show() {
     this.isStirred = false;
     this.inARow++;
+    clock.extend(0);
     if (this.watchesAnimations) document.getAnimations().forEach(hurry);
     await new real.Promise((resolve) => {
       real.frame(resolve);

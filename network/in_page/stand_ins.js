@@ -11,7 +11,8 @@ wrap(history, "go", (go, self, [steps]) => (steps ? undefined : go.call(self)));
 window.open = () => null;
 window.print = window.close = () => {};
 delete window.SharedWorker;
-delete Navigator.prototype.serviceWorker; // it would answer requests behind our back
+// It would answer requests behind our back.
+wrap(window.ServiceWorkerContainer?.prototype, "register", () => new real.Promise(() => {}));
 
 // It never connects, since an error might make the page hide what it has.
 window.WebSocket = class WebSocket extends EventTarget {
