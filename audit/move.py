@@ -105,7 +105,8 @@ class Move:
         """What the new site has at the same path."""
         is_on_main_host = site_of(url) == site_of(self._old.origin + "/")
         for spelling in [self.origin + target(url)] * is_on_main_host + [url]:
-            if (here := self._new.as_here(spelling)) not in self._new.crawl.scope:
+            here = self._new.as_here(spelling)
+            if here not in self._new.crawl.scope or not spelling.startswith(self._new.published_at):
                 continue
             if address := self._new.at(here):
                 return address
@@ -252,9 +253,16 @@ def _kind(file: Address) -> str:
     return "image" if file.entry.media_type.startswith("image/") else suffix
 
 
+def _file_path(file: Address) -> str:
+    """After a file's name, a query is a version. After a script's, it says which file."""
+    whole = bare_path(file.url)
+    path = whole.partition("?")[0]
+    return path if PurePosixPath(path).suffix else whole
+
+
 def _file_name(file: Address) -> str:
-    return bare_path(file.url).rpartition("/")[2]
+    return _file_path(file).rpartition("/")[2]
 
 
 def _without_kind(file: Address) -> str:
-    return bare_path(file.url).removesuffix(PurePosixPath(_file_name(file)).suffix)
+    return _file_path(file).removesuffix(PurePosixPath(_file_name(file)).suffix)

@@ -88,6 +88,7 @@ def relaunch(tmp_path_factory):
         "/files/Prices.pdf": PDF,
         "/files/annual-report-2020.pdf": PDF,
         "/files/menu.pdf": PDF,
+        "/files/terms.pdf?v=1": PDF,
     }
     new = {
         "/stays": page("Quinces"),
@@ -105,6 +106,7 @@ def relaunch(tmp_path_factory):
         "/fruit/mangoes": page("Mangoes"),
         "/login": page("Log in", head=NOINDEX),
         "/media/prices.pdf": PDF,
+        "/media/terms.pdf?v=2": PDF,
         "/media/annual-report-2021.pdf": PDF,
         "/menu": page("Menu"),
     }
@@ -134,6 +136,7 @@ def relaunch(tmp_path_factory):
         ("/sent-home", "/fruit/mangoes", "review"),
         ("/files/Prices.pdf", "/media/prices.pdf", "sure"),
         ("/files/annual-report-2020.pdf", "/media/annual-report-2021.pdf", "review"),
+        ("/files/terms.pdf?v=1", "/media/terms.pdf?v=2", "sure"),
         ("/files/menu.pdf", "", "none"),
     ],
 )

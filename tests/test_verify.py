@@ -113,7 +113,7 @@ def test_a_preview_server_is_asked_in_the_sites_place(serve, verify, origin):
 def test_a_build_folder_answers_by_the_rules_that_were_written_for_it(tmp_path, verify):
     (tmp_path / "public/new").mkdir(parents=True)
     (tmp_path / "public/new/index.html").write_text(PAGE)
-    pairs = {"/old.html": "/new/", "/caf%C3%A9": "/new/"}
+    pairs = {"/old.html": "/new/", "/caf%C3%A9": "/new/", "/Help:All*": "/new/", "/page.php?id=7": "/new/"}
     verify(REAL, pairs, "--from", "public", code=1)
     run("rules", "map.csv", "--format", "netlify", "-o", "public/_redirects", cwd=tmp_path)
     assert verify(REAL, pairs, "--from", "public").problems == {}
