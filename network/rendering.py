@@ -21,7 +21,6 @@ from network.tab import Tab
 from network.traffic import EVENTS, Arrival, Traffic, fulfil
 
 _BY_A_SCRIPT = ("scriptInitiated", "anchorClick", "formSubmissionGet", "reload")
-_WHEN_IT_IS_FREE = "new Promise(done => setTimeout(() => setTimeout(done)))"
 
 
 class Built(NamedTuple):
@@ -79,7 +78,7 @@ class Rendering:
         while True:
             while traffic.pending:
                 self._next()
-            started = traffic.started
+            started, was_done = traffic.started, step == "done"
             for worker in list(self._tab.workers):
                 self._wait_for_worker(worker)
             state = self._evaluate(f"look({json.encode(step).decode()})")
@@ -88,14 +87,15 @@ class Rendering:
                 self._began, scroll_until = time.monotonic(), min(scroll_until, time.monotonic() + self._timeout)
                 traffic.start_over()
                 step = "stop" if self._began > scroll_until + traffic.seconds_owed else step
-            elif step == "done":
+            elif step == "done" and (was_done or not self._tab.workers):  # it may have just given one a task
                 if state["isBlank"] and traffic.fault:
                     raise traffic.fault
                 traffic.is_cut |= state["isCut"]
                 return str(state["html"])
 
     def _wait_for_worker(self, worker: str) -> None:
-        asked = self._tab.ask("Runtime.evaluate", worker, expression=_WHEN_IT_IS_FREE, awaitPromise=True)
+        """It replies when its thread is free. To touch its globals before it has started would crash the tab."""
+        asked = self._tab.ask("Runtime.evaluate", worker, expression="0")
         while worker in self._tab.workers and self._next().id != asked:
             pass
 

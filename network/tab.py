@@ -12,11 +12,6 @@ from network.devtools import BrowserError, DevTools, Inbox, Message, next_messag
 _SCRIPTS = ("clock", "pending", "stand_ins", "frames", "scrolling", "snapshot", "watcher")
 _SCREEN = {"width": 1280, "height": 1200, "screenWidth": 1280, "screenHeight": 1200, "deviceScaleFactor": 1}
 _NO_BODIES = {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0}
-# A request whose body nobody reads is never reported as finished.
-_READS_EVERY_BODY = """{
-  const original = fetch;
-  fetch = (...call) => original(...call).then((reply) => (reply.clone().arrayBuffer().catch(() => {}), reply));
-}"""
 _SECONDS_TO_WIPE = 10
 _ENDS = ("Inspector.detached", "Inspector.targetCrashed")
 
@@ -81,7 +76,6 @@ class Tab:
         self.workers.add(worker)
         self.devtools.inboxes[worker] = self.inbox
         self.devtools.send("Network.enable", worker, **_NO_BODIES)
-        self.devtools.send("Runtime.evaluate", worker, expression=_READS_EVERY_BODY)
         self.devtools.send("Runtime.runIfWaitingForDebugger", worker)
 
     def refuse(self, request: str) -> None:

@@ -7,6 +7,7 @@ from base64 import b64encode
 from collections import Counter
 from http.client import responses
 from itertools import chain
+from math import inf
 from typing import Any, NamedTuple
 
 from domain import target, web_url
@@ -17,17 +18,14 @@ from network.devtools import Message
 from network.relay import Call, Outcome, Relay, Resource
 from network.tab import Tab
 
-EVENTS = {
-    *("Network.requestWillBeSent", "Network.responseReceived", "Network.loadingFinished", "Network.loadingFailed"),
-    *("Target.attachedToTarget", "Target.detachedFromTarget"),
-}
+EVENTS = {f"Network.{name}" for name in ("requestWillBeSent", "responseReceived", "loadingFinished", "loadingFailed")}
 _AWAITED = {"Script", "Stylesheet", "XHR", "Fetch"}
 _NEEDLESS = {"Image", "Media", "Font", "Ping", "Manifest", "TextTrack", "CSPViolationReport", "Prefetch"}
 _CHANNEL = re.compile(r"(?i)long[-_]?poll|/(socket\.io|sockjs[\w-]*|cometd|signalr|message-bus|__webpack_hmr)(/|\?|$)")
 _MOST_REPEATS, _MOST_ROUNDS = 10, 60  # between two turns of the wheel: of one request, and of one after another
 _SHARE_FOR_THE_OPTIONAL = 0.8  # of --timeout
 _SECONDS_FOR_THE_DEAD = 1
-_SECONDS_FOR_A_WORKER = 2  # to start, once it has its script
+_SECONDS_FOR_A_WORKER = 2  # to report that it has an answer; it may have been ended, or never read the body
 _MOST_MISSES = 20
 
 
@@ -40,7 +38,7 @@ class Arrival(NamedTuple):
 
 class _Awaited(NamedTuple):
     url: str
-    worker: str  # the session of the one that wants it, if not the page
+    give_up_at: float
 
 
 class _Flight(NamedTuple):
@@ -57,8 +55,7 @@ class Traffic:
         self._flights: dict[str, _Flight] = {}  # that we have yet to answer
         # The page reports these itself, in order with its replies, and so none can be on its way unseen.
         self._awaited: dict[str, _Awaited] = {}
-        self._starting: dict[str, float] = {}  # workers, and until when: one that is ended early is never heard of
-        self._worker_scripts: set[str] = set()
+        self._of_workers: set[str] = set()
         self._held: set[str] = set()
         self._answered: Counter[tuple[str, bytes | None]] = Counter()
         self._rounds, self._has_given_up = 0, False
@@ -72,12 +69,12 @@ class Traffic:
     def pending(self) -> str | None:
         """The URL of a request that the page is still waiting for."""
         flying = (flight.call.url for flight in self._flights.values())
-        awaited = (one.url for one in self._awaited.values())
-        return next(chain(flying, awaited), "a worker" if self._starting else None)
+        return next(chain(flying, (awaited.url for awaited in self._awaited.values())), None)
 
     @property
     def next_give_up(self) -> float:
-        return min([float("inf"), *self._starting.values(), *(flight.give_up_at for flight in self._flights.values())])
+        flying = (flight.give_up_at for flight in self._flights.values())
+        return min(chain(flying, (awaited.give_up_at for awaited in self._awaited.values())), default=inf)
 
     def start_over(self) -> None:
         """The page has been scrolled, which is a reason to ask for more."""
@@ -90,25 +87,18 @@ class Traffic:
     def observe(self, message: Message) -> None:
         """Take one of the `EVENTS`."""
         method, event = message.method, message.content
-        worker = message.session_id if message.session_id in self._tab.workers else ""
+        name, is_a_workers = event["requestId"], message.session_id in self._tab.workers
         if method == "Network.requestWillBeSent":
-            is_of_a_frame = not worker and event.get("frameId") != self._tab.frame
-            if not (worker or event["loaderId"]):
-                self._worker_scripts.add(event["requestId"])
-                self._starting[event["requestId"]] = time.monotonic() + _SECONDS_FOR_A_WORKER
+            is_the_pages = event["loaderId"] and event.get("frameId") == self._tab.frame
+            is_for_a_worker = is_a_workers or not event["loaderId"]
+            if name not in self._held and (is_for_a_worker or (is_the_pages and event.get("type") in _AWAITED)):
+                until = time.monotonic() + _SECONDS_FOR_A_WORKER if is_for_a_worker else inf
+                self._awaited[name] = _Awaited(event["request"]["url"], until)
+                self._of_workers |= {name} if is_for_a_worker else set()
                 self.started += 1
-            elif event.get("type") in _AWAITED and not is_of_a_frame and event["requestId"] not in self._held:
-                self._awaited[event["requestId"]] = _Awaited(event["request"]["url"], worker)
-                self.started += 1
-        elif method == "Target.attachedToTarget":  # a worker goes by the name of the request for its script
-            self._starting.pop(event["targetInfo"]["targetId"], None)
-            self._worker_scripts.discard(event["targetInfo"]["targetId"])
-            self.started += 1
-        elif method == "Target.detachedFromTarget":
-            self._awaited = {name: one for name, one in self._awaited.items() if one.worker != event["sessionId"]}
-        elif method != "Network.responseReceived" or (event["type"] == "Fetch" and not worker):
-            self._awaited.pop(event["requestId"], None)  # the page itself sees to the body of a fetch
-            self._starting.pop(event["requestId"], None)
+        elif method != "Network.responseReceived" or (event["type"] == "Fetch" and not is_a_workers):
+            self._awaited.pop(name, None)  # the page itself sees to the body of a fetch
+            self._of_workers.discard(name)
 
     def take(self, paused: dict[str, Any]) -> None:
         request, call = paused["requestId"], Call.of(paused)
@@ -138,7 +128,7 @@ class Traffic:
     def _start(self, request: str, name: str, call: Call) -> None:
         client, is_repeat = self._client, (call.url, call.body) in self._answered
         owed = client.pace(call.url).interval * self._rivals
-        patience = float("inf")
+        patience = inf
         if self._relay.optional_source(call.url):  # a tracker that hangs must not fail every page
             is_dead = self._relay.is_dead(call.url)
             patience = _SECONDS_FOR_THE_DEAD if is_dead else client.settings.timeout * _SHARE_FOR_THE_OPTIONAL
@@ -157,7 +147,7 @@ class Traffic:
         threading.Thread(target=load, daemon=True).start()
 
     def give_up_on_late_ones(self) -> None:
-        self._starting = {name: until for name, until in self._starting.items() if until > time.monotonic()}
+        self._awaited = {name: one for name, one in self._awaited.items() if one.give_up_at > time.monotonic()}
         late = {request: flight for request, flight in self._flights.items() if flight.give_up_at <= time.monotonic()}
         if late and not self._has_given_up:  # only once, or a page could go on for ever
             self.seconds_owed += max(flight.patience for flight in late.values())
@@ -181,8 +171,8 @@ class Traffic:
         call, (answer, resource) = flight.call, arrival.outcome
         self._answered[call.url, call.body] += call.method != "OPTIONS"
         self._judge(call, answer)
-        if flight.name in self._worker_scripts:
-            self._starting[flight.name] = time.monotonic() + _SECONDS_FOR_A_WORKER
+        if flight.name in self._of_workers:
+            self._awaited[flight.name] = _Awaited(call.url, time.monotonic() + _SECONDS_FOR_A_WORKER)
         if resource:
             fulfil(self._tab, arrival.request, resource)
         else:

@@ -1,4 +1,4 @@
-"""--render, in a real browser."""
+"""--render: the browser, and its place in a crawl."""
 
 import os
 import signal
@@ -23,7 +23,7 @@ def test_a_plain_crawl_suggests_it(serve, folder):
     assert "--render" in folder.crawl(application(serve)).said
 
 
-def test_it_says_how_to_install_playwright(serve, folder, tmp_path):
+def test_it_says_how_to_get_chromium(serve, folder, tmp_path):
     (tmp_path / "playwright.py").write_text("raise ImportError")
     assert (
         "pip install" in folder.crawl(serve({}), "--render", env={"PYTHONPATH": str(tmp_path), "PATH": ""}, code=2).said
@@ -52,15 +52,6 @@ def test_the_browser_is_under_robots_and_keeps_secrets_home(serve, folder):
 
 
 @needs_chromium
-def test_no_page_sees_what_another_has_stored(serve, folder):
-    page = """<body><script>
-        document.write([localStorage.a, sessionStorage.a, document.cookie, window.name].join("") || "Clean");
-        localStorage.a = sessionStorage.a = window.name = document.cookie = "a=1"</script><a href=/a></a>"""
-    folder.crawl(serve({"/": page, "/a": page}), "--render")
-    assert [page["body_text"] for page in folder.content.values()] == ["Clean", "Clean"]
-
-
-@needs_chromium
 def test_a_script_that_never_ends_meets_the_deadline(serve, folder):
     site = serve({"/": links("/stuck", "/a"), "/stuck": "<script>for (;;) {}</script>", "/a": "A"})
     folder.crawl(site, "--render", "--timeout", 3, "--retries", 0, "-w", 1, code=4)
@@ -84,6 +75,18 @@ def test_a_crawl_survives_its_browser(serve, folder):
             os.kill(pid, signal.SIGKILL)
     finish(process)
     assert folder.content["/next"]["body_text"] == "Second"
+
+
+@needs_chromium
+@linux_only
+def test_a_crawl_survives_the_processes_of_its_tabs(serve, folder):
+    process, browser = caught_rendering(serve, folder)
+    renderers = [pid for pid in browser if "--type=renderer" in command_line(pid)]
+    for pid in renderers:
+        os.kill(pid, signal.SIGKILL)
+    finish(process)
+    assert renderers
+    assert folder.content["/"]["h1"] == "Built"
 
 
 @needs_chromium

@@ -72,8 +72,9 @@ PAGES = {
     "import": (app("show('a'); show((await import('/moved.js')).word)"), "a imported"),
     "worker": (app("show('a'); new Worker('/worker.js').onmessage = event => show(event.data)"), "a ready slow"),
     "busy-worker": (
-        app("""const code = 'for (const end = Date.now() + 1300; Date.now() < end;); postMessage(1)'; show('a');
-            new Worker(URL.createObjectURL(new Blob([code]))).onmessage = () => show('b')"""),
+        app("""const code = 'onmessage = () => { for (const t = Date.now(); Date.now() < t + 1300;); postMessage(1) }';
+            const worker = new Worker(URL.createObjectURL(new Blob([code]))); show('a');
+            worker.onmessage = () => show('b'); await sleep(1000); worker.postMessage(1)"""),
         "a b",
     ),
     "no-worker": (app("show('a'); new Worker('/missing.js'); new Worker('/worker.js').terminate()"), "a"),
