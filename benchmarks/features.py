@@ -1,7 +1,6 @@
 """Times every feature through the command line, on made-up manuals, and prints a Markdown table."""
 
 import argparse
-import importlib.util
 import re
 import shlex
 import subprocess
@@ -94,8 +93,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="of which the median is shown (default: 3)")
     parser.add_argument("--no-render", action="store_true", help="where there is no Chromium")
     options = parser.parse_args()
-    renders = not options.no_render and importlib.util.find_spec("playwright")
-    names = [name for name in FEATURES if renders or "--render" not in name]
+    names = [name for name in FEATURES if not (options.no_render and "--render" in name)]
     results: defaultdict[tuple[str, int], list[Measure]] = defaultdict(list)
     for pages in options.pages * options.rounds:
         for name, result in one_round(pages, names):

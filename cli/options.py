@@ -57,7 +57,7 @@ _GROUPS = {
         ("follow", "", "all: also the links of nofollow pages, and endless addresses"),
         ("ignore_robots", "", "do not obey robots.txt"),
         ("refresh", "", "crawl again, downloading only what has changed"),
-        ("accept_losses", "", "let a refresh stand although most pages are gone"),
+        ("accept_losses", "", "let a refresh stand although most pages are gone, or go on past a wall that is meant"),
     ],
     "when to stop": [
         ("max_pages", "N", "after N pages of this run"),

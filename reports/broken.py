@@ -1,6 +1,6 @@
 """broken.csv, the same grouped by link for the terminal, and the comparison with a baseline."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -76,13 +76,6 @@ class Group:
             yield f"    on {name(link.found_on)}" + (f'  "{link.text[:60]}"' if link.text else "")
         if self.pages > len(self.first):
             yield f"    and on {count(self.pages - len(self.first), 'more page')}"
-
-
-def grouped(links: Iterable[BadLink]) -> dict[str, Group]:
-    groups: dict[str, Group] = {}
-    for link in map(shown, links):
-        groups.setdefault(link.url, Group()).add(link)
-    return groups
 
 
 class BrokenReport:

@@ -145,7 +145,6 @@ def test_through_a_proxy_a_lookup_that_hangs_is_not_waited_for(monkeypatch):
 
 
 def test_a_socks_proxy_is_used(serve, folder):
-    pytest.importorskip("socks")
     site, proxy, wanted = serve({}), serve({"/": "Through"}), []
     accept = proxy.get_request
 
