@@ -84,8 +84,12 @@ def without_route(url: str) -> str:
 
 def identity(url: str) -> str:
     """The key that all spellings of one page share. It is never sent."""
-    if "%" in url:
-        url = _ESCAPE.sub(_plain_escape, url)
+    return _respelled(url) if "%" in url or "&" in url else url
+
+
+@lru_cache(4096)
+def _respelled(url: str) -> str:
+    url = _ESCAPE.sub(_plain_escape, url)
     return "#".join(map(_in_order, url.split("#"))) if "&" in url else url
 
 

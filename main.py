@@ -133,6 +133,7 @@ def crawl(target: "Target", signals: Signals) -> ExitCode:
             gc.freeze()
             result = carry_out(target.folder, crew, Run(crew, signals).drive, target.starts, target.listed)
             with signals.deferred():
+                crew.close()  # now, so that its processes end while the outputs are written
                 return conclude(target, result)
 
 

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cached_property
-from itertools import chain, filterfalse
+from itertools import chain, compress, filterfalse
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from audit.chains import Chains
-from domain import Scope, identity, wildcard
+from domain import identity, wildcard
 from model.outcomes import FROM_THE_USER, Reason, Source, State, Status, Trouble, is_error
 from model.schema import Entry, Kind, Notice, Outline
 from storage.crawl import Crawl
@@ -150,9 +150,21 @@ class Links:
         return Judgement(Verdict.FINE, end.status, end.order if all(hop.keeps_fragment for hop in hops) else 0)
 
     @cached_property
+    def _anchors(self) -> dict[str, dict[str, str]]:
+        """For each URL, the links to it that have a #, and the anchor of each."""
+        split, anchors = self._crawl.scope.split, defaultdict[str, dict[str, str]](dict)
+        for link in self._links:
+            if "#" in link:
+                url, anchor = split(link)
+                anchors[url][link] = anchor
+        return anchors
+
+    @cached_property
     def judged(self) -> dict[str, Judgement]:
         held = (url for urls in self.read_sheets.values() for url in urls)
-        urls = set(map(self._crawl.scope.page_of, self._links)).union(self._assets, held, *self.unlinked.values())
+        urls = {link for link in self._links if "#" not in link}.union(
+            self._anchors, self._assets, held, *self.unlinked.values()
+        )
         return {url: self.judge(url) for url in urls}
 
     @cached_property
@@ -172,18 +184,16 @@ class Links:
     @cached_property
     def bad_by_link(self) -> dict[str, BadLink]:
         """By link, less the page that holds it."""
-        split = self._crawl.scope.split
         judged, shown = self.judged, (Verdict.BROKEN, Verdict.UNVERIFIED)
         bad = {url: BadLink(url, j.status, "", "", j.verdict) for url, j in judged.items() if j.verdict in shown}
-        anchors: defaultdict[int, list[str]] = defaultdict(list)
-        for link in self._links:
-            url, fragment = split(link)
+        anchors: defaultdict[int, list[dict[str, str]]] = defaultdict(list)
+        for url, links in self._anchors.items():
             if url in bad:
-                bad[link] = bad[url]
-            elif fragment:
-                anchors[judged[url].order].append(link)
+                bad |= dict.fromkeys(links, bad[url])
+            else:
+                anchors[judged[url].order].append(links)
         for outline in self._crawl.outlines() if anchors.keys() - {0} else ():
-            for link in _missing_anchors(outline, anchors.get(outline.order, []), self._crawl.scope):
+            for link in _missing_anchors(outline, anchors.get(outline.order, [])):
                 if not self.is_ignored(link):
                     bad[link] = BadLink(link, Status.MISSING_ANCHOR, "", "")
         return bad
@@ -193,9 +203,10 @@ class Links:
         bad = self.bad_by_link
         for outline in self._crawl.outlines() if bad or self._has_invalid else ():
             links = outline.links()
-            texts = {} if bad.keys().isdisjoint(links) else dict(zip(links, outline.texts(), strict=False))
+            pairs = () if bad.keys().isdisjoint(links) else zip(links, outline.texts(), strict=False)
+            texts = dict(compress(pairs, map(bad.__contains__, links)))
             for urls in assets_of(outline).values():
-                texts = texts if bad.keys().isdisjoint(urls) else {**texts, **urls, **texts}
+                texts |= {url: text for url, text in urls.items() if url in bad and url not in texts}
             yield from self._held_by(outline.url, texts)
             for href, text in outline.invalid.items():
                 if not self.is_ignored(href):
@@ -226,12 +237,13 @@ class Links:
         return len(self.judged) - unchecked.total(), unchecked
 
 
-def _missing_anchors(page: Outline, links: list[str], scope: Scope) -> Iterator[str]:
+def _missing_anchors(page: Outline, anchors: list[dict[str, str]]) -> Iterator[str]:
     """A page that only forwards, or that scripts have yet to fill, may know what to do with any fragment."""
     is_shell = Kind.SCRIPT in page.assets and page.length is not None and page.length < _SHELL_LENGTH
-    if links and not (page.forwards or is_shell):
+    if anchors and not (page.forwards or is_shell):
         ids = set(page.ids())
-        yield from (link for link in links if (name := scope.split(link)[1]) not in ids and not _is_found(name, ids))
+        for links in anchors:
+            yield from (link for link, name in links.items() if name not in ids and not _is_found(name, ids))
 
 
 def _is_found(fragment: str, ids: set[str]) -> bool:

@@ -29,11 +29,14 @@ _ROLES = {
     "fallbacks": ["noscript"],
     "unseen": ["noframes", "noembed", "template", "datalist", "desc", "rp"],
 }
-_STYLING = {"hidden", "style", LATE_BACKGROUND}
-_MARKED = ", ".join(f"[{name}]" for name in ("id", *sorted(_STYLING)))
+_STYLED = f"[hidden], [style], [{LATE_BACKGROUND}]"
 _EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
-_PLAIN_SPAN = re.compile(rb'<span class="(?<![<&]<span class=")[\w -]*+">([^<]*+)(?<!&)</span>')
-_SAMPLE, _SPANS_WORTH_IT = 1 << 14, 30
+_PLAIN = rb'<TAG class="(?<![<&]<TAG class=")[a-zA-Z0-9_ -]*+">%b</TAG>'
+_TEXT = rb"([^<]*+)(?<!&)"
+_PLAIN_SPAN = _PLAIN.replace(b"TAG", b"span") % _TEXT
+_PLAIN_CODE = _PLAIN.replace(b"TAG", b"code") % (b"(?:%b|%b)" % (_PLAIN_SPAN, _TEXT))
+_WRAPPERS = {b"</code>": re.compile(_PLAIN_CODE), b"</span>": re.compile(_PLAIN_SPAN)}
+_SAMPLE, _WORTH_IT = 1 << 14, 20
 _BLANK = LexborHTMLParser("")
 _ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items() for tag in tags}
 
@@ -43,14 +46,15 @@ def close_empty_elements(xhtml: bytes) -> bytes:
     return _EMPTY_ELEMENT.sub(rb"<\1\2></\1>", xhtml)
 
 
-def without_plain_spans(html: bytes) -> bytes:
-    """Highlighted code is most of a manual's elements. Taking out its spans costs a third of parsing and walking them.
+def without_plain_wrappers(html: bytes) -> bytes:
+    """Highlighted code is most of a manual's elements. Taking them out costs a third of parsing and walking them.
 
-    A span that has only a class and holds only text adds nothing to the links, ids or text of a page.
+    A span or code that has only a class and holds only text adds nothing to the links, ids or text of a page.
     """
-    if html.count(b"</span>", middle := len(html) // 2, middle + _SAMPLE) < _SPANS_WORTH_IT:
-        return html
-    return b"".join(_PLAIN_SPAN.split(html))
+    for end, wrapper in _WRAPPERS.items():
+        if html.count(end, middle := len(html) // 2, middle + _SAMPLE) >= _WORTH_IT:
+            html = b"".join(filter(None, wrapper.split(html)))
+    return html
 
 
 def set_text(node: LexborNode, text: str) -> None:
@@ -94,15 +98,13 @@ class Document:
         self.body: LexborNode = self.tree.body or self.root
         # One walk in Python takes a third of the time of a CSS query for this many tags.
         found: dict[str, list[LexborNode]] = {role: [] for role in _ROLES}
-        bucket_of = {tag_id: found[role] for tag_id, role in _ROLE_OF.items()}
         for node in self.root.traverse():
-            if (tag_id := node.tag_id) in bucket_of:
-                bucket_of[tag_id].append(node)
+            if (tag_id := node.tag_id) in _ROLE_OF:
+                found[_ROLE_OF[tag_id]].append(node)
         vars(self).update(found)
         self.loading += self.tree.tags("use") if self.drawings else ()
-        marked = {node: node.attributes for node in self.tree.css(_MARKED)}
-        self.ids = [attributes["id"] or "" for attributes in marked.values() if "id" in attributes]
-        self.styled = [node for node, attributes in marked.items() if not _STYLING.isdisjoint(attributes)]
+        self.ids = [node.id or "" for node in self.tree.css("[id]")]
+        self.styled = list(dict.fromkeys(self.tree.css(_STYLED)))
 
     def without_scripts(self) -> "Document | None":
         """What its <noscript> elements hold."""

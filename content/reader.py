@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 from w3lib.encoding import html_encoding, to_unicode
 
 from content import text
-from content.document import Document, close_empty_elements, without_plain_spans
+from content.document import Document, close_empty_elements, without_plain_wrappers
 from content.download import Download
 from content.emails import reveal_emails
 from content.metadata import Metadata, describe
@@ -51,7 +51,7 @@ class Reader:
         settings, url = self._settings, download.url
         encoding, html = as_utf8(download)
         source = close_empty_elements(html) if "xhtml" in download.content_type else html
-        document = Document(source if self._needs_classes else without_plain_spans(source))
+        document = Document(source if self._needs_classes else without_plain_wrappers(source))
         fallback, repaired = document.without_scripts(), (document.tree.html or "") if settings.scraper else ""
         metadata = describe(document, download)
         finder = LinkFinder(url, metadata.base, encoding, self._scope)

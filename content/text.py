@@ -14,7 +14,7 @@ from content.document import Document
 
 _BREAK, _VERBATIM = "\0", "\0\ufdd0"
 _SPACES = re.compile(b"   *")  # two literal spaces to search for, which is twice as fast as "  +"
-_LINE_BREAK, _BLOCK_EDGE = re.compile(b"\n?\0\n"), re.compile(b"\n?\0+")
+_BLOCK_EDGES = re.compile(b"\0\0*")
 _AS_SPACES = bytes.maketrans(b"\n\t\r\f", b"    ")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
 _QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
@@ -83,15 +83,19 @@ def labelled(near: LexborNode, label: str) -> LexborNode:
 def _as_flowed(marked: bytes) -> bytes:
     """Half the time of splitting into words and joining them again."""
     spaced = marked.translate(_AS_SPACES)
-    lines = (spaced.replace(b"\xc2\xa0", b" ") if b"\xc2" in spaced else spaced).split(b"\0")
+    lines = (spaced.replace(b"\xc2\xa0", b" ") if b"\xa0" in spaced else spaced).split(b"\0")
     return _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, lines))))
 
 
 def _as_written(marked: bytes) -> bytes:
     """Code may be drawn as a block for each line, with or without line ends of its own."""
     if b"\0" in marked:
-        marked = _BLOCK_EDGE.sub(b"\n", _LINE_BREAK.sub(b"\n", marked))
+        marked = _as_lines(_BLOCK_EDGES.split(_as_lines(marked.split(b"\0\n"))))
     return marked.strip(b"\n").rstrip()
+
+
+def _as_lines(pieces: list[bytes]) -> bytes:
+    return b"\n".join([*(piece.removesuffix(b"\n") for piece in pieces[:-1]), pieces[-1]])
 
 
 def one_line(node: LexborNode) -> str:

@@ -55,6 +55,13 @@ def set_free(process: int) -> None:
             os.sched_setaffinity(process, _ALL)
 
 
+def take_long_turns() -> None:
+    """A thread that wakes would push aside the one that holds Python's lock, only to wait for it."""
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def share_one_heap() -> None:
     """glibc gives each thread a heap, which keeps the largest page that it has held. Ours take turns, and need one."""
     if sys.platform == "linux":

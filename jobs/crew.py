@@ -23,6 +23,8 @@ class Crew:
 
     def __init__(self, settings: Settings, folder: Path) -> None:
         self.settings, self.policy = settings, Policy(settings)
+        if not settings.render:  # a browser would inherit it
+            cores.take_long_turns()
         self._readers = Readers(settings)
         self.build: BuildFolder | None = None
         self.browser: Browser | None = None

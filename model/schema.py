@@ -244,9 +244,14 @@ class Record(Struct, gc=False):
 
 
 class CopiedRecord(Record, gc=False):
-    """The same line, for code that only passes it on. Its text is not decoded."""
+    """The same line, for code that only passes it on. Its long fields are not decoded."""
 
+    headings: Raw = _NO_STRINGS  # type: ignore[assignment]
     text: Raw = Raw(b'""')  # type: ignore[assignment]
+    markdown: Raw = UNSET  # type: ignore[assignment]
+    links: Raw = UNSET  # type: ignore[assignment]
+    metadata: Raw = UNSET  # type: ignore[assignment]
+    html: Raw = UNSET  # type: ignore[assignment]
 
 
 # state/spool.jsonl

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import IO, Any
 
 from audit.findings import audit
@@ -61,7 +61,7 @@ def facts(site: Site, addresses: list[Address]) -> Iterator[tuple[Any, ...]]:
 
 def write_links(crawl: Crawl, file: IO[bytes]) -> None:
     """A template repeats its links on every page, and so each distinct one is made into text once."""
-    links = Links(crawl)
+    links, text_cell = Links(crawl), lru_cache(1 << 14)(cell)
 
     @cache
     def status(link: str) -> str:
@@ -76,7 +76,7 @@ def write_links(crawl: Crawl, file: IO[bytes]) -> None:
 
     def write(holder: str, held: Iterator[tuple[str, str]], kind: str) -> None:
         start = cell(holder)
-        rows = [f"{start},{(end := ending(link, kind))[0]},{cell(text)},{end[1]}" for link, text in held]
+        rows = [f"{start},{(end := ending(link, kind))[0]},{text_cell(text)},{end[1]}" for link, text in held]
         file.write("".join(rows).encode())
 
     write_csv(file, LINK_COLUMNS, ())

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.reading import PROSE, URL, read
 
-from content.document import Document, without_plain_spans
+from content.document import Document, without_plain_wrappers
 from content.sketch import sketch_of
 from content.text import mark_blocks, remove_unseen, text_of
 from domain import web_url
@@ -64,9 +64,12 @@ def test_links_agree_with_beautifulsoup():
     assert read(html)["links"] == list(filter(None, reference))
 
 
-HIGHLIGHTED = b'<span class="k">x</span>' * 100
+HIGHLIGHTED = b'<span class="k">x</span><code class="k">x</code>' * 100
 MARKUP = ['<span class="a b">', '<span class="">', "<span id=i>", "<span hidden>", "</span>", "<a href=x>", "</a>"]
 MARKUP += ["<pre>", "</pre>", "<p>", "<b>", "</b>", "<!--", "-->", "<", "&", "amp;", "&lt;", "word", " ", "\n"]
+MARKUP += ['<code class="a">', "<code id=c>", "</code>"]
+WRAPPED = [f'<span class="n">{inner}</span>' for inner in MARKUP]
+WRAPPED += [f'<code class="n">{inner}</code>' for inner in MARKUP + WRAPPED]
 
 
 def seen_in(html):
@@ -77,11 +80,11 @@ def seen_in(html):
     return text_of(document.body), document.ids, hrefs
 
 
-@given(st.lists(st.sampled_from([*MARKUP, *(f'<span class="n">{inner}</span>' for inner in MARKUP)])).map("".join))
-def test_taking_out_plain_spans_changes_no_text_id_or_link(html):
+@given(st.lists(st.sampled_from(MARKUP * 3 + WRAPPED)).map("".join))
+def test_taking_out_plain_wrappers_changes_no_text_id_or_link(html):
     page = HIGHLIGHTED + html.encode() + HIGHLIGHTED
-    assert len(without_plain_spans(page)) < len(page)
-    assert seen_in(without_plain_spans(page)) == seen_in(page)
+    assert len(without_plain_wrappers(page)) < len(page)
+    assert seen_in(without_plain_wrappers(page)) == seen_in(page)
 
 
 @pytest.mark.parametrize(
