@@ -52,8 +52,9 @@ class Spider:
         self.project, self.frontier, self.notes = project, project.frontier, project.site_notes
         self._visitor, self._client, self._build, self._earlier = visitor, visitor.client, build, earlier
         self.settings, self.scope = visitor.client.settings, visitor.client.scope
+        self._only_reads_files = bool(build) and not (self.settings.render or self.settings.scraper)
         # One spare task each keeps the workers from waiting for us. A build folder has no server to spare.
-        self.threads = self.settings.workers * (2 if build and not self.settings.render else 1)
+        self.threads = self.settings.workers * (2 if self._only_reads_files else 1)
         self.window = self.settings.workers * (1 if self.settings.fail_fast else 10 if build else 2)
         self.pages = self.shells = 0  # of this run
         self._limit: Ending | None = None
@@ -178,7 +179,7 @@ class Spider:
                     self._is_seed_out = False
             except CannotGoOn as obstacle:
                 obstacles.append(obstacle)
-        self.spool.add(visits)
+        self.spool.add(visits, are_cheap=self._only_reads_files)
         if obstacles:
             raise obstacles[0]
 

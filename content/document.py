@@ -36,9 +36,10 @@ _TEXT = rb"([^<]*+)(?<!&)"
 _PLAIN_SPAN = _PLAIN.replace(b"TAG", b"span") % _TEXT
 _PLAIN_CODE = _PLAIN.replace(b"TAG", b"code") % (b"(?:%b|%b)" % (_PLAIN_SPAN, _TEXT))
 _WRAPPERS = {b"</code>": re.compile(_PLAIN_CODE), b"</span>": re.compile(_PLAIN_SPAN)}
-_SAMPLE, _WORTH_IT = 1 << 14, 20
+_SAMPLE, _WORTH_IT = 1 << 12, 6
 _BLANK = LexborHTMLParser("")
 _ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items() for tag in tags}
+_ROLE_WITHOUT_LINES = {tag: role for tag, role in _ROLE_OF.items() if role not in ("blocks", "line_starts", "breaks")}
 
 
 def close_empty_elements(xhtml: bytes) -> bytes:
@@ -89,7 +90,7 @@ class Document:
     fallbacks: list[LexborNode]
     unseen: list[LexborNode]
 
-    def __init__(self, html: bytes, *, scripting: bool = True) -> None:
+    def __init__(self, html: bytes, *, scripting: bool = True, lines: bool = True) -> None:
         """`html` is UTF-8. With `scripting`, as in a browser, a <noscript> holds text and no elements."""
         refuse_if_too_heavy(html)
         self.tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
@@ -98,9 +99,10 @@ class Document:
         self.body: LexborNode = self.tree.body or self.root
         # One walk in Python takes a third of the time of a CSS query for this many tags.
         found: dict[str, list[LexborNode]] = {role: [] for role in _ROLES}
+        role_of = _ROLE_OF if lines else _ROLE_WITHOUT_LINES
         for node in self.root.traverse():
-            if (tag_id := node.tag_id) in _ROLE_OF:
-                found[_ROLE_OF[tag_id]].append(node)
+            if (tag_id := node.tag_id) in role_of:
+                found[role_of[tag_id]].append(node)
         vars(self).update(found)
         self.loading += self.tree.tags("use") if self.drawings else ()
         self.ids = [node.id or "" for node in self.tree.css("[id]")]

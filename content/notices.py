@@ -25,7 +25,7 @@ _MISSING = re.compile(
 
 
 def notice_of(title: str, h1: str, text: str, *, asks_password: bool) -> Notice | None:
-    said = [title.lower()[:200], h1.lower()[:200], text.lower() if len(text) < _SHORT // 5 else ""]
+    said = {title.lower()[:200], h1.lower()[:200], text.lower() if len(text) < _SHORT // 5 else ""}
     if any(map(_MISSING.search, said)):
         return Notice.MISSING
     if len(text) < _SHORT and (any(map(_CLOSED.search, said)) or any(map(CHALLENGE.search, said))):

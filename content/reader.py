@@ -51,7 +51,7 @@ class Reader:
         settings, url = self._settings, download.url
         encoding, html = as_utf8(download)
         source = close_empty_elements(html) if "xhtml" in download.content_type else html
-        document = Document(source if self._needs_classes else without_plain_wrappers(source))
+        document = Document(source if self._needs_classes else without_plain_wrappers(source), lines=self._needs_lines)
         fallback, repaired = document.without_scripts(), (document.tree.html or "") if settings.scraper else ""
         metadata = describe(document, download)
         finder = LinkFinder(url, metadata.base, encoding, self._scope)
@@ -89,7 +89,7 @@ class Reader:
         return text.text_of(document.body) if self._needs_lines else document.body.text_lexbor().strip()
 
     def _describe_text(self, document: Document, record: Record, outline: Outline, metadata: Metadata) -> None:
-        shown = [(node.tag, text.one_line(node)) for node in document.headings]
+        shown = [(node.tag, text.one_line(node)) for node in document.headings if self._needs_lines or node.tag == "h1"]
         record.headings = [heading for _, heading in shown if heading]
         record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
         outline.notice = notice_of(outline.title, outline.h1, record.text, asks_password=metadata.asks_password)

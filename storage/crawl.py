@@ -7,10 +7,12 @@ from pathlib import Path
 from domain import Scope, identity
 from model.outcomes import State, Status
 from model.schema import Commit, Entry, Listing, Outline, Record
-from model.settings import Settings
+from model.settings import MEGABYTE, Settings
 from storage import files, ledger, lines, passes
 from storage.frontier import entry_of
 from storage.journal import last_commit
+
+_BYTES_KEPT = 16 * MEGABYTE
 
 
 class Crawl:
@@ -57,7 +59,15 @@ class Crawl:
         return {entry.order for entry in self.entries()} - {0}
 
     def outlines(self) -> Iterator[Outline]:
+        return iter(self._kept_outlines or self._read_outlines())
+
+    def _read_outlines(self) -> Iterator[Outline]:
         return (outline for outline in lines.read(self.path(files.OUTLINES), Outline) if outline.order in self.orders)
+
+    @cached_property
+    def _kept_outlines(self) -> list[Outline]:
+        """Judging links takes three passes over them. A large site's are read anew for each."""
+        return list(self._read_outlines()) if files.size(self.path(files.OUTLINES)) < _BYTES_KEPT else []
 
     def outlines_holding(self, text: bytes) -> Iterator[Outline]:
         found = lines.decoded(self.path(files.OUTLINES), Outline, holding=text)

@@ -14,6 +14,7 @@ from model.settings import MEGABYTE
 from storage import files, lines
 
 _BYTES_IN_MEMORY = 2 * MEGABYTE  # behind a slow page, the rest waits on disk alone
+_MOST_UNWRITTEN = 100
 _decode = json.Decoder(Visit).decode
 
 
@@ -41,15 +42,17 @@ class Spool:
     def final_urls(self) -> Iterator[str]:
         return iter(self._by_final_url)
 
-    def add(self, visits: list[Visit]) -> None:
-        encoded = list(map(lines.encode, visits))
+    def add(self, visits: list[Visit], *, are_cheap: bool = False) -> None:
+        """Visits that cost next to nothing to repeat are written only if many are waiting."""
+        is_brief = are_cheap and len(self._places) < _MOST_UNWRITTEN
+        encoded = [b"" if is_brief else lines.encode(visit) for visit in visits]
         rest = memoryview(b"".join(encoded))
         while rest:
             rest = rest[self._file.write(rest) :]
         for visit, line in zip(visits, encoded, strict=True):
             key = self._place(visit, len(line))
             self._size += len(line)
-            if self._live < _BYTES_IN_MEMORY:
+            if is_brief or self._live < _BYTES_IN_MEMORY:
                 self._in_memory[key] = visit
 
     def get(self, url: str) -> Visit | None:
