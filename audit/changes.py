@@ -87,7 +87,7 @@ def compare(earlier: Pass, later: Pass) -> Changes:
             "found_on": link["found_on"],
         }
         for link in new
-        if link["rule"] in ("broken-link", "redirect-loop")
+        if link["rule"] == "broken-link"
     ]
     result = {
         "added": [page.brief() for key, page in after.items() if key not in before],

@@ -56,7 +56,7 @@ UNLINKED = {
     "/search": page("search", body="<form></form>"),
 }
 EXPECTED = {
-    "broken-link": {"/gone", "/target#nowhere"},
+    "broken-link": {"/gone", "/ping", "/target#nowhere"},
     "redirect-loop": {"/ping"},
     "canonical-bad": {"/to-gone", "/to-moved", "/to-hidden"},
     "json-ld-invalid": {"/bad-data"},

@@ -22,10 +22,9 @@ def _bad_links(site: Site, verdict: Verdict) -> Iterator[Finding]:
         for href in (site.held_invalid.numbers if verdict is Verdict.BROKEN else ())
         if not site.links.is_ignored(href)
     }
-    loops = {url for url, found in bad.items() if found.status == Status.TOO_MANY_REDIRECTS}  # have a rule of their own
-    holders = site.holders({link: found.url for link, found in bad.items() if link not in loops})
+    holders = site.holders({link: found.url for link, found in bad.items()})
     for link in site.links.bad_outside_pages():
-        if link.verdict is verdict and (link.url not in loops or not link.found_on):
+        if link.verdict is verdict:
             holders.setdefault(link.url, []).extend(filter(None, [link.found_on]))
     texts = site.link_texts({found_on[0] for found_on in holders.values() if found_on}, bad)
     for url, found_on in holders.items():
