@@ -59,13 +59,14 @@ class Pass(NamedTuple):
         return cls(site.crawl, snapshots, findings, {outcome.rule: outcome.gaps for outcome in outcomes}, statuses)
 
 
-def read_pass(crawl: Crawl, texts: TextsOf) -> Pass:
+def read_pass(crawl: Crawl, texts: TextsOf, *, has_texts: bool = False) -> Pass:
     site = Site(crawl, texts)
-    return Pass.of(site, audit(site))
+    return Pass.of(site, audit(site, has_texts=has_texts))
 
 
 def changes(earlier: Crawl, later: Crawl) -> Changes:
-    return compare(*map(read_pass, (earlier, later), start_sampling(earlier, later)))
+    texts = start_sampling(earlier, later)
+    return compare(read_pass(earlier, texts[0]), read_pass(later, texts[1], has_texts=True))
 
 
 def compare(earlier: Pass, later: Pass) -> Changes:

@@ -30,16 +30,20 @@ def chosen_rules(ignored: list[str]) -> list[Rule]:
     return [rule for name, rule in RULES.items() if name not in names]
 
 
-def audit(site: Site) -> list[Outcome]:
+def audit(site: Site, *, has_texts: bool = False) -> list[Outcome]:
     """Worst first: by severity, and then by the pages that are touched."""
-    outcomes, read = [], {address.url for address in site.pages if address.page}
-    # Those about text come last, since it is still being read.
-    for rule in sorted(chosen_rules(site.crawl.settings.ignore_rule), key=lambda rule: "content-" in rule.name):
+    outcomes, read = {}, {address.url for address in site.pages if address.page}
+    rules = sorted(chosen_rules(site.crawl.settings.ignore_rule), key=lambda rule: "content-" in rule.name)
+    # Those about text come last while it is still being read. Else first, before the links have taken their memory.
+    for rule in reversed(rules) if has_texts else rules:
         found = list(rule.find(site))
         findings = sorted((item for item in found if type(item) is Finding), key=lambda item: -len(item.found_on))
         gaps = [item.why for item in found if type(item) is Gap]
-        outcomes.append(Outcome(rule, findings, gaps, len(_touched(findings) & read)))
-    return sorted(outcomes, key=lambda outcome: (list(Severity).index(outcome.rule.severity), -outcome.pages))
+        outcomes[rule] = Outcome(rule, findings, gaps, len(_touched(findings) & read))
+    return sorted(
+        map(outcomes.__getitem__, rules),
+        key=lambda outcome: (list(Severity).index(outcome.rule.severity), -outcome.pages),
+    )
 
 
 def gaps_of(site: Site, outcomes: list[Outcome]) -> dict[str, list[str]]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.int32]
 UNREACHED = -1
-_PAGES_AT_ONCE = 2000
+_PAGES_AT_ONCE = 500
 
 
 class Holdings:

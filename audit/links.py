@@ -196,6 +196,7 @@ class Links:
             for link in _missing_anchors(outline, anchors.get(outline.order, [])):
                 if not self.is_ignored(link):
                     bad[link] = BadLink(link, Status.MISSING_ANCHOR, "", "")
+        del self._anchors  # a tenth of an audit's memory
         return bad
 
     def bad(self) -> Iterator[BadLink]:

@@ -61,7 +61,9 @@ def start_sampling(*crawls: Crawl, at_once: bool = True) -> list[TextsOf]:
     if at_once and sum(map(files.size, paths)) > _WORTH_A_PROCESS:
         from concurrent.futures import ProcessPoolExecutor
 
-        samples = ProcessPoolExecutor(1).submit(sample_texts, paths, pages).result
+        pool = ProcessPoolExecutor(1)
+        samples = pool.submit(sample_texts, paths, pages).result
+        pool.shutdown(wait=False)  # so that its memory is free once it has answered
 
     def texts_of(place: int) -> tuple[Samples, dict[int, int]]:
         return samples(), samples().numbers[place]

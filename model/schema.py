@@ -5,6 +5,7 @@ means unknown. Fields that this release does not know are read past.
 """
 
 from enum import StrEnum
+from sys import intern
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType, field, json
@@ -176,11 +177,14 @@ class Outline(Stored):
 
     def brief(self) -> "Outline":
         """Without what is long, for keeping in memory. Of its assets, only its other languages stay."""
-        assets = {Kind.ALTERNATE: self.assets[Kind.ALTERNATE]} if Kind.ALTERNATE in self.assets else {}
-        return replace(self, assets=assets, **_WITHOUT_BULK)
+        assets = {Kind.ALTERNATE: self.assets[Kind.ALTERNATE]} if Kind.ALTERNATE in self.assets else _NO_ASSETS
+        language = self.language and intern(self.language)
+        return replace(self, assets=assets, language=language, read=intern(self.read), **_WITHOUT_BULK)
 
 
-_WITHOUT_BULK: dict[str, Any] = {"sketch": None, "invalid": {}, "objections": {}, "respelled": []}
+_NO_ASSETS: dict[Kind, dict[str, str]] = {}
+_WITHOUT_BULK: dict[str, Any] = {"reading": "", "release": "", "sketch": None}
+_WITHOUT_BULK |= {"invalid": {}, "objections": {}, "respelled": []}
 _WITHOUT_BULK |= dict.fromkeys(("packed_ids", "packed_links", "packed_texts"), _NO_STRINGS)
 
 

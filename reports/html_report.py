@@ -55,7 +55,7 @@ def write_html(crawl: Crawl, file: IO[bytes]) -> None:
     texts = start_sampling(*crawls)
     earlier = read_pass(crawls[1], texts[1]) if previous.exists() else None
     site = Site(crawl, texts[0])
-    outcomes = audit(site)
+    outcomes = audit(site, has_texts=earlier is not None)
     changes: Changes | None = earlier and compare(earlier, Pass.of(site, outcomes))
     figures = status.status(crawl)
 
