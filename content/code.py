@@ -6,7 +6,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from content import text
-from content.document import Document, set_text
+from content.document import Document, is_same, set_text
 
 LANGUAGE = "data-language"
 _NAMED = re.compile(
@@ -50,16 +50,16 @@ def _is_gutter(block: LexborNode) -> bool:
     """A column of line numbers, in the cell before the code's."""
     cell = next((node for node in _ancestors(block)[:3] if node.tag == "td"), None)
     row = cell and cell.parent
-    return bool(
-        cell and row and _counts_lines(cell.text_lexbor()) and len(row.css("pre")) == 2 and row.css_first("td") == cell
-    )
+    if not (cell and row and is_same(row.css_first("td"), cell) and is_same(cell.css_first("pre"), block)):
+        return False
+    return _counts_lines(cell.text_lexbor()) and len(row.css("pre")) == 2
 
 
 def _remove_additions(block: LexborNode) -> None:
     """Line numbers, buttons, and the hidden lines that make an example in Rust compile."""
     for node in block.css("[class], [style], button"):
         attributes = node.attributes
-        is_gutter = node != block and _GUTTER.search(f"{attributes.get('class')} {attributes.get('style')}")
+        is_gutter = not is_same(node, block) and _GUTTER.search(f"{attributes.get('class')} {attributes.get('style')}")
         is_hidden = node.tag == "span" and attributes.get("class") == "boring"
         if node.tag == "button" or is_hidden or (is_gutter and _NUMBERS.fullmatch(node.text_lexbor())):
             node.decompose()
@@ -93,7 +93,7 @@ def _ancestors(node: LexborNode) -> list[LexborNode]:
 def _neighbours(block: LexborNode) -> list[LexborNode]:
     """What shares a wrapper with the code alone."""
     parent = block.parent
-    others = [node for node in islice(parent.iter(), 6) if node != block] if parent else []
+    others = [node for node in islice(parent.iter(), 6) if not is_same(node, block)] if parent else []
     return [node for node in others if node.tag in ("span", "div")] if len(others) < 5 else []
 
 

@@ -58,6 +58,11 @@ def without_plain_wrappers(html: bytes) -> bytes:
     return html
 
 
+def is_same(one: LexborNode | None, other: LexborNode | None) -> bool:
+    """`==` would write out both, whole, to compare their HTML."""
+    return one is not None and other is not None and one.mem_id == other.mem_id
+
+
 def set_text(node: LexborNode, text: str) -> None:
     for child in list(node.iter(include_text=True)):
         child.decompose()

@@ -5,7 +5,10 @@ the running text of a manual, in which a short line or a row of links is as much
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import count
 
 import numpy as np
 
@@ -83,12 +86,26 @@ def _is_frame(name: str) -> bool:
 _is_frame_word = lru_cache(8192)(_FRAME_WORD.fullmatch)
 
 
+class _Strings:
+    """A long list with few distinct values, each of which is tested once."""
+
+    def __init__(self, strings: list[str]) -> None:
+        self._distinct: dict[str, int] = defaultdict(count().__next__)
+        self._numbers = np.fromiter(map(self._distinct.__getitem__, strings), np.intp)
+
+    def where(self, test: Callable[[str], object]) -> Array:
+        return np.fromiter(map(test, self._distinct), bool)[self._numbers]
+
+
 class _Choice:
     """Which blocks are kept. An array has a value for each block, or for each element."""
 
     def __init__(self, blocks: Blocks, layout: Layout, chances: Array) -> None:
         self._blocks, self._layout, self._chances = blocks, layout, chances
-        self._block_tags = [blocks.tags[element] for element in blocks.elements]
+        self._tags, self._names = (
+            _Strings([blocks.tags[element] for element in blocks.elements]),
+            _Strings(blocks.names),
+        )
         self.kept = self._above(_LIKELY)
         self._questions = self._find_questions()
         in_frame = layout.down(self._find_frames(), np.logical_or)
@@ -102,11 +119,10 @@ class _Choice:
         return self._chances > min(chance, 0.7 * self._chances.max())
 
     def _tagged(self, *tags: str) -> Array:
-        return np.fromiter(map(set(tags).__contains__, self._block_tags), bool)
+        return self._tags.where(tags.__contains__)
 
     def _named(self, *words: str) -> Array:
-        search = re.compile("|".join(words)).search
-        return np.array([search(name) is not None for name in self._blocks.names])
+        return self._names.where(re.compile("|".join(words)).search)
 
     def _inside(self, elements: Array) -> Array:
         return self._layout.down(elements, np.logical_or)[self._layout.elements]
@@ -120,7 +136,7 @@ class _Choice:
         is_content = (2 * mass > mass[0]) | (4 * layout.held > 3 * layout.held[0])
         is_content |= (mass >= _SUBSTANCE) & (belief >= _SURE * layout.held)
         is_content &= layout.within(layout.prose + self._tagged("h1", "pre")) > 0
-        frames = (np.fromiter(map(_is_frame, self._blocks.names), bool) | self._banners()) & ~is_content
+        frames = (self._names.where(_is_frame) | self._banners()) & ~is_content
         for element in np.flatnonzero(frames & self._named("^div toc")):  # a chapter's contents are its text
             link = self._blocks.nodes[element].css_first("a[href]")
             frames[element] = not link or (link.attributes["href"] or "#").startswith("#")

@@ -10,7 +10,7 @@ from content import markdown_text as spelling
 from content import text
 from content.callouts import is_callout, kind_of, kind_of_sign
 from content.code import LANGUAGE
-from content.document import BLOCK_TAGS, HEADING_TAGS
+from content.document import BLOCK_TAGS, HEADING_TAGS, is_same
 from link_finder import LATE_SOURCES, LinkFinder, srcset_urls
 
 _OTHER_SCHEMES = ("mailto:", "tel:", "ftp:")
@@ -265,7 +265,7 @@ def _span(value: str | None) -> int:
 
 def _has_title(callout: LexborNode, first_block: str, label: str) -> bool:
     named = callout.css('[class*="title" i], [class*="head" i], [class*="label" i], h3, h4, h5')
-    title = next((node for node in named if node != callout), None)
+    title = next((node for node in named if not is_same(node, callout)), None)
     return bool(title and text.one_line(title)) or label.lower() in first_block[: len(label) + 8].lower()
 
 

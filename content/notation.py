@@ -1,15 +1,17 @@
 """Keeps what raised digits and formulas mean, once a page is only text."""
 
+from itertools import islice
+
 from selectolax.lexbor import LexborNode
 
-from content.document import Document, element_before, set_text
+from content.document import Document, element_before, is_same, set_text
 
 _DIGITS = "0123456789+-−"
 _RAISED, _LOWERED = str.maketrans(_DIGITS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"), str.maketrans(_DIGITS, "₀₁₂₃₄₅₆₇₈₉₊₋₋")
 _SUFFIXES = {"st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "o", "a", "tm", "sm"}
 _DRAWN_FORMULAS = {"katex", "katex-display", "mwe-math-element", "MathJax"}
 _LONGEST_EXPONENT = 20
-_WRAPPERS = 3
+_WRAPPERS, _FEW = 3, 5
 
 
 def keep_notation(document: Document) -> None:
@@ -37,17 +39,20 @@ def _shift(node: LexborNode) -> None:
     if not 0 < len(text) <= _LONGEST_EXPONENT or not (text[0].isalnum() or text[0] in _DIGITS):
         return
     parent, before = node.parent, node.prev
-    link = (
-        parent if parent and parent.tag == "a" and parent.text_lexbor().strip() == text else node.css_first("a[href]")
-    )
+    link = parent if parent and _is_link_around(parent, text) else node.css_first("a[href]")
     if is_raised and link:
-        set_text(node if link == parent else link, f"[{link.text_lexbor().strip()}]")
+        set_text(node if is_same(link, parent) else link, f"[{link.text_lexbor().strip()}]")
     elif not is_raised and not (before and (before.text_content or "")[-1:].isdigit()):
         return  # H2O is what people search for
     elif not text.strip(_DIGITS):
         set_text(node, text.translate(_RAISED if is_raised else _LOWERED))
     elif is_raised and text.lower() not in _SUFFIXES:
         set_text(node, f"^{text}" if text.isalnum() else f"^({text})")
+
+
+def _is_link_around(node: LexborNode, text: str) -> bool:
+    is_small = node.tag == "a" and len(list(islice(node.iter(), _FEW))) < _FEW
+    return is_small and node.text_lexbor().strip() == text
 
 
 def _as_source(math: LexborNode) -> None:
@@ -64,5 +69,5 @@ def _as_source(math: LexborNode) -> None:
     if source:
         dollars = "$$" if math.attributes.get("display") == "block" else "$"
         set_text(math, dollars + source + dollars)
-    if whole != math:
+    if not is_same(whole, math):
         whole.replace_with(math)

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
-from content.document import HEADING_TAGS, Document
+from content.document import HEADING_TAGS, Document, is_same
 
 _MARKS = "#¶§🔗⚓↩↑^\ufe0e\ufe0f\u200b\0 \n\t\xa0"
 
@@ -17,7 +17,7 @@ def remove_permalinks(document: Document) -> bool:
         heading = _heading_at(link)
         is_mark = not link.text_lexbor().strip(_MARKS) and not link.css_first("img")
         is_own = heading is not None and name in (heading.id, heading.parent and heading.parent.id)
-        if is_mark or (is_own and link.parent != heading):
+        if is_mark or (is_own and not is_same(link.parent, heading)):
             link.decompose()
         elif is_own or (not address and _is_in_its_title(link, heading, name)):
             link.unwrap()
@@ -28,7 +28,7 @@ def remove_permalinks(document: Document) -> bool:
 
 def _is_in_its_title(link: LexborNode, heading: LexborNode | None, name: str) -> bool:
     parent = link.parent
-    return bool(parent and (parent == heading or (parent.tag == "dt" and parent.id == name)))
+    return bool(parent and (is_same(parent, heading) or (parent.tag == "dt" and parent.id == name)))
 
 
 def _heading_at(link: LexborNode) -> LexborNode | None:

@@ -14,7 +14,8 @@ from pathlib import Path
 _CAN_CHOOSE = hasattr(os, "sched_setaffinity")  # Linux
 _ALL = os.sched_getaffinity(0) if _CAN_CHOOSE else set(range(os.cpu_count() or 1))
 COUNT = len(_ALL)
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_SPARE_BYTES = 8 << 20
 _BUSY = 0.6  # of one core
 _SECONDS_TO_JUDGE = 0.02
 _SECONDS_TOGETHER = 1  # then the system chooses anew, in case another program has settled on that core
@@ -64,8 +65,18 @@ def take_long_turns() -> None:
 
 def share_one_heap() -> None:
     """glibc gives each thread a heap, which keeps the largest page that it has held. Ours take turns, and need one."""
+    _tell_allocator(_M_ARENA_MAX, 1)
+
+
+def keep_spare_memory() -> None:
+    """glibc would give the memory of each page back to the system, and fetch it again for the next."""
+    _tell_allocator(_M_MMAP_THRESHOLD, _SPARE_BYTES // 2)
+    _tell_allocator(_M_TRIM_THRESHOLD, _SPARE_BYTES)
+
+
+def _tell_allocator(option: int, value: int) -> None:
     if sys.platform == "linux":
         with suppress(ImportError, OSError, AttributeError):  # another C library
             import ctypes
 
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+            ctypes.CDLL(None).mallopt(option, value)

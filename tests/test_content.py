@@ -57,6 +57,11 @@ def test_markdown_of_an_enormous_paragraph_keeps_its_words():
     assert read("<p>" + "<b>a</b> " * 30_000, markdown=True)["markdown"].split() == ["**a**"] * 30_000
 
 
+def test_markdown_of_an_enormous_listing_keeps_its_code():
+    listing = "<pre>" + '<span class="n">x</span> ' * 30_000
+    assert read(listing, markdown=True)["markdown"].split() == ["```", *["x"] * 30_000, "```"]
+
+
 def test_links_agree_with_beautifulsoup():
     html = """<A HREF=a>1<a href=' b '>2</a><p><a href="?x=1&amp;y=2">3</p><!-- <a href=no> --><a>4</a>
         <script>"<a href=no>"</script><table><tr><td><a href=../c#d>5</table><a href=tel:1>6</a>"""
