@@ -50,7 +50,6 @@ _SRCSET_URL = re.compile(r"[\s,]*(\S+)", re.ASCII)
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]++|\([^)]*+\)?)*+")
 _NEEDS_WHOLE_BASE = re.compile(r"[\0- ?#]|$|https?:(?!/)|.*[\t\n\r]", re.IGNORECASE)
 ANCHOR_IN_ROUTE = re.compile(r"\?id=([^&#]+)$")  # as Docsify writes it
-_CSS_HINT = re.compile(r"(?i)url\(|image-set\(|@import")
 _DATA_URL = re.compile(r"""url\(\s*(?:"data:[^"\\]*+"|'data:[^'\\]*+'|data:[^"'()]*+)\s*\)""")
 _CSS_PIECE = re.compile(
     r"""(?:[^{};"'/\\(]++|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|/\*.*?(?:\*/|\Z)|\((?:[^"'()\\]++|\\.)*+\)|\\.|[/(])++""",
@@ -91,16 +90,21 @@ def srcset_urls(srcset: str) -> Iterator[str]:
         position = (descriptors or found).end()
 
 
+def _may_name_a_file(css: str) -> bool:
+    css = css.lower()
+    return "url(" in css or "image-set(" in css or "@import" in css
+
+
 @lru_cache(16)  # a template repeats its styles on every page
 def css_references(css: str) -> tuple[tuple[str, Kind], ...]:
     """The addresses in CSS, as written. The tokenizer is slow, and so gets only the declarations that may hold one."""
-    if not _CSS_HINT.search(css):
+    if not _may_name_a_file(css):
         return ()
     import tinycss2
 
     found: list[tuple[str, Kind]] = []
     for piece in filter(
-        _CSS_HINT.search,
+        _may_name_a_file,
         (_DATA_URL.sub("", piece) for piece in _CSS_PIECE.findall(css) if "(" in piece or "@" in piece),
     ):
         tokens = tinycss2.parse_component_value_list(piece, skip_comments=True)
@@ -285,10 +289,9 @@ class LinkFinder:
                         if not (name.startswith("data-") and _is_pattern(href)):
                             self.add_asset(href, known, text[:_LINK_TEXT_LENGTH])
 
-    def add_styled(self, nodes: Iterable["LexborNode"]) -> None:
-        for node in nodes:
-            attributes = node.attributes
-            if "(" in (style := attributes.get("style") or ""):
+    def add_styled(self, elements: Iterable[Attributes]) -> None:
+        for attributes in elements:
+            if "(" in (style := attributes.get("style") or "") and _may_name_a_file(style):
                 self.add_css(style)
             if href := attributes.get(LATE_BACKGROUND):
                 if "(" in href:

@@ -111,7 +111,7 @@ class Document:
         vars(self).update(found)
         self.loading += self.tree.tags("use") if self.drawings else ()
         self.ids = [node.id or "" for node in self.tree.css("[id]")]
-        self.styled = list(dict.fromkeys(self.tree.css(_STYLED)))
+        self.styled = {node: node.attributes for node in self.tree.css(_STYLED)}
 
     def without_scripts(self) -> "Document | None":
         """What its <noscript> elements hold."""

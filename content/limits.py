@@ -25,19 +25,17 @@ _CROWDED_TAG = re.compile(rb"""<[a-zA-Z][^\s<>]*+(?:\s++(?:[^\s<>"']++|"[^"<]*+"
 
 def refuse_if_too_heavy(html: bytes) -> None:
     """Counting the brackets of a part of each stretch clears an ordinary page, at a twentieth of the parser's time."""
-    tags = unclosed = most_unclosed = gap = 0
-    has_long_gap = False
+    tags = unclosed = most_unclosed = 0
     for start in range(0, len(html), _STRETCH):
         brackets = _SAMPLED * html.count(b"<", start, end := start + _STRETCH // _SAMPLED)
-        gap = 0 if brackets else gap + _STRETCH
-        has_long_gap |= gap > 3 * MAX_ATTRIBUTES
+        long_tag = -1 if brackets else html.rfind(b"<", max(0, start - _STRETCH), start)
+        if long_tag >= 0 and _CROWDED_TAG.match(html, long_tag):
+            raise _refusal(f"more than {MAX_ATTRIBUTES:,} attributes on one tag")
         tags += brackets
         unclosed = max(0, unclosed + brackets - 2 * _SAMPLED * html.count(b"</", start, end))
         most_unclosed = max(most_unclosed, unclosed)
     if tags > MAX_TAGS // 2 and html.count(b"<") > MAX_TAGS:
         raise _refusal(f"more than {MAX_TAGS:,} tags")
-    if has_long_gap and _CROWDED_TAG.search(html):
-        raise _refusal(f"more than {MAX_ATTRIBUTES:,} attributes on one tag")
     if most_unclosed > MAX_NESTING // 2 and _depth(html) > MAX_NESTING:
         raise _refusal(f"elements nested more than {MAX_NESTING:,} deep")
     if most_unclosed > _HARMLESS_UNCLOSED and _copies(html) > MAX_COPIES:

@@ -109,7 +109,7 @@ class Reader:
             finder.add_asset(href, Kind.CARD)
         for node in document.styles:
             finder.add_css(node.text_lexbor())
-        finder.add_styled(document.styled)
+        finder.add_styled(document.styled.values())
         if finder.found.hides_emails or any("/email-decode" in url for url in finder.found.assets.get(Kind.SCRIPT, ())):
             reveal_emails(document)
 

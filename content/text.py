@@ -11,12 +11,13 @@ from itertools import repeat
 from selectolax.lexbor import LexborNode, create_tag
 
 from content.document import Document
+from link_finder import Attributes
 
 _BREAK, _VERBATIM = "\0", "\0\ufdd0"
 _SPACES = re.compile(b"   *")  # two literal spaces to search for, which is twice as fast as "  +"
 _BLOCK_EDGES = re.compile(b"\0\0*")
 _AS_SPACES = bytes.maketrans(b"\n\t\r\f", b"    ")
-_HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
+_HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none")
 _QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
 _IFRAME = create_tag("iframe").tag_id
 _FALLBACK_ONLY = {"script", "audio", "video", "title"}
@@ -37,7 +38,7 @@ def remove_unseen(document: Document) -> None:
     """Links must have been found by now."""
     fallbacks = [node for node in (*document.loading, *document.describing) if node.tag in _FALLBACK_ONLY]
     frames = [node for node in document.linking if node.tag_id == _IFRAME]
-    hidden = [node for node in document.styled if _stays_hidden(node)]
+    hidden = [node for node, attributes in document.styled.items() if _hides(attributes) and _can_hide(node)]
     if any(node.id for node in hidden):
         answers = {node.attributes["aria-controls"] for node in document.body.css(_QUESTIONS)}
         hidden = [node for node in hidden if not node.id or node.id not in answers]
@@ -45,14 +46,16 @@ def remove_unseen(document: Document) -> None:
         node.decompose()
 
 
-def _stays_hidden(node: LexborNode) -> bool:
-    attributes = node.attributes
-    if node.tag in ("html", "body") or attributes.get("role") == "tabpanel":
-        return False
+def _hides(attributes: Attributes) -> bool:
     # These two are on their way to being shown: by a search, and by React's streaming.
-    if "hidden" in attributes and attributes["hidden"] != "until-found" and (node.id or "")[:2] != "S:":
+    if "hidden" in attributes and attributes["hidden"] != "until-found" and (attributes.get("id") or "")[:2] != "S:":
         return True
-    return bool(_HIDING_STYLE.search(attributes.get("style") or ""))
+    style = (attributes.get("style") or "").lower()
+    return "display" in style and bool(_HIDING_STYLE.search(style))
+
+
+def _can_hide(node: LexborNode) -> bool:
+    return node.tag not in ("html", "body") and node.attributes.get("role") != "tabpanel"
 
 
 def text_of(node: LexborNode) -> str:

@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import unquote
 
@@ -107,10 +108,10 @@ class _Response(http.client.HTTPResponse):
         framing = {key: value.lower() for name, value in exchange.fields if (key := name.lower()) in _FRAMING}
         self.version, self.reason = 10 + minor, ""
         self.headers = self.msg = http.client.HTTPMessage()
+        connection = framing.pop("connection", "")
         for name, value in framing.items():  # urllib3 needs no others
             self.msg.set_raw(name, value)
         length = framing.get("content-length", "").partition(",")[0].strip()  # a proxy may have doubled it
-        connection = framing.get("connection", "")
         has_body = not (self._is_head or self.status in (204, 304))
         self.chunked, self.chunk_left = has_body and "chunked" in framing.get("transfer-encoding", ""), None
         self.length = 0 if not has_body else int(length) if length.isdecimal() and not self.chunked else None
@@ -145,6 +146,7 @@ class Connection(HTTPConnection):
 
     dialler: Dialler | None = None  # none on the way to a proxy, which the user chose
     response_class = _Response
+    _buffer: list[bytes]  # http.client's, for the lines of a request
 
     def _new_conn(self) -> socket.socket:
         exchange = Exchange.current()
@@ -161,3 +163,16 @@ class Connection(HTTPConnection):
         """The adapter has escaped the target once more, to carry it unchanged past urllib3's re-quoting."""
         Exchange.current().socket = self.sock
         super().putrequest(method, unquote(url), skip_host, skip_accept_encoding)
+
+    def putheader(self, header: str, *values: str) -> None:  # type: ignore[override]
+        """Most are as in the request before, and need not be checked and encoded again."""
+        before, line = self._lines.get(header, (None, b""))
+        if values == before:
+            self._buffer.append(line)
+        else:
+            super().putheader(header, *values)
+            self._lines[header] = values, self._buffer[-1]
+
+    @cached_property
+    def _lines(self) -> dict[str, tuple[tuple[str, ...], bytes]]:
+        return {}

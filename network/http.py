@@ -48,7 +48,8 @@ class Http(HTTPAdapter):
             try:
                 raw = self._send(request, exchange)
                 try:
-                    reply = Reply(request.url, raw.status, exchange.fields, partial(_read, raw), raw.length_remaining)
+                    read = partial(_read_decoded if "content-encoding" in raw.headers else _read, raw)
+                    reply = Reply(request.url, raw.status, exchange.fields, read, raw.length_remaining)
                     yield reply
                     reply.received = raw.tell()
                     if exchange.expired:  # a cut connection looks like the end of a body without a length
@@ -138,6 +139,10 @@ class Http(HTTPAdapter):
 
 
 def _read(raw: urllib3.HTTPResponse, size: int) -> bytes:
+    return b"" if raw.length_remaining == 0 else raw.read(size, decode_content=False)
+
+
+def _read_decoded(raw: urllib3.HTTPResponse, size: int) -> bytes:
     chunk = raw.read(size, decode_content=True)
     if not chunk and raw.tell() and not _is_at_its_end(raw._decoder):
         raise Fault(Status.CONNECTION_ERROR, "the body was cut short")

@@ -10,6 +10,7 @@ from content.document import Document, without_plain_wrappers
 from content.sketch import sketch_of
 from content.text import mark_blocks, remove_unseen, text_of
 from domain import web_url
+from model.outcomes import Fault
 
 
 @pytest.mark.parametrize(
@@ -60,6 +61,14 @@ def test_markdown_of_an_enormous_paragraph_keeps_its_words():
 def test_markdown_of_an_enormous_listing_keeps_its_code():
     listing = "<pre>" + '<span class="n">x</span> ' * 30_000
     assert read(listing, markdown=True)["markdown"].split() == ["```", *["x"] * 30_000, "```"]
+
+
+@given(st.integers(0, 20_000))
+def test_a_tag_with_too_many_attributes_is_refused_wherever_it_begins(before):
+    start, crowd = b"<p>" + b"x" * before, b" a" * 10_001
+    with pytest.raises(Fault, match="attributes on one tag"):
+        Document(start + b"<b" + crowd + b">")
+    assert len(Document(start + b"<script>if (a<b) {}" + b"x" * 50_000 + b"</script><b>" + crowd).loading) == 1
 
 
 def test_links_agree_with_beautifulsoup():

@@ -138,7 +138,7 @@ def test_a_short_outage_is_waited_out(serve, folder, undisturbed):
     site = serve(tree(40))
     expected, come_back = undisturbed(site), site.go_down_at("/9")
     process = folder.start(site, "--retries", 0)
-    wait_until(lambda: site.asked.count("/9") and site.repeats > 1)
+    assert any("has stopped answering" in line for line in process.stderr)
     come_back()
     finish(process)
     assert folder.outcome() == expected
