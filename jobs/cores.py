@@ -69,7 +69,7 @@ def share_one_heap() -> None:
 
 
 def keep_spare_memory() -> None:
-    """glibc would give the memory of each page back to the system, and fetch it again for the next."""
+    """glibc would give the model's arrays back to the system after each page, and fetch them again for the next."""
     _tell_allocator(_M_MMAP_THRESHOLD, _SPARE_BYTES // 2)
     _tell_allocator(_M_TRIM_THRESHOLD, _SPARE_BYTES)
 

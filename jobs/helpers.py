@@ -180,7 +180,8 @@ def _serve(settings: Settings, pages: Any, results: Any) -> None:
         results.send_bytes(str(error).encode())
         return
     _limit_memory()
-    cores.keep_spare_memory()
+    if settings.markdown or settings.read == "main":
+        cores.keep_spare_memory()
     gc.freeze()
     gc.set_threshold(50_000)
     decode = msgpack.Decoder(Download).decode

@@ -24,6 +24,7 @@ from network.traffic import Traffic
 _TABS_FOR_A_CORE = 2  # one builds while the other waits for the network
 _MOST_TABS = 16
 _PAGES_FOR_A_TAB = 200  # its process grows
+_PAGES_BETWEEN_SWEEPS = 10
 _MOST_CRASHES = 4  # for one page; they are seldom its own doing
 _HTML = "text/html; charset=utf-8"
 
@@ -92,6 +93,8 @@ class Browser:
         finally:
             traffic.end()
         if pages < _PAGES_FOR_A_TAB and tab.wipe(origin(url)):
+            if (pages + 1) % _PAGES_BETWEEN_SWEEPS == 0:  # by itself, it would keep dozens of pages that are gone
+                tab.send("HeapProfiler.collectGarbage")
             self._spare.append((tab, pages + 1))
         else:
             tab.close()
