@@ -37,7 +37,7 @@ class Reader:
             from content.fields import Fields
 
             self._fields = Fields(settings.extract)
-        if not selection and (settings.markdown or settings.read == "main"):
+        if not selection and settings.wants_main_content:
             from content.selection import Selection
 
             self._selection = Selection(settings)

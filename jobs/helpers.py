@@ -180,7 +180,7 @@ def _serve(settings: Settings, pages: Any, results: Any) -> None:
         results.send_bytes(str(error).encode())
         return
     _limit_memory()
-    if settings.markdown or settings.read == "main":
+    if settings.wants_main_content:
         cores.keep_spare_memory()
     gc.freeze()
     gc.set_threshold(50_000)

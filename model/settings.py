@@ -119,6 +119,10 @@ class Settings(SavedSettings, frozen=True):
         return f"Settings({self.seed!r})"
 
     @property
+    def wants_main_content(self) -> bool:
+        return self.markdown or self.read == "main"
+
+    @property
     def carries_login(self) -> bool:
         return bool(self.login or self.cookies or any(map(may_hold_secret, self.header)))
 
