@@ -77,6 +77,11 @@ PAGES = {
             worker.onmessage = () => show('b'); await sleep(1000); worker.postMessage(1)"""),
         "a b",
     ),
+    "worker-busy-at-once": (
+        app("""const code = 'for (const end = Date.now() + 1300; Date.now() < end;); postMessage(1)'; show('a');
+            new Worker(URL.createObjectURL(new Blob([code]))).onmessage = () => show('b')"""),
+        "a b",
+    ),
     "no-worker": (app("show('a'); new Worker('/missing.js'); new Worker('/worker.js').terminate()"), "a"),
     "module-worker": (app("show('a'); new Worker('/module.js', {type: 'module'}).onmessage = () => show('b')"), "a b"),
     "database": (
