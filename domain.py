@@ -9,9 +9,9 @@ from typing import Any
 
 from ada_url import join_url
 
-from model.actions import is_acting_address
-from model.outcomes import Lead, Objection, Reason, Source
-from model.settings import DEFAULT_DELAY, SavedSettings, Settings, StandIn
+from sitetrail.detect.links.actions import is_acting_address
+from sitetrail.model.outcomes import Objection, Reason, Referral, Source
+from sitetrail.model.settings import DEFAULT_DELAY, SavedSettings, Settings
 
 TRAP_REPEATS = 5
 TRAP_GROWN_LENGTH = 2000  # for a link from a page whose own URL is half as long already
@@ -163,7 +163,7 @@ def delay_of(settings: SavedSettings) -> float:
     """A server on this machine needs no courtesy."""
     if settings.delay is not None:
         return settings.delay
-    is_far = settings.stand_in in (None, StandIn.SERVER) and not is_loopback(settings.from_ or settings.seed)
+    is_far = not settings.source.is_on_disk and not is_loopback(settings.from_ or settings.seed)
     return DEFAULT_DELAY if is_far else 0
 
 
@@ -246,11 +246,11 @@ class Scope:
         bare = authority(self.seed).removeprefix("www.")
         names = [bare] if _address(host) else [bare, "www." + bare]
         # A build folder is the seed's path alone. The rest of the host is not there to ask.
-        path = target(self.root) if settings.stand_in is StandIn.FOLDER else "/"
+        path = target(self.root) if not settings.source.has_whole_host else "/"
         self._prefixes = tuple(f"{scheme}://{name}{path}" for name in names for scheme in ("https", "http"))
-        self._preview = Preview(settings.from_, self.root) if settings.stand_in is StandIn.SERVER else None
+        self._preview = Preview(settings.from_, self.root) if settings.source.is_other_server else None
         self._suffix = None
-        if settings.subdomains and not _address(host) and settings.stand_in in (None, StandIn.ARCHIVE):
+        if settings.subdomains and not _address(host) and settings.source.has_subdomains:
             parent = host.removeprefix("www.")
             # Other names under gov.uk or github.io are other people's sites.
             self._suffix = "." + (host if _public_suffixes().is_public(parent) else parent)
@@ -328,23 +328,27 @@ class Policy:
         pages = {*found, Source.SEED, Source.MANUAL}
         parts = {Source.CHECK, Source.SCRIPT}
         sparing = {Source.LINK} if settings.follow != "all" else set()
-        rules: list[tuple[Reason, set[Source], Callable[[str, Lead], bool]]] = [
+        rules: list[tuple[Reason, set[Source], Callable[[str, Referral], bool]]] = [
             (Reason.EXTERNAL, pages, lambda url, _: url not in scope),
             (Reason.EXTERNAL, {Source.CHECK, Source.DISCOVERY}, self._is_unwanted_host),
             (Reason.REMOVED, found | parts, lambda url, _: self._is_barred(url, Reason.REMOVED)),
             (Reason.EXCLUDED, found, self._is_left_out),
             (Reason.EXCLUDED, parts, lambda url, _: url in scope and scope.excludes(url)),
             (Reason.ACTION, set(Source) - {Source.MANUAL}, self._acts),
-            (Reason.DEPTH, found, lambda _, lead: settings.max_depth is not None and lead.depth > settings.max_depth),
-            (Reason.TRAP, {Source.LINK}, lambda url, lead: is_trap(url, lead.found_on)),
-            (Reason.NOFOLLOW, sparing, lambda _, lead: lead.objection is Objection.NOFOLLOW),
-            (Reason.ENDLESS, sparing, lambda _, lead: lead.objection is Objection.ENDLESS),
+            (
+                Reason.DEPTH,
+                found,
+                lambda _, referral: settings.max_depth is not None and referral.depth > settings.max_depth,
+            ),
+            (Reason.TRAP, {Source.LINK}, lambda url, referral: is_trap(url, referral.found_on)),
+            (Reason.NOFOLLOW, sparing, lambda _, referral: referral.objection is Objection.NOFOLLOW),
+            (Reason.ENDLESS, sparing, lambda _, referral: referral.objection is Objection.ENDLESS),
         ]
         self._rules = {source: [(why, test) for why, sources, test in rules if source in sources] for source in Source}
 
-    def refusal(self, url: str, lead: Lead) -> Reason | None:
-        for reason, applies in self._rules[lead.source]:
-            if applies(url, lead):
+    def refusal(self, url: str, referral: Referral) -> Reason | None:
+        for reason, applies in self._rules[referral.source]:
+            if applies(url, referral):
                 return reason
         return None
 
@@ -355,19 +359,19 @@ class Policy:
     def _is_barred(self, url: str, reason: Reason) -> bool:
         return bool(self._barred) and self._barred.get(identity(url)) is reason
 
-    def _is_unwanted_host(self, url: str, _lead: Lead) -> bool:
+    def _is_unwanted_host(self, url: str, _referral: Referral) -> bool:
         return self._settings.no_external and url not in self.scope and url not in self._settings.sitemap
 
-    def _is_left_out(self, url: str, lead: Lead) -> bool:
-        if lead.source is Source.LINK and self._settings.discover == "sitemaps":
+    def _is_left_out(self, url: str, referral: Referral) -> bool:
+        if referral.source is Source.LINK and self._settings.discover == "sitemaps":
             return True
         return not self.scope.admits_path(url) or self.scope.clean(url) != url  # queued under another --query
 
-    def _acts(self, url: str, lead: Lead) -> bool:
-        if lead.source is Source.SEED and not lead.found_on:  # as typed
+    def _acts(self, url: str, referral: Referral) -> bool:
+        if referral.source is Source.SEED and not referral.found_on:  # as typed
             return False
-        if lead.objection in (Objection.ACTS, Objection.MAY_ACT) or self._is_barred(url, Reason.ACTION):
+        if referral.objection in (Objection.ACTS, Objection.MAY_ACT) or self._is_barred(url, Reason.ACTION):
             return True
-        if lead.source is Source.SCRIPT:  # its method and body count too, and so its lead brings the verdict
+        if referral.source is Source.SCRIPT:  # its method and body count too, and so its lead brings the verdict
             return False
         return is_acting_address(target(url), logged_in=self._logged_in and url in self.scope)

@@ -10,19 +10,22 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
-from domain import Policy, identity
-from model.errors import CannotGoOn
-from model.outcomes import TYPED, Lead, Source, State
-from model.schema import CheckState, Entry, Harvest, Listing, Outline, Page, Visit, Work
-from model.settings import Settings
-from storage import files, ledger, lines, lists, passes
-from storage.edits import Edits
-from storage.frontier import LIST_OF, Frontier
-from storage.journal import Journal
-from storage.lock import locked
-from storage.project_file import ProjectFile
-from storage.repair import repair
-from storage.spool import Spool
+from sitetrail.domain import Policy, identity
+from sitetrail.model.answers import Entry, Listing
+from sitetrail.model.errors import CannotGoOn
+from sitetrail.model.gains import Harvest
+from sitetrail.model.notes import CheckState, Work
+from sitetrail.model.outcomes import TYPED, Referral, Source, State
+from sitetrail.model.pages import Outline, Page, Visit
+from sitetrail.model.settings import Settings
+from sitetrail.storage import files, ledger, lines, lists, passes
+from sitetrail.storage.edits import Edits
+from sitetrail.storage.frontier import LIST_OF, Frontier
+from sitetrail.storage.journal import Journal
+from sitetrail.storage.lock import locked
+from sitetrail.storage.project_file import ProjectFile
+from sitetrail.storage.repair import repair
+from sitetrail.storage.spool import Spool
 
 log = logging.getLogger("sitetrail")
 
@@ -41,7 +44,7 @@ def claimed(folder: Path, settings: Settings) -> Iterator[None]:
     state.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         if passes.may_be_older(folder):
-            from storage.format_1 import migrate
+            from sitetrail.storage.format_1 import migrate
 
             migrate(folder, settings)
         passes.finish_promotion(folder)
@@ -63,7 +66,7 @@ class Project:
         self.frontier = Frontier(policy, self._journal)
         self.pages_size = 0
 
-    def open(self, reading: str, deserves_retry: Callable[[Entry], bool], starts: list[str]) -> None:
+    def open(self, options_hash: str, deserves_retry: Callable[[Entry], bool], starts: list[str]) -> None:
         """Recover from the last stop, take in what was edited since, and queue the `starts` that are new.
 
         `reading` names the content options, so that no visit made with others is replayed.
@@ -72,15 +75,15 @@ class Project:
         for url in starts:
             known = self.frontier.state(url)
             if known is None or (known is State.SKIPPED and url != self._settings.seed):
-                self.frontier.add(url, Lead(0, Source.SEED), first=True)
+                self.frontier.add(url, Referral(0, Source.SEED), first=True)
 
         def is_replayable(visit: Visit) -> bool:
             is_open = self.frontier.state(visit.url) in (None, State.QUEUED) and identity(visit.url) not in reopened
-            return is_open and visit.reading == reading
+            return is_open and visit.options_hash == options_hash
 
         self.spool = Spool(self.folder / files.SPOOL, is_replayable)
         notes = self._notes
-        notes.reading = reading if notes.reading == reading or not notes.last_order else MIXED
+        notes.options_hash = options_hash if notes.options_hash == options_hash or not notes.last_record_id else MIXED
         notes.ending, notes.finished = "", False
         if notes.check is CheckState.DONE:
             notes.check = CheckState.NONE
@@ -109,7 +112,7 @@ class Project:
         journal, notes = self._journal, self._notes
         journal.recover()
         if repaired := repair(journal, with_text=not self._settings.no_text):
-            notes.last_order, notes.stale_records = max(notes.last_order, repaired.last_order), True
+            notes.last_record_id, notes.stale_records = max(notes.last_record_id, repaired.last_record_id), True
             journal.commit()
             if repaired.lost:
                 log.warning(f"{self.folder} has lost the records of {repaired.lost:,} pages; they are fetched again")
@@ -118,15 +121,17 @@ class Project:
             journal.commit()
 
     def _add_what_query_had_dropped(self) -> None:
-        depths = {entry.order: entry.depth for entry in self.entries()}
-        pages = (outline for outline in lines.read(self.folder / files.OUTLINES, Outline) if outline.order in depths)
+        depths = {entry.record_id: entry.depth for entry in self.entries()}
+        pages = (
+            outline for outline in lines.read(self.folder / files.OUTLINES, Outline) if outline.record_id in depths
+        )
         listings = lines.read(self.folder / files.LISTED, Listing)
-        for urls, lead in chain(
-            ((page.respelled, Lead(depths[page.order] + 1, Source.LINK, page.url)) for page in pages),
-            ((listing.urls, Lead(1, Source.SITEMAP, listing.sitemap)) for listing in listings),
+        for urls, referral in chain(
+            ((page.respelled, Referral(depths[page.record_id] + 1, Source.LINK, page.url)) for page in pages),
+            ((listing.urls, Referral(1, Source.SITEMAP, listing.sitemap)) for listing in listings),
         ):
             for url in urls:
-                self.frontier.add_new(self._policy.scope.clean(url), lead)
+                self.frontier.add_new(self._policy.scope.clean(url), referral)
 
     def entries(self) -> Iterator[Entry]:
         self._journal.flush()
@@ -135,22 +140,22 @@ class Project:
     def harvests(self) -> Iterator[Harvest]:
         return lines.read(self.folder / files.GAINS, Harvest)
 
-    def add_page(self, page: Page, visit: Visit, lead: Lead) -> int:
+    def add_page(self, page: Page, visit: Visit, referral: Referral) -> int:
         """Save a page with the way to it, and return its order."""
         *hops, last = visit.answers
-        order = page.outline.order = self._notes.last_order = self._notes.last_order + 1
+        record_id = page.outline.record_id = self._notes.last_record_id = self._notes.last_record_id + 1
         page.outline.url = last.url
         self._journal.write(files.OUTLINES, lines.encode(page.outline))
         if record := page.record:
             record.url, record.requested_url, record.redirects = last.url, visit.url, [hop.url for hop in hops]
-            record.depth, record.source, record.found_on = lead.depth, lead.source, lead.found_on or None
-            record.order, record.attempts, record.duration_ms = order, last.attempts, last.duration_ms
+            record.depth, record.source, record.found_on = referral.depth, referral.source, referral.found_on or None
+            record.record_id, record.attempts, record.duration_ms = record_id, last.attempts, last.duration_ms
             self._journal.write(files.PAGES, line := lines.encode(record))
             self.pages_size += len(line)
-        return order
+        return record_id
 
-    def settle(self, entry: Entry, replaced_order: int) -> None:
-        self._notes.stale_records |= replaced_order not in (0, entry.order)
+    def settle(self, entry: Entry, replaced_record_id: int) -> None:
+        self._notes.stale_records |= replaced_record_id not in (0, entry.record_id)
         self.frontier.settle(entry)
 
     def add_listing(self, listing: Listing) -> None:
@@ -194,10 +199,10 @@ class Project:
         compacted = journal.draft(files.LEDGER)
         self._rewrite_failed_and_skipped(lambda: ledger.read_compacted(compacted))
         if self._notes.stale_records:
-            orders = {entry.order for entry in ledger.read_compacted(compacted)}
+            record_ids = {entry.record_id for entry in ledger.read_compacted(compacted)}
             for name in (files.OUTLINES, files.PAGES):
                 if (self.folder / name).exists():
-                    journal.replace(name, lines.with_orders(self.folder / name, orders))
+                    journal.replace(name, lines.with_record_ids(self.folder / name, record_ids))
             self._notes.stale_records = False
         journal.commit()
 
@@ -248,7 +253,7 @@ class AnswerLog:
     """The records of one pass that have yet to join the archive."""
 
     def __init__(self, folder: Path) -> None:
-        from storage import archive
+        from sitetrail.storage import archive
 
         self._folder, self._archive = folder, archive
         archive.recover(folder)

@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from domain import Scope, is_route, origin, page_url, resolve, without_route
-from model.actions import is_acting_label
-from model.outcomes import Objection
-from model.schema import Kind
+from sitetrail.detect.links.actions import is_acting_label
+from sitetrail.domain import Scope, is_route, origin, page_url, resolve, without_route
+from sitetrail.model.answers import Kind
+from sitetrail.model.outcomes import Objection
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode

@@ -1,24 +1,20 @@
 """sitetrail's entry point: runs the thread pool, resumes, and stops on limits and signals."""
 
-import gc
 import logging
-import sys
 import threading
 import time
-from argparse import Namespace
+from collections.abc import Callable
 from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from cli import options, terminal
-from cli.signals import Signals
-from jobs.cores import OneCore
-from model.errors import Abandoned, ExitCode, Stop
-from model.job import Ending, Job, Task
+from sitetrail.model.errors import Abandoned, Stop
+from sitetrail.model.job import Ending, Host, Job, Task
 
 if TYPE_CHECKING:
-    from cli.target import Target
-    from jobs.crew import Crew
+    from sitetrail.jobs.outputs import Conclusion
+    from sitetrail.jobs.pipeline import Pipeline
+    from sitetrail.jobs.target import Target
 
 log = logging.getLogger("sitetrail")
 
@@ -64,20 +60,18 @@ class Pool:
 class Run:
     """Drives the jobs of one run, one after another, each until it is done or something stops it."""
 
-    def __init__(self, crew: "Crew", signals: Signals) -> None:
-        self._settings, self._stopping, self._signals = crew.settings, crew.client.stopping, signals
+    def __init__(self, pipeline: "Pipeline", host: Host) -> None:
+        self._settings, self._stopping, self._host = pipeline.settings, pipeline.client.stopping, host
         minutes = self._settings.max_minutes
         self._deadline = time.monotonic() + minutes * 60 if minutes else float("inf")
 
     def drive(self, job: Job) -> Ending | None:
-        settings = self._settings
-        one_core = OneCore(wanted=not (settings.scraper or settings.render))  # those may want every core
-        with self._signals.deferred():
-            with closing(one_core), closing(terminal.ProgressDisplay(job.progress)) as display:
-                ending = self._loop(job, one_core, display)
+        with self._host.uninterrupted():
+            with self._host.watching(job, self._settings) as tick:
+                ending = self._loop(job, tick)
             return job.close(ending)
 
-    def _loop(self, job: Job, one_core: OneCore, display: terminal.ProgressDisplay) -> Ending | None:
+    def _loop(self, job: Job, tick: Callable[[], None]) -> Ending | None:
         pool, ending = Pool(job.threads), None
         commit_at, give_up_at = time.monotonic() + SECONDS_BETWEEN_COMMITS, float("inf")
         while time.monotonic() < give_up_at:
@@ -94,12 +88,11 @@ class Run:
             if time.monotonic() > commit_at:
                 job.checkpoint()
                 commit_at = time.monotonic() + SECONDS_BETWEEN_COMMITS
-            one_core.adjust()
-            display.show()
+            tick()
         return ending
 
     def _outside_stop(self) -> Ending | None:
-        if signal := self._signals.received:
+        if signal := self._host.interruption:
             log.info("Stopping; another Ctrl-C stops at once, and is safe too.")
             return Ending(str(signal), signal.code)
         if time.monotonic() > self._deadline:
@@ -119,68 +112,25 @@ def _collect(pool: Pool, job: Job) -> Ending | None:
     return None
 
 
-def crawl(target: "Target", signals: Signals) -> ExitCode:
-    from jobs.crew import Crew  # a command that only reads a folder imports none of these
+def crawl(target: "Target", host: Host, on_start: Callable[["Target"], None]) -> "Conclusion":
+    """One run, for the command line and the library alike."""
+    from sitetrail.jobs.pipeline import Pipeline  # a command that only reads a folder imports none of these
 
-    with closing(Crew(target.settings, target.folder)) as crew:
-        from cli.summary import announce, conclude
-        from general import claimed
-        from jobs.plan import carry_out
+    with closing(Pipeline(target.settings, target.folder)) as pipeline:
+        from sitetrail.general import claimed
+        from sitetrail.jobs.outputs import conclude
+        from sitetrail.jobs.plan import carry_out
 
-        crew.wait_until_ready()
+        pipeline.wait_until_ready()
         with claimed(target.folder, target.settings):
-            announce(target)
-            gc.freeze()
-            result = carry_out(target.folder, crew, Run(crew, signals).drive, target.starts, target.listed)
-            with signals.deferred():
-                crew.close()  # now, so that its processes end while the outputs are written
+            on_start(target)
+            result = carry_out(target.folder, pipeline, Run(pipeline, host).drive, target.starts, target.listed)
+            with host.uninterrupted():
+                pipeline.close()  # now, so that its processes end while the outputs are written
                 return conclude(target, result)
 
 
-def run_command(typed: Namespace, signals: Signals) -> int:
-    if typed.command == "crawl":
-        from cli.target import for_crawling
-
-        return crawl(for_crawling(typed.target, getattr(typed, "project", None), typed.settings), signals)
-    if typed.command == "batch":
-        from cli.batch import batch
-
-        return batch(typed, signals)
-    if typed.command == "migrate":
-        from cli.migrate import migrate
-
-        return migrate(typed)
-    if typed.command in ("rules", "verify"):
-        from cli.redirect_map import rules, verify
-
-        return rules(typed) if typed.command == "rules" else verify(typed, lambda crew: Run(crew, signals).drive)
-    from cli.questions import answer
-
-    return answer(typed)
-
-
-def main() -> NoReturn:
-    gc.set_threshold(50_000)  # a crawl makes many objects and few cycles
-    terminal.set_up()
-    try:
-        signals = Signals()
-        typed = options.parse(signals.arguments(), terminal.program())
-        terminal.set_verbosity(quiet="quiet" in typed, verbose="verbose" in typed)
-        code = run_command(typed, signals)
-        sys.stdout.flush()
-    except Stop as stop:
-        log.error(f"sitetrail: {stop}")
-        code = stop.code
-    except BrokenPipeError:  # as under `| head`
-        code = ExitCode.FINISHED
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else "a write failed: "
-        log.error(f"sitetrail: {where}{error.strerror or error}. Nothing is lost: mend that, and run again")
-        code = ExitCode.CANNOT_GO_ON
-    terminal.close()
-    gc.freeze()  # all is saved, and looking for cycles now would only take time
-    sys.exit(code)
-
-
 if __name__ == "__main__":
+    from sitetrail.cli.program import main
+
     main()

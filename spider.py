@@ -13,24 +13,25 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import json
 from msgspec.structs import replace
 
-from domain import identity, origin
-from general import Project
-from model.errors import CannotGoOn, ExitCode
-from model.job import Ending, Progress, Task
-from model.outcomes import Lead, Objection, Reason, Source, State, Status, is_error
-from model.schema import Answer, Entry, Listing, Page, Visit
-from model.settings import MEGABYTE, StandIn
-from network.claims import Claims
-from network.sitemaps import ROBOTS, SitemapVisit, visit_sitemap
-from network.visitor import Earlier, Visitor, explain_start
-from network.walls import Probe, Walls, wall_at_start
-from storage import files
-from storage.families import Families, tally
-from storage.frontier import entry_of
-from storage.sitemap_queue import SitemapQueue
+from sitetrail.detect.endless import Families, tally
+from sitetrail.detect.walls import Probe, Walls, wall_at_start
+from sitetrail.domain import identity, origin
+from sitetrail.general import Project
+from sitetrail.model.answers import Answer, Entry, Listing
+from sitetrail.model.errors import CannotGoOn, ExitCode
+from sitetrail.model.job import Ending, Progress, Task
+from sitetrail.model.outcomes import Objection, Reason, Referral, Source, State, Status, is_error
+from sitetrail.model.pages import Page, Visit
+from sitetrail.model.settings import MEGABYTE
+from sitetrail.network.claims import Claims
+from sitetrail.network.sitemaps import ROBOTS, SitemapVisit, visit_sitemap
+from sitetrail.network.visitor import Earlier, Visitor, explain_start
+from sitetrail.storage import files
+from sitetrail.storage.frontier import entry_of
+from sitetrail.storage.sitemap_queue import SitemapQueue
 
 if TYPE_CHECKING:
-    from network.build_folder import BuildFolder
+    from sitetrail.network.sources.build_folder import BuildFolder
 
 log = logging.getLogger("sitetrail")
 
@@ -64,9 +65,9 @@ class Spider:
 
     def open(self, starts: list[str], listed: list[str]) -> None:
         settings, frontier, notes = self.settings, self.frontier, self.notes
-        self.project.open(settings.reading(), self._deserves_retry, [*starts, settings.seed])
+        self.project.open(settings.options_hash(), self._deserves_retry, [*starts, settings.seed])
         for url in listed:
-            frontier.add_new(url, Lead(0, Source.LIST))
+            frontier.add_new(url, Referral(0, Source.LIST))
         self.spool = self.project.spool
         self._claims = Claims(frontier.has_final_answer, self.spool.final_urls())
         self._families = Families(self.project.harvests() if frontier.count(State.QUEUED) else ())
@@ -75,18 +76,20 @@ class Spider:
         self._walls = Walls(
             notes.witnesses, partial(self._visitor.visit, source=Source.REDIRECT), logged_in=settings.carries_login
         )
-        self._has_walls = settings.stand_in in (None, StandIn.SERVER)
+        self._has_walls = not settings.source.is_on_disk
         for visit in self.spool.visits() if self._has_walls else ():
             self._walls.see(visit, None)
             notes.seed_sets_cookies |= visit.url == settings.seed and visit.sets_cookies
-        self._files_read = {e.file: e.url for e in self.project.entries() if e.file and e.order} if self._build else {}
+        self._files_read = (
+            {e.file: e.url for e in self.project.entries() if e.file and e.record_id} if self._build else {}
+        )
         notes.build = self._build.fingerprint() if self._build else ""
 
         self._is_seed_out = False  # the others wait for its cookies
         has_work = frontier.count(State.QUEUED) or settings.check
-        will_visit_seed = frontier.lead(settings.seed) and settings.seed not in self.spool
+        will_visit_seed = frontier.referral(settings.seed) and settings.seed not in self.spool
         self._needs_seeds_cookies = notes.seed_sets_cookies and has_work and not will_visit_seed
-        if not frontier.lead(settings.seed):
+        if not frontier.referral(settings.seed):
             notes.home = notes.home or settings.seed
         if frontier.has_final_answer(notes.home):
             self._visitor.outages.has_worked(notes.home)
@@ -122,7 +125,7 @@ class Spider:
 
     def _was_found(self, url: str) -> bool:
         """A URL that the user has typed may be an action, and is not asked for twice."""
-        return (lead := self.frontier.lead(url)) is not None and lead.source is not Source.MANUAL
+        return (referral := self.frontier.referral(url)) is not None and referral.source is not Source.MANUAL
 
     def _can_start(self) -> bool:
         limit = self.settings.max_pages
@@ -131,7 +134,7 @@ class Spider:
 
     def _next_url(self) -> str | None:
         if not (self.frontier.count(State.QUEUED) or self._sitemaps.is_pending(0)):
-            self._add_stragglers()
+            self._add_unlinked()
         while self._can_start() and (url := self.frontier.take()):
             if url in self.spool:  # a stopped run saved it
                 continue
@@ -140,21 +143,21 @@ class Spider:
             self._unfetched.add(url)
         return None
 
-    def _add_stragglers(self) -> None:
-        for url, lead in self.stragglers():
-            self.frontier.add_new(url, lead)
+    def _add_unlinked(self) -> None:
+        for url, referral in self.unlinked():
+            self.frontier.add_new(url, referral)
 
-    def stragglers(self) -> Iterator[tuple[str, Lead]]:
+    def unlinked(self) -> Iterator[tuple[str, Referral]]:
         """What no link has led to. It comes last, so that what links do lead to gets the place that they give it."""
         for name in self._build.pages if self._build else ():
             if name not in self._files_read and self._build:
-                yield self._build.url_of(name), Lead(1, Source.FILE)
+                yield self._build.url_of(name), Referral(1, Source.FILE)
 
     def _is_spent(self, url: str) -> bool:
-        lead = self.frontier.lead(url)
-        if not (lead and self._families.is_spent(url, lead.found_on)):
+        referral = self.frontier.referral(url)
+        if not (referral and self._families.is_spent(url, referral.found_on)):
             return False
-        return self._client.policy.refusal(url, lead._replace(objection=Objection.ENDLESS)) is Reason.ENDLESS
+        return self._client.policy.refusal(url, referral._replace(objection=Objection.ENDLESS)) is Reason.ENDLESS
 
     def _visit(self, url: str, source: Source) -> Visited:
         """Runs on a worker."""
@@ -219,7 +222,7 @@ class Spider:
                 self._again.append(url)
 
     def _admit_sitemap(self, visit: SitemapVisit) -> None:
-        sitemap, lead = visit.sitemap, Lead(1, Source.SITEMAP, visit.url)
+        sitemap, referral = visit.sitemap, Referral(1, Source.SITEMAP, visit.url)
         listed = [url for url in sitemap.pages if url in self.scope]
         if listed:
             self.project.add_listing(Listing(visit.url, listed))
@@ -227,9 +230,9 @@ class Spider:
             self.notes.duplicates += self.frontier.state(url) is not None
             # With --discover sitemaps, the seed's links were skipped a moment ago.
             if self.settings.discover == "sitemaps" and self.frontier.state(url) is State.SKIPPED:
-                self.frontier.add(url, lead)
+                self.frontier.add(url, referral)
             else:
-                self.frontier.add_new(url, lead)
+                self.frontier.add_new(url, referral)
         self._sitemaps.settle(len(sitemap.pages), sitemap.sitemaps, sitemap.error, has_failed=visit.has_failed)
 
     # Admitting it
@@ -254,7 +257,7 @@ class Spider:
         self._unfetched.discard(url)
         if self._is_spent(url):
             self.frontier.object_to(url, Objection.ENDLESS)
-        if lead := self.frontier.lead(url):  # else it was cut, or a redirect got there first
+        if referral := self.frontier.referral(url):  # else it was cut, or a redirect got there first
             if saved is None:  # its family has come to life again
                 self._again.append(url)
                 return False
@@ -263,7 +266,7 @@ class Spider:
             visit = self._completed(saved)
             if visit is None or not self._fits(visit):
                 return False
-            self._admit(visit, lead)
+            self._admit(visit, referral)
             self._walls.admit(saved)
         if saved:
             self._drop(saved)
@@ -296,16 +299,16 @@ class Spider:
                 return False
         return True
 
-    def _admit(self, visit: Visit, lead: Lead) -> None:
+    def _admit(self, visit: Visit, referral: Referral) -> None:
         """A chain of redirects counts as one page, and every URL in it gets its last answer."""
         last, came_from = visit.answers[-1], ""
         if not self.notes.home and identity(visit.url) == identity(self.settings.seed):
             self.notes.home = last.url if last.url in self.scope else visit.url
             self.notes.seed_says_nofollow = bool(visit.page and visit.page.outline.nofollow)
         for answer in {identity(answer.url): answer for answer in visit.answers}.values():
-            own = self.frontier.lead(answer.url) or Lead(lead.depth, Source.REDIRECT, came_from)
+            own = self.frontier.referral(answer.url) or Referral(referral.depth, Source.REDIRECT, came_from)
             if not came_from or self._is_news(answer):
-                self._settle(visit, answer, own._replace(depth=min(own.depth, lead.depth)))
+                self._settle(visit, answer, own._replace(depth=min(own.depth, referral.depth)))
             came_from = answer.url
         self.pages += bool(visit.answers[0].attempts)
 
@@ -316,46 +319,46 @@ class Spider:
             return not self.frontier.has_final_answer(answer.url)
         return known is None or (bool(answer.status) and known not in (State.CRAWLED, answer.outcome))
 
-    def _settle(self, visit: Visit, answer: Answer, lead: Lead) -> None:
-        entry, page = entry_of(answer, lead), self.page_for(visit) if answer is visit.answers[-1] else None
+    def _settle(self, visit: Visit, answer: Answer, referral: Referral) -> None:
+        entry, page = entry_of(answer, referral), self.page_for(visit) if answer is visit.answers[-1] else None
         if entry.state is State.CRAWLED:  # else it keeps the record that it had
-            entry.order = 0
+            entry.record_id = 0
         if entry.reason is Reason.TOO_LARGE:
             entry.size = self.settings.max_page_bytes
         if page and entry.file in self._files_read:
             entry.same_as, page = self._files_read[entry.file], None
         if page:
-            entry.order = self.project.add_page(page, visit, lead)
+            entry.record_id = self.project.add_page(page, visit, referral)
             self.shells += page.is_shell
             if page.misses or page.is_cut:
                 self.notes.take_in(page)
             self._files_read |= {entry.file: entry.url} if entry.file else {}
-        self.project.settle(entry, lead.order)
+        self.project.settle(entry, referral.record_id)
         new = self.frontier.unsettled(page.targets) if page else []
         promising = (url for url in new if url in self.scope and self.scope.admits_path(url))
         if harvest := self._families.harvest(answer, page.outline if page else None, promising):
             self._families.learn(harvest)
             self.project.add_harvest(harvest)
         if page:
-            self._add_links(page, new, Lead(lead.depth + 1, Source.LINK, entry.url))
+            self._add_links(page, new, Referral(referral.depth + 1, Source.LINK, entry.url))
 
     def page_for(self, visit: Visit) -> Page | None:
         return visit.page
 
-    def _add_links(self, page: Page, new: list[str], lead: Lead) -> None:
+    def _add_links(self, page: Page, new: list[str], referral: Referral) -> None:
         outline = page.outline
         if outline.nofollow and not self.notes.seed_says_nofollow:  # as every page of a staging site does
-            lead = lead._replace(objection=Objection.NOFOLLOW)
+            referral = referral._replace(objection=Objection.NOFOLLOW)
         for url in new:
             objection = outline.objections.get(url) or (
-                self._families.is_spent(url, lead.found_on) and Objection.ENDLESS
+                self._families.is_spent(url, referral.found_on) and Objection.ENDLESS
             )
-            self.frontier.add(url, lead._replace(objection=objection) if objection else lead)
+            self.frontier.add(url, referral._replace(objection=objection) if objection else referral)
         for url, objection in outline.objections.items():
             if objection is Objection.ACTS:
                 self.frontier.object_to(url, objection)
         for href in outline.invalid:
-            self.frontier.add_invalid(href, lead, Status.INVALID_URL)
+            self.frontier.add_invalid(href, referral, Status.INVALID_URL)
         self.notes.duplicates += len(page.targets) - len(new)
 
     # For the pool

@@ -8,39 +8,50 @@ from graphlib import TopologicalSorter
 import pytest
 from support.command import ROOT
 
-from cli.options import COMMANDS, parse, parser_for
+from sitetrail.cli.options import COMMANDS, parse, parser_for
 
-# A module imports only from its own folder and from those after it.
-LAYERS = "main cli jobs spider general reports audit network content storage link_finder domain model".split()
-LEVEL = {name: level for level, name in enumerate(LAYERS)}
-SOURCES = [path for name in LEVEL for path in (*ROOT.glob(f"{name}.py"), *ROOT.glob(f"{name}/*.py"))]
+# A module imports only from its own part and from those after it. The order is that of docs/architecture.md.
+LAYERS = (
+    "__main__ __init__ library cli main jobs spider general reports move audit render network content storage "
+    "link_finder detect domain detect.links model"
+).split()
+SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("sitetrail/**/*.py")]
 DOCS = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
 
 
 def module_name(path):
-    return ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    """Within the package, whether the file lies in its folder or at the top level."""
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("sitetrail.")
 
 
 def imports(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+    """The project's own modules that a file imports, anywhere in it."""
+    names = []
+    source = path.read_text("utf-8").partition('if __name__ == "__main__":')[0]  # an importer never runs that
+    for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return {name.removeprefix("sitetrail.") for name in names if name.startswith("sitetrail.")}
+
+
+def level(module):
+    return LAYERS.index(max((layer for layer in LAYERS if f"{module}.".startswith(f"{layer}.")), key=len))
 
 
 def test_imports_run_one_way():
-    graph = {module_name(path): set(imports(path)) for path in SOURCES}
+    graph = {module_name(path): imports(path) for path in SOURCES}
+    assert "audit.rules.links" in graph
     TopologicalSorter(graph).prepare()  # raises on a cycle
-    edges = {(module.partition(".")[0], used.partition(".")[0]) for module in graph for used in graph[module]}
-    assert [(top, used) for top, used in edges if used in LEVEL and used != top and LEVEL[used] <= LEVEL[top]] == []
+    assert [(module, used) for module in graph for used in graph[module] if level(used) < level(module)] == []
 
 
-def test_the_network_knows_no_folder():
-    assert [
-        path.name for path in ROOT.glob("network/*.py") if any(m.startswith("storage") for m in imports(path))
-    ] == []
+@pytest.mark.parametrize("part", ["network", "render", "detect"])
+def test_what_fetches_or_guesses_knows_no_folder(part):
+    paths = ROOT.glob(f"sitetrail/{part}/**/*.py")
+    assert [path.name for path in paths if any(used.startswith("storage") for used in imports(path))] == []
 
 
 def test_the_documented_flags_are_those_of_help():

@@ -26,13 +26,13 @@ import msgspec
 import numpy as np
 from publicsuffixlist import PublicSuffixList
 
-from content import model, selection
-from content.blocks import Blocks, words_of
-from content.download import Download
-from content.features import Array, Layout, Vocabulary, leading_words
-from content.main_content import layout_of
-from content.reader import Reader
-from model.settings import Settings
+from sitetrail.content.download import Download
+from sitetrail.content.main import model, selection
+from sitetrail.content.main.blocks import Blocks, words_of
+from sitetrail.content.main.features import Array, Layout, Vocabulary, leading_words
+from sitetrail.content.main.main_content import layout_of
+from sitetrail.content.reader import Reader
+from sitetrail.model.settings import Settings
 
 FOLDS = 5
 TREES, RATES = (200, 200), (0.15, 0.07)  # of the first and the second forest

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-IMPATIENT = {"network.outage.PATIENCE": 1}
+IMPATIENT = {"sitetrail.network.outage.PATIENCE": 1}
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")

@@ -46,9 +46,10 @@ def _cut_before(event, arguments):
 
 if __name__ == "__main__":
     sys.path[0], sys.dont_write_bytecode = str(Path(__file__).resolve().parents[2]), True
-    import main
+    from sitetrail import main
+    from sitetrail.cli import program
 
     main.SECONDS_BETWEEN_COMMITS = 0
     Path.open = _open
     sys.addaudithook(_cut_before)
-    main.main()
+    program.main()

@@ -16,7 +16,7 @@ def launch():
         module, _, constant = name.rpartition(".")
         getattr(import_module(module), constant)  # a name that has gone must not pass unnoticed
         setattr(import_module(module), constant, value)
-    import_module("main").main()
+    import_module("sitetrail.cli.program").main()
 
 
 if __name__ == "__main__":

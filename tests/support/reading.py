@@ -3,9 +3,9 @@
 from markdown_it import MarkdownIt
 from msgspec import to_builtins
 
-from content.download import Download
-from content.reader import Reader
-from model.settings import Settings
+from sitetrail.content.download import Download
+from sitetrail.content.reader import Reader
+from sitetrail.model.settings import Settings
 
 URL = "https://site.test/docs/page"
 PROSE = "The river rose through the night, and by morning the lower fields lay under a foot of brown water. "

@@ -1,6 +1,6 @@
 """Runs sitetrail on Linux under Windows' rule for files: what any process has open cannot be moved or deleted.
 
-usage: PATCH='{"storage.files.SYSTEM": "win32"}' python windows.py ARGUMENTS
+usage: PATCH='{"sitetrail.storage.files.SYSTEM": "win32"}' python windows.py ARGUMENTS
 """
 
 import errno

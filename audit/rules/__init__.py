@@ -1,6 +1,0 @@
-"""The rules of the audit, by subject. Importing this registers them."""
-
-from audit.rule import RULES
-from audit.rules import content, indexing, links, markup, weight
-
-__all__ = ["RULES", "content", "indexing", "links", "markup", "weight"]

@@ -1,3 +1,0 @@
-"""The nouns that every layer shares: settings, outcomes, stored lines and errors."""
-
-VERSION = "0.2.0"

@@ -1,0 +1,5 @@
+"""`python -m sitetrail`."""
+
+from sitetrail.cli.program import main
+
+main()

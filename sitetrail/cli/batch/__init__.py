@@ -1,0 +1,1 @@
+"""The parts of the `batch` command: its list of sites, and the process that crawls one."""

@@ -1,0 +1,20 @@
+"""The command without a name: crawl a site, or resume its folder."""
+
+from argparse import Namespace
+
+from sitetrail.cli.options import COMMANDS
+from sitetrail.cli.signals import Signals
+from sitetrail.cli.watch import Terminal
+from sitetrail.jobs.target import for_crawling
+from sitetrail.main import crawl
+from sitetrail.model.errors import ExitCode
+
+
+def run(typed: Namespace, signals: Signals) -> ExitCode:
+    from sitetrail.cli.summary import announce, summarize
+
+    target = for_crawling(typed.target, getattr(typed, "project", None), typed.settings, COMMANDS)
+    conclusion = crawl(target, Terminal(signals), on_start=announce)
+    with signals.deferred():
+        summarize(target, conclusion)
+    return conclusion.code

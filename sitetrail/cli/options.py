@@ -1,0 +1,101 @@
+"""The commands and their options."""
+
+import argparse
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NoReturn
+
+from sitetrail.cli.arguments import add_crawl_options
+from sitetrail.model import VERSION
+from sitetrail.model.errors import UsageError, did_you_mean
+from sitetrail.model.settings import TYPES, flag, validate
+
+COMMANDS = {
+    "status": "Say how far a crawl has come, also while it runs.",
+    "why": "Say how a URL was reached, or what kept it out.",
+    "audit": "List what is wrong with a crawled site, worst first, with no network.",
+    "export": "Write a report from a project folder, with no network.",
+    "diff": "Show what the last --refresh found changed.",
+    "batch": "Crawl a list of sites, several at a time, into one folder each.",
+    "migrate": "Propose where each URL of an old site should lead on the new one, with no network.",
+    "rules": "Turn a redirect map into a server's permanent redirects.",
+    "verify": "Request each old URL of a redirect map, and exit 1 if one does not lead where it should.",
+}
+_USAGE = """%(prog)s URL [options]      crawl into ./<host>/, or resume it
+       %(prog)s FOLDER [options]   resume with the saved settings
+       %(prog)s status FOLDER [--json]
+       %(prog)s why FOLDER URL
+       %(prog)s audit FOLDER [--json] [--fail-on error|warning]
+       %(prog)s export FOLDER --format FORMAT [-o PATH]
+       %(prog)s diff FOLDER [--json]
+       %(prog)s batch SITES.txt [--into DIR] [--scheduler ADDRESS] [options]
+       %(prog)s migrate OLD_FOLDER NEW_FOLDER [-o MAP.csv]
+       %(prog)s rules MAP.csv --format nginx|apache|netlify [-o PATH]
+       %(prog)s verify MAP.csv [--from SOURCE] [options]"""
+_EXAMPLES = """examples:
+  %(prog)s example.com                        crawl; run it again to resume
+  %(prog)s example.com --include /docs --max-pages 500
+  %(prog)s https://example.com --from public --check --no-external
+  %(prog)s example.com --read main --markdown
+  %(prog)s audit example.com
+  %(prog)s export example.com --format html
+
+exit codes:
+  0 finished, or stopped at your limit   1 broken links or redirects, --fail-on, --fail-fast
+  2 wrong usage                          3 could not go on
+  4 finished, but some pages failed      130, 143 stopped by a signal"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **details: Any) -> None:
+        super().__init__(
+            prog,
+            allow_abbrev=False,
+            argument_default=argparse.SUPPRESS,  # so that a saved setting gives way only to a typed one
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            **details,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def module_of(command: str) -> ModuleType:
+    """It has `add_arguments(parser)` and `run(typed, signals)`. Only the command that was typed is imported."""
+    return import_module(f"sitetrail.cli.commands.{command}")
+
+
+def parser_for(command: str, program: str) -> argparse.ArgumentParser:
+    if command == "crawl":
+        description = "Map one website into a folder of plain files. Stop at any time, and run again to resume."
+        parser = _Parser(program, usage=_USAGE, description=description, epilog=_EXAMPLES)
+        parser.add_argument("target", metavar="URL or FOLDER", help=argparse.SUPPRESS)
+        parser.add_argument("--version", action="version", version=f"sitetrail {VERSION}")
+        add_crawl_options(parser, one_site=True)
+        return parser
+    parser = _Parser(f"{program} {command}", description=COMMANDS[command])
+    module_of(command).add_arguments(parser)
+    return parser
+
+
+def parse(arguments: list[str], program: str) -> argparse.Namespace:
+    """The options, with `command`, and with `settings` holding those of a crawl that were typed."""
+    command = arguments[0] if arguments and arguments[0] in COMMANDS else "crawl"
+    parser = parser_for(command, program)
+    options, unknown = parser.parse_known_args(arguments[command != "crawl" :] if arguments else ["--help"])
+    if unknown:
+        parser.error(_explain_unknown(unknown, getattr(options, "target", ""), parser))
+    options.command = command
+    options.settings = {name: value for name, value in vars(options).items() if name in TYPES}
+    for name, value in options.settings.items():
+        validate(name, value, flag(name))
+    return options
+
+
+def _explain_unknown(unknown: list[str], first: str, parser: argparse.ArgumentParser) -> str:
+    """Values are not repeated, because a header that lost its quotes would be among them."""
+    if option := next((word.partition("=")[0] for word in unknown if word.startswith("--")), None):
+        return f"unknown option {option}{did_you_mean(option, parser._option_string_actions)}"
+    if hint := did_you_mean(first, COMMANDS):
+        return f"unknown command {first}{hint}"
+    return "too many arguments, or an unknown option; a value with spaces needs quotes"

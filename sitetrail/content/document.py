@@ -1,0 +1,119 @@
+"""A page, parsed once, with the elements that matter sorted out in a single walk."""
+
+import re
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from sitetrail.content.limits import refuse_if_too_heavy
+from sitetrail.link_finder import ASSET_ATTRIBUTES, LATE_BACKGROUND, LINK_TAGS
+
+BLOCK_TAGS = (
+    "address article aside blockquote button center dd details dialog dir div dl dt fieldset figcaption figure footer "
+    "form header hgroup legend li main menu nav ol p search section select summary table textarea ul"
+).split()
+LINE_START_TAGS = ["caption", "hr", "option", "td", "th"]
+HEADING_TAGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
+_ROLES = {
+    "blocks": BLOCK_TAGS,
+    "line_starts": LINE_START_TAGS,
+    "breaks": ["br"],
+    "headings": HEADING_TAGS,
+    "preformatted": ["pre"],
+    "linking": LINK_TAGS,
+    "loading": ASSET_ATTRIBUTES.keys() - {"use"},  # the parser has no fixed number for that
+    "describing": ["title", "base", "meta"],
+    "styles": ["style"],
+    "shifted": ["sup", "sub"],
+    "formulas": ["math"],
+    "drawings": ["svg"],
+    "fallbacks": ["noscript"],
+    "unseen": ["noframes", "noembed", "template", "datalist", "desc", "rp"],
+}
+_STYLED = f"[hidden], [style], [{LATE_BACKGROUND}]"
+_EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
+_PLAIN = rb'<TAG class="(?<![<&]<TAG class=")[a-zA-Z0-9_ -]*+">%b</TAG>'
+_TEXT = rb"([^<]*+)(?<!&)"
+_PLAIN_SPAN = _PLAIN.replace(b"TAG", b"span") % _TEXT
+_PLAIN_CODE = _PLAIN.replace(b"TAG", b"code") % (b"(?:%b|%b)" % (_PLAIN_SPAN, _TEXT))
+_WRAPPERS = {b"</code>": re.compile(_PLAIN_CODE), b"</span>": re.compile(_PLAIN_SPAN)}
+_SAMPLE, _WORTH_IT = 1 << 12, 6
+_BLANK = LexborHTMLParser("")
+_ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items() for tag in tags}
+_ROLE_WITHOUT_LINES = {tag: role for tag, role in _ROLE_OF.items() if role not in ("blocks", "line_starts", "breaks")}
+
+
+def close_empty_elements(xhtml: bytes) -> bytes:
+    """In XHTML <script/> is whole. To an HTML parser, the rest of the page would be its text."""
+    return _EMPTY_ELEMENT.sub(rb"<\1\2></\1>", xhtml)
+
+
+def without_plain_wrappers(html: bytes) -> bytes:
+    """Highlighted code is most of a manual's elements. Taking them out costs a third of parsing and walking them.
+
+    A span or code that has only a class and holds only text adds nothing to the links, ids or text of a page.
+    """
+    for end, wrapper in _WRAPPERS.items():
+        if html.count(end, middle := len(html) // 2, middle + _SAMPLE) >= _WORTH_IT:
+            html = b"".join(filter(None, wrapper.split(html)))
+    return html
+
+
+def is_same(one: LexborNode | None, other: LexborNode | None) -> bool:
+    """`==` would write out both, whole, to compare their HTML."""
+    return one is not None and other is not None and one.mem_id == other.mem_id
+
+
+def set_text(node: LexborNode, text: str) -> None:
+    for child in list(node.iter(include_text=True)):
+        child.decompose()
+    node.insert_child(text)
+
+
+def element_before(node: LexborNode) -> LexborNode | None:
+    """Its neighbour, if no words stand between them."""
+    before = node.prev
+    while before and not before.is_element_node:
+        if (before.text_content or "").strip("\0 \n\t\r"):
+            return None
+        before = before.prev
+    return before
+
+
+class Document:
+    blocks: list[LexborNode]
+    line_starts: list[LexborNode]
+    breaks: list[LexborNode]
+    headings: list[LexborNode]
+    preformatted: list[LexborNode]
+    linking: list[LexborNode]
+    loading: list[LexborNode]
+    describing: list[LexborNode]
+    shifted: list[LexborNode]
+    formulas: list[LexborNode]
+    styles: list[LexborNode]
+    drawings: list[LexborNode]
+    fallbacks: list[LexborNode]
+    unseen: list[LexborNode]
+
+    def __init__(self, html: bytes, *, scripting: bool = True, lines: bool = True) -> None:
+        """`html` is UTF-8. With `scripting`, as in a browser, a <noscript> holds text and no elements."""
+        refuse_if_too_heavy(html)
+        self.tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
+        assert self.tree.root is not None
+        self.root: LexborNode = self.tree.root
+        self.body: LexborNode = self.tree.body or self.root
+        # One walk in Python takes a third of the time of a CSS query for this many tags.
+        found: dict[str, list[LexborNode]] = {role: [] for role in _ROLES}
+        role_of = _ROLE_OF if lines else _ROLE_WITHOUT_LINES
+        for node in self.root.traverse():
+            if (tag_id := node.tag_id) in role_of:
+                found[role_of[tag_id]].append(node)
+        vars(self).update(found)
+        self.loading += self.tree.tags("use") if self.drawings else ()
+        self.ids = [node.id or "" for node in self.tree.css("[id]")]
+        self.styled = {node: node.attributes for node in self.tree.css(_STYLED)}
+
+    def without_scripts(self) -> "Document | None":
+        """What its <noscript> elements hold."""
+        html = "".join(node.text_lexbor() for node in self.fallbacks)
+        return Document(html.encode(), scripting=False) if "<" in html else None

@@ -1,0 +1,39 @@
+"""Takes out the marks that link a heading, a term or a footnote to its own place."""
+
+from selectolax.lexbor import LexborNode
+
+from sitetrail.content.document import HEADING_TAGS, Document, is_same
+
+_MARKS = "#¶§🔗⚓↩↑^\ufe0e\ufe0f\u200b\0 \n\t\xa0"
+
+
+def remove_permalinks(document: Document) -> bool:
+    """Returns whether its headings had them, as a manual's do."""
+    found = False
+    for link in document.linking:
+        address, mark, name = (link.attributes.get("href") or "").partition("#")
+        if not (mark and name):
+            continue
+        heading = _heading_at(link)
+        is_mark = not link.text_lexbor().strip(_MARKS) and not link.css_first("img")
+        is_own = heading is not None and name in (heading.id, heading.parent and heading.parent.id)
+        if is_mark or (is_own and not is_same(link.parent, heading)):
+            link.decompose()
+        elif is_own or (not address and _is_in_its_title(link, heading, name)):
+            link.unwrap()
+        if heading and is_own:
+            heading.attrs["id"], found = name, True
+    return found
+
+
+def _is_in_its_title(link: LexborNode, heading: LexborNode | None, name: str) -> bool:
+    parent = link.parent
+    return bool(parent and (is_same(parent, heading) or (parent.tag == "dt" and parent.id == name)))
+
+
+def _heading_at(link: LexborNode) -> LexborNode | None:
+    """The heading that holds a link, or stands right before it."""
+    before = link.prev
+    while before and before.is_text_node and not (before.text_content or "").strip(_MARKS):
+        before = before.prev
+    return next((node for node in (link.parent, before) if node and node.tag in HEADING_TAGS), None)

@@ -1,0 +1,73 @@
+"""Keeps what raised digits and formulas mean, once a page is only text."""
+
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from sitetrail.content.document import Document, element_before, is_same, set_text
+
+_DIGITS = "0123456789+-−"
+_RAISED, _LOWERED = str.maketrans(_DIGITS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"), str.maketrans(_DIGITS, "₀₁₂₃₄₅₆₇₈₉₊₋₋")
+_SUFFIXES = {"st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "o", "a", "tm", "sm"}
+_DRAWN_FORMULAS = {"katex", "katex-display", "mwe-math-element", "MathJax"}
+_LONGEST_EXPONENT = 20
+_WRAPPERS, _FEW = 3, 5
+
+
+def keep_notation(document: Document) -> None:
+    for node in document.shifted:
+        _shift(node)
+    for node in document.formulas:
+        _as_source(node)
+
+
+def reveal_scripted_formulas(document: Document) -> None:
+    """MathJax 2 takes its TeX from a <script>, and shows a preview until it has drawn that."""
+    for script in document.body.css('script[type^="math/tex"]'):
+        preview = element_before(script)
+        if preview and "MathJax_Preview" in (preview.attributes.get("class") or ""):
+            set_text(preview, "")
+        dollars = "$$" if "display" in (script.attributes["type"] or "") else "$"
+        math = script.parser.create_node("math")
+        math.insert_child(dollars + " ".join(script.text_lexbor().split()) + dollars)
+        script.insert_before(math)
+
+
+def _shift(node: LexborNode) -> None:
+    """10<sup>6</sup> is not 106, and a footnote's mark is no part of the word before it."""
+    text, is_raised = node.text_lexbor().strip(), node.tag == "sup"
+    if not 0 < len(text) <= _LONGEST_EXPONENT or not (text[0].isalnum() or text[0] in _DIGITS):
+        return
+    parent, before = node.parent, node.prev
+    link = parent if parent and _is_link_around(parent, text) else node.css_first("a[href]")
+    if is_raised and link:
+        set_text(node if is_same(link, parent) else link, f"[{link.text_lexbor().strip()}]")
+    elif not is_raised and not (before and (before.text_content or "")[-1:].isdigit()):
+        return  # H2O is what people search for
+    elif not text.strip(_DIGITS):
+        set_text(node, text.translate(_RAISED if is_raised else _LOWERED))
+    elif is_raised and text.lower() not in _SUFFIXES:
+        set_text(node, f"^{text}" if text.isalnum() else f"^({text})")
+
+
+def _is_link_around(node: LexborNode, text: str) -> bool:
+    is_small = node.tag == "a" and len(list(islice(node.iter(), _FEW))) < _FEW
+    return is_small and node.text_lexbor().strip() == text
+
+
+def _as_source(math: LexborNode) -> None:
+    """A formula comes as MathML, as TeX and as a drawing. Leave one <math> that holds the TeX."""
+    annotation = math.css_first('annotation[encoding*="tex" i]')
+    source = " ".join((annotation.text_lexbor() if annotation else math.attributes.get("alttext") or "").split())
+    whole, parent = math, math.parent
+    for _ in range(_WRAPPERS):
+        if parent and (
+            parent.tag == "mjx-container" or _DRAWN_FORMULAS & {*(parent.attributes.get("class") or "").split()}
+        ):
+            whole = parent
+        parent = parent and parent.parent
+    if source:
+        dollars = "$$" if math.attributes.get("display") == "block" else "$"
+        set_text(math, dollars + source + dollars)
+    if not is_same(whole, math):
+        whole.replace_with(math)

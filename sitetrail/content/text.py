@@ -1,0 +1,105 @@
+"""The text that a reader sees: blocks on lines of their own, and no word split by an inline tag.
+
+Marks go into the tree at the edges of blocks. The parser then joins all text in C, and string methods do
+the rest. No page can forge a mark, because parsed HTML holds no NUL.
+"""
+
+import re
+from collections import deque
+from itertools import repeat
+
+from selectolax.lexbor import LexborNode, create_tag
+
+from sitetrail.content.document import Document
+from sitetrail.link_finder import Attributes
+
+_BREAK, _VERBATIM = "\0", "\0\ufdd0"
+_SPACES = re.compile(b"   *")  # two literal spaces to search for, which is twice as fast as "  +"
+_BLOCK_EDGES = re.compile(b"\0\0*")
+_AS_SPACES = bytes.maketrans(b"\n\t\r\f", b"    ")
+_HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none")
+_QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
+_IFRAME = create_tag("iframe").tag_id
+_FALLBACK_ONLY = {"script", "audio", "video", "title"}
+
+
+def mark_blocks(document: Document) -> None:
+    blocks, line_break, verbatim = document.blocks + document.headings, repeat(_BREAK.encode()), _VERBATIM.encode()
+    # Two calls for each block are a tenth of reading a page, and `map` makes them without the interpreter.
+    deque(map(LexborNode.insert_before, blocks + document.line_starts, line_break), 0)
+    deque(map(LexborNode.insert_after, blocks, line_break), 0)
+    deque(map(LexborNode.insert_before, document.breaks, repeat(b"\0\n")), 0)
+    for node in document.preformatted:
+        node.insert_child(verbatim)
+        (node.first_child or node).insert_before(verbatim)
+
+
+def remove_unseen(document: Document) -> None:
+    """Links must have been found by now."""
+    fallbacks = [node for node in (*document.loading, *document.describing) if node.tag in _FALLBACK_ONLY]
+    frames = [node for node in document.linking if node.tag_id == _IFRAME]
+    hidden = [node for node, attributes in document.styled.items() if _hides(attributes) and _can_hide(node)]
+    if any(node.id for node in hidden):
+        answers = {node.attributes["aria-controls"] for node in document.body.css(_QUESTIONS)}
+        hidden = [node for node in hidden if not node.id or node.id not in answers]
+    for node in (*document.unseen, *document.styles, *document.fallbacks, *fallbacks, *frames, *hidden):
+        node.decompose()
+
+
+def _hides(attributes: Attributes) -> bool:
+    # These two are on their way to being shown: by a search, and by React's streaming.
+    if "hidden" in attributes and attributes["hidden"] != "until-found" and (attributes.get("id") or "")[:2] != "S:":
+        return True
+    style = (attributes.get("style") or "").lower()
+    return "display" in style and bool(_HIDING_STYLE.search(style))
+
+
+def _can_hide(node: LexborNode) -> bool:
+    return node.tag not in ("html", "body") and node.attributes.get("role") != "tabpanel"
+
+
+def text_of(node: LexborNode) -> str:
+    """As bytes, since one curly quote would make a string twice as large, and every step as much slower."""
+    parts = node.text_lexbor().encode().split(_VERBATIM.encode())
+    parts[::2] = map(_as_flowed, parts[::2])
+    parts[1::2] = map(_as_written, parts[1::2])
+    return b"\n".join(filter(None, parts)).decode()
+
+
+def verbatim(node: LexborNode) -> str:
+    return _as_written(node.text_lexbor().replace(_VERBATIM, "").encode()).decode()
+
+
+def as_verbatim(code: str) -> str:
+    return _VERBATIM + code + _VERBATIM
+
+
+def labelled(near: LexborNode, label: str) -> LexborNode:
+    """A new paragraph in bold, with its marks."""
+    paragraph, strong = near.parser.create_node("p"), near.parser.create_node("strong")
+    strong.insert_child(label)
+    for child in (_BREAK, strong, _BREAK):
+        paragraph.insert_child(child)
+    return paragraph
+
+
+def _as_flowed(marked: bytes) -> bytes:
+    """Half the time of splitting into words and joining them again."""
+    spaced = marked.translate(_AS_SPACES)
+    lines = (spaced.replace(b"\xc2\xa0", b" ") if b"\xa0" in spaced else spaced).split(b"\0")
+    return _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, lines))))
+
+
+def _as_written(marked: bytes) -> bytes:
+    """Code may be drawn as a block for each line, with or without line ends of its own."""
+    if b"\0" in marked:
+        marked = _as_lines(_BLOCK_EDGES.split(_as_lines(marked.split(b"\0\n"))))
+    return marked.strip(b"\n").rstrip()
+
+
+def _as_lines(pieces: list[bytes]) -> bytes:
+    return b"\n".join([*(piece.removesuffix(b"\n") for piece in pieces[:-1]), pieces[-1]])
+
+
+def one_line(node: LexborNode) -> str:
+    return " ".join(node.text_lexbor().replace(_VERBATIM, " ").replace(_BREAK, " ").split())

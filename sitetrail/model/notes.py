@@ -1,0 +1,99 @@
+"""What state/commit.json holds: the last commit, and what a pass remembers beside its URLs."""
+
+from enum import StrEnum
+
+from msgspec import field
+
+from sitetrail.model.pages import Miss, Page
+from sitetrail.model.stored import Count, Stored
+
+_MISSES_OF_A_KIND = 20
+
+
+class Work(Stored):
+    """What the client has done."""
+
+    requests: Count = 0
+    retries: Count = 0
+    bytes: Count = 0
+    slowdowns: Count = 0
+    seconds: float = 0
+    crawl_delay: float = 0
+
+    def add(self, more: "Work") -> None:
+        for name in ("requests", "retries", "bytes", "slowdowns", "seconds"):
+            setattr(self, name, getattr(self, name) + getattr(more, name))
+        self.crawl_delay = more.crawl_delay or self.crawl_delay
+
+
+class Witness(Stored):
+    """A page that worked, and what it was like."""
+
+    url: str
+    likeness: str
+
+
+class SiteNotes(Stored):
+    """The spider's."""
+
+    home: str = ""  # where the seed led
+    seed_sets_cookies: bool = False
+    seed_says_nofollow: bool = False
+    duplicates: Count = 0
+    witnesses: dict[str, Witness] = {}
+    build: str = ""  # stands for the files of a build folder, as they were
+    misses: dict[str, Miss] = {}  # the first of each kind, by address without its query
+    cut_feeds: Count = 0
+    first_cut_feed: str = ""
+
+    def take_in(self, page: Page) -> None:
+        """Note what a rendered page lacks."""
+        if page.is_cut:
+            self.cut_feeds, self.first_cut_feed = self.cut_feeds + 1, self.first_cut_feed or page.outline.url
+        for address, miss in {miss.url.partition("?")[0]: miss for miss in page.misses}.items():
+            if address in self.misses:
+                self.misses[address].pages += 1
+            elif sum(other.why == miss.why for other in self.misses.values()) < _MISSES_OF_A_KIND:
+                self.misses[address] = miss
+
+
+class SitemapNotes(Stored):
+    """The sitemap queue's."""
+
+    waiting: list[str] = []
+    read: dict[str, Count] = {}
+    errors: dict[str, str] = {}
+    failed: list[str] = []  # to be tried again by the next run
+
+
+class CheckState(StrEnum):
+    NONE = "none"
+    UNFINISHED = "unfinished"
+    DONE = "done"
+
+
+class Notes(Stored):
+    """What a pass remembers beside its URLs. The loose fields are the project's."""
+
+    site: SiteNotes = field(default_factory=SiteNotes)
+    sitemaps: SitemapNotes = field(default_factory=SitemapNotes)
+    work: Work = field(default_factory=Work)
+    last_record_id: Count = field(default=0, name="last_order")
+    stale_records: bool = False
+    options_hash: str = field(default="", name="reading")  # of all its records, or "mixed"
+    query: str = ""  # the mode that its links were admitted under
+    ending: str = ""  # why the last run ended; empty while one runs, and after a kill
+    finished: bool = False
+    check: CheckState = CheckState.NONE
+
+
+class Appending(Stored):
+    after: str  # the last line of the list before
+    lines: list[str]
+
+
+class Commit(Stored):
+    sizes: dict[str, Count] = {}  # of the logs
+    replacing: list[str] = []
+    appending: dict[str, Appending] = {}
+    notes: Notes = field(default_factory=Notes)

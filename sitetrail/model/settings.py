@@ -1,0 +1,164 @@
+"""Every option of a crawl, with its default and the values that it may take."""
+
+import math
+import re
+import zlib
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, json
+
+from sitetrail.model import VERSION
+from sitetrail.model.errors import UsageError
+from sitetrail.model.sources import AnswerSource, source_named
+
+MEGABYTE = 1 << 20
+DEFAULT_DELAY = 0.3
+CHOICES = {
+    "query": ("tracking", "remove", "keep"),
+    "discover": ("both", "links", "sitemaps"),
+    "follow": ("useful", "all"),
+    "filter": ("all", "internal", "external"),
+    "read": ("body", "main"),
+}
+ABOVE_ZERO = {"workers", "rate", "timeout", "max_pages", "max_minutes", "max_page_mb", "max_output_mb"}
+AT_LEAST = {"chunk_size": 100}
+AT_MOST = {"workers": 1000, "delay": 86_400, "timeout": 86_400}
+_CONTENT_OPTIONS = (
+    "query subdomains no_text read markdown html no_links no_metadata max_text max_html max_links extract render "
+    "content drop carries_login"
+).split()
+_HARMLESS_HEADER = re.compile(r"(?i)\s*(accept[\w-]*|cache-control|dnt|from|pragma|referer|sec-[\w-]+|user-agent)\s*:")
+
+
+class SavedSettings(Struct, frozen=True):
+    """What project.toml may hold."""
+
+    seed: str = ""
+    from_: str = ""
+    workers: int = 10
+    delay: float | None = None
+    rate: float | None = None
+    timeout: float = 30
+    retries: int = 2
+    max_depth: int | None = None
+    include: list[str] = []
+    exclude: list[str] = []
+    subdomains: bool = False
+    query: str = "tracking"
+    discover: str = "both"
+    follow: str = "useful"
+    sitemap: list[str] = []
+    ignore_robots: bool = False
+    user_agent: str = f"sitetrail/{VERSION}"
+    public_only: bool = False
+    fail_fast: bool = False
+    output: str = "results.csv"  # relative to the folder, or absolute
+    filter: str = "all"
+    errors_only: bool = False
+    no_found_on: bool = False
+    no_text: bool = False
+    check: bool = False
+    no_external: bool = False
+    ignore_url: list[str] = []
+    ignore_rule: list[str] = []
+    read: str = "body"
+    markdown: bool = False
+    content: list[str] = []
+    drop: list[str] = []
+    html: bool = False
+    no_links: bool = False
+    no_metadata: bool = False
+    max_text: int | None = None
+    max_html: int | None = None
+    max_links: int | None = None
+    max_page_mb: float = 20
+    max_output_mb: float | None = None
+    extract: list[str] = []
+    render: bool = False
+    warc: bool = False
+
+    @property
+    def source(self) -> AnswerSource:
+        return source_named(self.from_)
+
+
+class Settings(SavedSettings, frozen=True):
+    """Adds what counts for one run only, and what must never come from a file."""
+
+    max_pages: int | None = None
+    max_minutes: float | None = None
+    refresh: bool = False
+    baseline: str = ""
+    scraper: str = ""
+    insecure: bool = False
+    allow_private: bool = False
+    cookies: str = ""
+    header: list[str] = []
+    urls: str = ""
+    accept_losses: bool = False
+    chunk_size: int = 2000
+    # Worked out from the rest.
+    login: str = ""  # user:password, from the seed
+    cookie_lines: list[str] = []
+    former_depth: int | None = None  # the --max-depth of the last run
+
+    def __repr__(self) -> str:
+        return f"Settings({self.seed!r})"
+
+    @property
+    def wants_main_content(self) -> bool:
+        return self.markdown or self.read == "main"
+
+    @property
+    def carries_login(self) -> bool:
+        return bool(self.login or self.cookies or any(map(may_hold_secret, self.header)))
+
+    def options_hash(self) -> str:
+        """Equal for settings that make the same record of the same page."""
+        chosen = {name: value for name in _CONTENT_OPTIONS if (value := getattr(self, name)) != getattr(DEFAULTS, name)}
+        scraper = Path(self.scraper).read_bytes() if self.scraper else b""
+        return f"{zlib.crc32(json.encode(chosen) + scraper):08x}"
+
+    @property
+    def max_page_bytes(self) -> int:
+        return int(self.max_page_mb * MEGABYTE)
+
+
+DEFAULTS = Settings()
+TYPES: dict[str, Any] = SavedSettings.__annotations__ | Settings.__annotations__
+SAVED = SavedSettings.__struct_fields__
+
+
+def flag(name: str) -> str:
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
+def may_hold_secret(header: str) -> bool:
+    return not _HARMLESS_HEADER.match(header)
+
+
+def validate(name: str, value: Any, label: str) -> None:
+    """Refuse a value that the setting cannot take. `label` is what the user calls the setting."""
+    if wanted := _wanted(name, value):
+        raise UsageError(f"{label} must be {wanted}, not {value!r}")
+
+
+def _wanted(name: str, value: Any) -> str | None:
+    kind = TYPES[name]
+    if name in CHOICES:
+        return None if value in CHOICES[name] else "one of " + ", ".join(CHOICES[name])
+    if kind == list[str]:
+        fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        return None if fits else 'a list such as ["a", "b"]'
+    if kind in (str, bool):
+        return None if isinstance(value, kind) else "text in quotes" if kind is str else "true or false"
+    fractions = isinstance(0.5, kind)
+    if type(value) is not int and not (fractions and type(value) is float and math.isfinite(value)):
+        return "a number" if fractions else "a whole number"
+    if value < AT_LEAST.get(name, -math.inf):
+        return f"at least {AT_LEAST[name]}"
+    if value < 0 or (value == 0 and name in ABOVE_ZERO):
+        return "above 0" if name in ABOVE_ZERO else "0 or more"
+    limit = AT_MOST.get(name, 10**12)
+    return f"at most {limit:,}" if value > limit else None

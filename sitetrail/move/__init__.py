@@ -1,0 +1,1 @@
+"""Moving a site: the redirect map, how it is proposed, and each server's rules."""

@@ -1,0 +1,60 @@
+"""Asks whether one link works, and downloads no more than that takes."""
+
+from functools import partial
+
+from w3lib.encoding import html_to_unicode
+
+from sitetrail.detect.notices import CHALLENGE
+from sitetrail.link_finder import LinkFinder
+from sitetrail.model.answers import Answer, Kind
+from sitetrail.model.outcomes import PASSING_FAULTS, Source, Trouble, is_error
+from sitetrail.network.client import Client, Fetch, conditions
+from sitetrail.network.sources.transport import Reply
+
+_BYTES_OF_AN_ERROR = 1 << 15
+_NEVER_A_CHALLENGE = (404, 410)
+
+
+def ask(client: Client, url: str, found_on: str, method: str) -> Fetch[bool]:
+    """One try. Its result says whether the answer was a bot challenge."""
+    headers = partial(_referer, client, found_on)
+    fetch = client.follow(url, Fetch(Source.CHECK, _is_challenge, headers=headers, method=method, retries=0))
+    if fetch.result and fetch.last.url not in client.scope:
+        fetch.last.trouble, fetch.last.cause = Trouble.CHALLENGE, "a bot challenge"
+    return fetch
+
+
+def is_settled(answer: Answer, method: str) -> bool:
+    """Many servers answer HEAD wrongly, so a failure counts only if GET has it too."""
+    if answer.reason or answer.trouble:
+        return True
+    return not is_error(answer.status) if method == "HEAD" else answer.status not in PASSING_FAULTS
+
+
+def read_sheet(client: Client, url: str, found_on: str, earlier: Answer | None) -> Fetch[dict[str, Kind]]:
+    """Its result is what the style sheet refers to."""
+
+    def headers(hop: str) -> dict[str, str]:
+        unchanged = conditions(earlier) if earlier and hop == earlier.url else {}
+        return _referer(client, found_on, hop) | {"Accept": "text/css,*/*;q=0.1"} | unchanged
+
+    def read(reply: Reply) -> dict[str, Kind]:
+        finder = LinkFinder(reply.url, None, "utf-8", client.scope)
+        if reply.is_good and reply.url in client.scope and "html" not in reply.media_type:
+            body = reply.body(client.settings.max_page_bytes) + b"\n"
+            finder.add_css(html_to_unicode(reply.headers.get("content-type"), body)[1])
+        return {url: kind for kind, urls in finder.found.assets.items() for url in urls}
+
+    return client.follow(url, Fetch(Source.CHECK, read, headers=headers))
+
+
+def _referer(client: Client, found_on: str, url: str) -> dict[str, str]:
+    """Some sites serve their images to their own pages alone. Other sites learn nothing of ours."""
+    is_downgrade = found_on.startswith("https:") and url.startswith("http:")
+    return {"Referer": found_on} if found_on and url in client.scope and not is_downgrade else {}
+
+
+def _is_challenge(reply: Reply) -> bool:
+    if reply.status < 400 or reply.status in _NEVER_A_CHALLENGE:
+        return False
+    return bool(CHALLENGE.search(reply.read(_BYTES_OF_AN_ERROR).decode("latin-1").lower()))

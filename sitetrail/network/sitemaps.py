@@ -1,0 +1,49 @@
+"""Fetches a site's sitemaps."""
+
+from typing import NamedTuple
+
+from sitetrail.domain import Scope, origin, page_url, web_url
+from sitetrail.model.outcomes import Reason, Source, State
+from sitetrail.network import sitemap_formats
+from sitetrail.network.client import Client, Fetch
+from sitetrail.network.outage import Outages
+from sitetrail.network.sitemap_formats import Sitemap
+from sitetrail.network.sources.transport import Reply
+
+ROBOTS = "robots.txt"  # stands, among the sitemaps, for those that robots.txt names
+
+
+class SitemapVisit(NamedTuple):
+    url: str
+    sitemap: Sitemap
+    has_failed: bool = False  # for a reason that may pass
+
+
+def visit_sitemap(client: Client, outages: Outages, home: str, url: str) -> SitemapVisit:
+    scope, is_folder = client.scope, not client.settings.source.has_whole_host
+    named = [] if is_folder else _urls(client.robots.rules(home).sitemaps, home, scope)
+    guess = (
+        None if named or client.settings.sitemap else (scope.root if is_folder else origin(home) + "/") + "sitemap.xml"
+    )
+    if url == ROBOTS:
+        return SitemapVisit(url, Sitemap(sitemaps=[guess] if guess and not client.robots_refusal(guess) else named))
+    fetch = outages.outlast(lambda: client.follow(url, Fetch(Source.DISCOVERY, _read)))
+    sitemap, answer = fetch.result, fetch.last
+    is_absent = answer.outcome is State.CRAWLED and (not sitemap or sitemap.error == sitemap_formats.NOT_A_SITEMAP)
+    if answer.reason in (Reason.EXTERNAL, Reason.NOT_ARCHIVED) or (url == guess and is_absent):
+        return SitemapVisit(url, Sitemap())
+    if sitemap is None:
+        has_failed = answer.outcome is State.FAILED
+        return SitemapVisit(url, Sitemap(error=f"{answer}{'; the next run tries again' * has_failed}"), has_failed)
+    pages = (page_url(link, answer.url) for link in sitemap.pages)
+    sitemap.pages = [scope.page_of(scope.as_real(url)) for url in pages if url]
+    sitemap.sitemaps = _urls(sitemap.sitemaps, answer.url, scope)
+    return SitemapVisit(url, sitemap)
+
+
+def _urls(links: list[str], base: str, scope: Scope) -> list[str]:
+    return [scope.as_real(url) for link in links if (url := web_url(link, base))]
+
+
+def _read(reply: Reply) -> Sitemap | None:
+    return sitemap_formats.parse(reply.chunks(sitemap_formats.MAX_BYTES)) if reply.is_good else None

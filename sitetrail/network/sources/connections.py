@@ -1,0 +1,178 @@
+"""What requests cannot be told to do: guard the address, bound the whole answer, read a head as browsers do."""
+
+import http.client
+import re
+import socket
+import threading
+import time
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, ClassVar
+from urllib.parse import unquote
+
+from urllib3.connection import HTTPConnection
+from urllib3.util.connection import create_connection
+
+from sitetrail.network.sources.guard import Guard
+from sitetrail.network.sources.transport import Fields
+
+_TICK = 0.05
+_SECONDS_AN_ADDRESS = 5  # before the host's next address is tried
+_MOST_LINES, _LONGEST_LINE = 1000, 1 << 16
+_STATUS_LINE = re.compile(rb"\s*HTTP/1\.([01]) +([1-9]\d\d)(?!\d)")
+_FRAMING = ("content-length", "transfer-encoding", "content-encoding", "connection")
+_BLANK = " \t\r\n"  # str.strip would also take the bytes 85 and A0, in which UTF-8 letters end
+
+
+class Exchange:
+    """One thread's request. Its connection is cut when its time is up, since a socket timeout only bounds silence."""
+
+    _current = threading.local()
+    _running: ClassVar[set["Exchange"]] = set()
+    _watchdog: threading.Thread | None = None
+
+    def __init__(self, seconds: float) -> None:
+        self.deadline = time.monotonic() + seconds
+        self.socket: Any = None
+        self.expired = self.has_connected = self.has_answer = False
+        self.fields: Fields = []
+
+    def __enter__(self) -> "Exchange":
+        if Exchange._watchdog is None:
+            Exchange._watchdog = threading.Thread(target=self._watch, daemon=True)
+            Exchange._watchdog.start()
+        self._current.exchange = self
+        self._running.add(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.discard(self)
+        self.socket = None
+
+    @property
+    def was_stale(self) -> bool:
+        """Whether it failed on a connection that the server had given up while we kept it."""
+        return self.socket is not None and not (self.has_connected or self.has_answer or self.expired)
+
+    @classmethod
+    def current(cls) -> "Exchange":
+        exchange: Exchange = cls._current.exchange
+        return exchange
+
+    @classmethod
+    def _watch(cls) -> None:
+        while True:
+            time.sleep(_TICK)
+            now = time.monotonic()
+            for exchange in cls._running.copy():
+                if exchange.deadline < now:
+                    exchange.expired = True
+                    # Past the TLS layer, whose own shutdown is not safe beside a read.
+                    with suppress(OSError, TypeError):
+                        socket.socket.shutdown(getattr(exchange.socket, "socket", exchange.socket), socket.SHUT_RDWR)
+
+
+def read_head(stream: Any) -> tuple[int, int, Fields]:
+    """The minor version, the status and the headers. A malformed line is passed over, and hides no other."""
+    line = stream.readline(_LONGEST_LINE)
+    if line.isspace():  # left over from the answer before
+        line = stream.readline(_LONGEST_LINE)
+    if not (start := _STATUS_LINE.match(line)):
+        raise http.client.HTTPException("the answer is not HTTP" if line else "the server closed the connection")
+    fields: Fields = []
+    for _ in range(_MOST_LINES):
+        text = stream.readline(_LONGEST_LINE).decode("latin-1")
+        name, colon, value = text.partition(":")
+        if text[-1:] != "\n":
+            break
+        if text in ("\r\n", "\n"):
+            return int(start[1]), int(start[2]), fields
+        if text[0] in " \t" and fields:
+            fields[-1] = fields[-1][0], f"{fields[-1][1]} {text.strip(_BLANK)}"
+        elif colon:
+            fields.append((name.strip(_BLANK), value.strip(_BLANK)))
+    raise http.client.HTTPException("the head of the answer is cut short, or too long")
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: Any, debuglevel: int = 0, method: str | None = None, url: str | None = None) -> None:
+        super().__init__(sock, debuglevel, method, url)
+        self._is_head = method == "HEAD"
+
+    def begin(self) -> None:
+        """http.client stops at a malformed header, takes 103 Early Hints for the answer, and is five times as slow."""
+        exchange, self.status = Exchange.current(), 100
+        exchange.has_answer = bool(self.fp.peek(1))
+        while self.status < 200:
+            minor, self.status, exchange.fields = read_head(self.fp)
+        framing = {key: value.lower() for name, value in exchange.fields if (key := name.lower()) in _FRAMING}
+        self.version, self.reason = 10 + minor, ""
+        self.headers = self.msg = http.client.HTTPMessage()
+        connection = framing.pop("connection", "")
+        for name, value in framing.items():  # urllib3 needs no others
+            self.msg.set_raw(name, value)
+        length = framing.get("content-length", "").partition(",")[0].strip()  # a proxy may have doubled it
+        has_body = not (self._is_head or self.status in (204, 304))
+        self.chunked, self.chunk_left = has_body and "chunked" in framing.get("transfer-encoding", ""), None
+        self.length = 0 if not has_body else int(length) if length.isdecimal() and not self.chunked else None
+        is_kept = "close" not in connection if minor else "keep-alive" in connection
+        self.will_close = not is_kept or (self.length is None and not self.chunked)
+
+
+class Dialler:
+    """Connects to an address that the guard allows, and tries last what has not worked before."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+        self._dead: set[str] = set()
+        self._prefers_ipv4 = False
+
+    def connect(self, host: str, port: int, deadline: float, options: Any) -> socket.socket:
+        addresses = sorted(
+            self._guard.addresses(host), key=lambda a: (a in self._dead, self._prefers_ipv4 and ":" in a)
+        )
+        for address in addresses[:-1]:
+            try:
+                seconds = min(_SECONDS_AN_ADDRESS, (deadline - time.monotonic()) / 2)
+                return create_connection((address, port), max(seconds, _TICK), socket_options=options)
+            except OSError:
+                self._dead.add(address)
+                self._prefers_ipv4 |= ":" in address
+        return create_connection((addresses[-1], port), max(deadline - time.monotonic(), _TICK), socket_options=options)
+
+
+class Connection(HTTPConnection):
+    """Mixed into the connection class of each pool."""
+
+    dialler: Dialler | None = None  # none on the way to a proxy, which the user chose
+    response_class = _Response
+    _buffer: list[bytes]  # http.client's, for the lines of a request
+
+    def _new_conn(self) -> socket.socket:
+        exchange = Exchange.current()
+        exchange.has_connected = True
+        if self.dialler:
+            connected = self.dialler.connect(self.host, self.port, exchange.deadline, self.socket_options)
+            connected.settimeout(self.timeout)
+        else:
+            connected = super()._new_conn()
+        exchange.socket = connected
+        return connected
+
+    def putrequest(self, method: str, url: str, skip_host: bool = False, skip_accept_encoding: bool = False) -> None:
+        """The adapter has escaped the target once more, to carry it unchanged past urllib3's re-quoting."""
+        Exchange.current().socket = self.sock
+        super().putrequest(method, unquote(url), skip_host, skip_accept_encoding)
+
+    def putheader(self, header: str, *values: str) -> None:  # type: ignore[override]
+        """Most are as in the request before, and need not be checked and encoded again."""
+        before, line = self._lines.get(header, (None, b""))
+        if values == before:
+            self._buffer.append(line)
+        else:
+            super().putheader(header, *values)
+            self._lines[header] = values, self._buffer[-1]
+
+    @cached_property
+    def _lines(self) -> dict[str, tuple[tuple[str, ...], bytes]]:
+        return {}

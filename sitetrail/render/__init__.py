@@ -1,0 +1,1 @@
+"""The browser that runs a page's JavaScript, for --render."""

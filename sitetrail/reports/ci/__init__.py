@@ -1,0 +1,1 @@
+"""Broken links, in the forms that a CI system shows."""

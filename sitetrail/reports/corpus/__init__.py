@@ -1,0 +1,1 @@
+"""A site's text, for search indexes and language models."""

@@ -1,0 +1,149 @@
+"""A tree of Markdown files that mirrors the site."""
+
+import hashlib
+import json
+import os
+import posixpath
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from sitetrail.domain import Scope, folder_name, origin
+from sitetrail.model.errors import UsageError
+from sitetrail.model.pages import Record
+from sitetrail.reports.corpus.pages import Corpus, place_of
+from sitetrail.reports.plain_text import printable
+from sitetrail.storage import files
+from sitetrail.storage.crawl import Crawl
+
+_UNSAFE = re.compile(r"[^\w .,+=@()~-]|^[. -]|[. ]$")
+_WINDOWS_DEVICE = re.compile(r"(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", re.IGNORECASE)
+_PAGE_SUFFIX = re.compile(r"\.(x?html?|php|aspx?|jsp|md)$", re.IGNORECASE)
+_CODE_OR_LINK = re.compile(r"\\.|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)|\]\((?P<url>https?://[^)\s]*+)", re.DOTALL)
+_MANIFEST, _OPENING = ".sitetrail-files", b"---\nurl: "
+_NAME_BYTES, _PATH_BYTES = 100, 900
+_WINDOWS_PATH = 247  # characters; that of a folder, which is the stricter limit
+_HASH_AND_SUFFIX = 12
+
+
+def _safe(segment: str) -> str:
+    name = unicodedata.normalize("NFC", unquote(segment)).encode()[:_NAME_BYTES].decode(errors="ignore")
+    name = _UNSAFE.sub("_", name) or "_"
+    return "_" + name if _WINDOWS_DEVICE.match(name) else name
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFKC", path).casefold()
+
+
+class _Names:
+    """Gives each URL a relative path of its own, also on a disk that ignores letter case."""
+
+    def __init__(self, home: str, root: Path) -> None:
+        is_short = sys.platform == "win32"
+        self._room = (_WINDOWS_PATH - len(os.path.abspath(root)) - 1 if is_short else _PATH_BYTES) - _HASH_AND_SUFFIX
+        self._home = origin(home)
+        self._taken: set[str] = set()
+
+    def of(self, url: str) -> str:
+        path, _, query = place_of(url).partition("?")
+        *folders, name = path[1:].split("/")
+        if origin(url) != self._home:
+            folders.insert(0, "_" + folder_name(url))
+        # Only files end in .md, so none can stand where a folder is needed.
+        folders = [re.sub(r"(?i)\.(?=md$)", "_", _safe(folder)) for folder in folders]
+        stem = _safe((_PAGE_SUFFIX.sub("", name) or "index") + (f"_{query}" if query else ""))
+        while folders and len("/".join([*folders, stem]).encode()) > self._room:
+            folders.pop()
+        relative = "/".join([*folders, stem[: max(self._room, 1)].rstrip(". ")])
+        while _folded(relative) in self._taken:
+            relative += "-" + hashlib.sha256(url.encode()).hexdigest()[:8]
+        self._taken.add(_folded(relative))
+        return relative + ".md"
+
+
+def _front_matter(record: Record) -> str:
+    fields = {name: getattr(record, name) for name in ("url", "title", "description", "canonical")}
+    fields["language"] = (record.metadata or {}).get("language")
+    # A JSON string is a YAML string too.
+    lines = [f"{name}: {json.dumps(printable(text), ensure_ascii=False)}" for name, text in fields.items() if text]
+    return "\n".join(["---", *lines, *["truncated: true"] * record.truncated, "---", "", ""])
+
+
+def write_markdown_tree(crawl: Crawl, root: Path) -> str:
+    corpus = Corpus(crawl)
+    names = _Names(corpus.home, root)
+    paths = {record_id: names.of(page.url) for record_id, page in corpus.pages.items()}
+    earlier = _earlier_export(root)
+    root.mkdir(exist_ok=True)
+    _note_export(root, earlier | dict.fromkeys(paths.values()))  # first, so that a stop leaves no file unaccounted for
+    file_at = lru_cache(1 << 16)(lambda url: paths.get(corpus.page_at(url)) if url in crawl.scope else None)
+    made: set[Path] = set()
+    for record, markdown in corpus.records():
+        path = root / paths[record.record_id]
+        if path.parent not in made:
+            _refuse_way_out(path.parent, root)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            made.add(path.parent)
+        with files.create(path) as file:
+            text = _with_local_links(markdown, paths[record.record_id], crawl.scope, file_at)
+            file.write((_front_matter(record) + text).encode())
+    kept = set(map(_folded, paths.values()))
+    for name in earlier.keys() - paths.values():
+        # On a disk that ignores letter case, the old name may be a file that was just written.
+        if _folded(name) not in kept or not any(
+            _is_same(root / name, root / new) for new in paths.values() if _folded(new) == _folded(name)
+        ):
+            _remove(root / name, root)
+    _note_export(root, paths.values())
+    return corpus.summary()
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return one.exists() and one.samefile(other)
+
+
+def _with_local_links(markdown: str, own: str, scope: Scope, file_at: Callable[[str], str | None]) -> str:
+    def local(found: re.Match[str]) -> str:
+        url, anchor = scope.split(found["url"] or "")
+        name = url and (file_at(url) or file_at(url.replace("%28", "(").replace("%29", ")")))
+        return f"]({_relative(name, own.rpartition('/')[0])}{'#' * bool(anchor)}{anchor}" if name else found[0]
+
+    return _CODE_OR_LINK.sub(local, markdown)
+
+
+@lru_cache(1 << 14)
+def _relative(name: str, folder: str) -> str:
+    return quote(posixpath.relpath("/" + name, "/" + folder))
+
+
+def _earlier_export(root: Path) -> dict[str, None]:
+    path = root / _MANIFEST
+    return dict.fromkeys(path.read_text("utf-8", "replace").splitlines() if path.is_file() else ())
+
+
+def _note_export(root: Path, names: Iterable[str]) -> None:
+    with files.replacing(root / _MANIFEST) as file:
+        file.writelines(f"{name}\n".encode() for name in names)
+
+
+def _refuse_way_out(folder: Path, root: Path) -> None:
+    if not folder.resolve().is_relative_to(root.resolve()):
+        raise UsageError(f"{folder} is a link that leads out of {root}")
+
+
+def _remove(path: Path, root: Path) -> None:
+    """Only a file of ours, and then the folders that it leaves empty."""
+    if path.suffix == ".md" and path.is_file() and path.parent.resolve().is_relative_to(root.resolve()):
+        with path.open("rb") as file:
+            is_ours = file.read(len(_OPENING)) == _OPENING
+        if is_ours:
+            path.unlink()
+            with suppress(OSError):
+                for folder in path.relative_to(root).parents[:-1]:
+                    (root / folder).rmdir()

@@ -1,0 +1,1 @@
+"""The answers of `status`, `why`, `audit` and `diff`, in words and as JSON."""

@@ -1,0 +1,67 @@
+"""archive.warc.gz is only ever replaced whole. Until then a pass's new records wait in a file of their own."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import IO
+
+from msgspec import json
+
+from sitetrail.model.answers import Archived
+from sitetrail.storage import files, lines
+
+Span = tuple[int, int, bool]  # offset, size, and whether it is a good answer
+
+
+def append(folder: Path, records: Iterable[tuple[str, bytes, bool]], *, durable: bool = False) -> None:
+    """Each record follows a line that says what it is."""
+    with (folder / files.ANSWERS).open("ab", buffering=files.BUFFER) as file:
+        for key, record, is_good in records:
+            file.writelines((lines.encode(Archived(key, len(record), is_good)), record))
+        if durable:
+            files.sync(file)
+
+
+def recover(folder: Path) -> dict[str, Span]:
+    """Cut off a record that a stop has torn, and return where the last answer of each request is."""
+    path, end = folder / files.ANSWERS, 0
+    places: dict[str, Span] = {}
+    for head, offset in _waiting(path):
+        if head.is_good or head.key not in places:
+            places[head.key] = offset, head.size, head.is_good
+        end = offset + head.size
+    if files.size(path) > end:
+        os.truncate(path, end)
+    return places
+
+
+def _waiting(path: Path) -> Iterator[tuple[Archived, int]]:
+    if not (size := files.size(path)):
+        return
+    with path.open("rb") as file:
+        while (line := file.readline(1 << 20)).endswith(b"\n"):
+            try:
+                head = json.decode(line, type=Archived)
+            except ValueError:
+                return
+            if file.seek(head.size, os.SEEK_CUR) > size:
+                return
+            yield head, file.tell() - head.size
+
+
+def assemble(folder: Path, opening: bytes, old: Mapping[str, Span]) -> None:
+    """Write the archive anew with each answer once: the waiting one, unless that is a fault and an older one is not."""
+    new = {key: place for key, place in recover(folder).items() if place[2] or key not in old or not old[key][2]}
+    with files.replacing(folder / files.ARCHIVE, durable=True) as archive:
+        archive.write(opening)
+        _copy(folder / files.ARCHIVE, [place for key, place in old.items() if key not in new], archive)
+        _copy(folder / files.ANSWERS, list(new.values()), archive)
+    (folder / files.ANSWERS).unlink(missing_ok=True)
+
+
+def _copy(source: Path, places: list[Span], destination: IO[bytes]) -> None:
+    if places:
+        with source.open("rb") as file:
+            for offset, size, _ in places:
+                file.seek(offset)
+                destination.write(file.read(size))

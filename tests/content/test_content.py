@@ -1,0 +1,110 @@
+"""Text and encodings."""
+
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+from support.reading import PROSE, URL, read
+
+from sitetrail.content.document import Document, without_plain_wrappers
+from sitetrail.content.text import mark_blocks, remove_unseen, text_of
+from sitetrail.detect.sketch import sketch_of
+from sitetrail.domain import web_url
+from sitetrail.model.outcomes import Fault
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>One</p><p>Two</p>three<br>four", "One\nTwo\nthree\nfour"),
+        ("un<b>believ</b><span>able</span>", "unbelievable"),
+        ("<p> many \n\t spaces&nbsp;here </p>", "many spaces here"),
+        ("<table><tr><td>a<td>b</table><ul><li>c<li>d</ul>", "a\nb\nc\nd"),
+        ("<p>a</p><pre>if x:\n    <b>y</b></pre>", "a\nif x:\n    y"),
+        ("<body><script>a</script><style>b</style><template>c</template><noscript>d</noscript><!--e-->seen", "seen"),
+        ('<p hidden>a</p><p style="color:red; display: none">b</p>seen', "seen"),
+        ('<P HIDDEN>a</P><p style="DISPLAY:  NONE">b</p>seen', "seen"),
+        ("", ""),
+    ],
+)
+def test_text_is_what_a_reader_sees(html, text):
+    assert read(html)["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "text"),
+    [
+        ("café".encode(), "text/html", "café"),
+        ("“café”".encode("cp1252"), "text/html; charset=iso-8859-1", "“café”"),
+        ("<meta charset=shift_jis>日本".encode("shift_jis"), "text/html", "日本"),
+        ("<meta charset=latin1>привет".encode("koi8-r"), "text/html; charset=koi8-r", "привет"),
+        ("café".encode("utf-16"), "text/html; charset=utf-8", "café"),
+        (b"caf\xff", "text/html; charset=utf-8", "caf\ufffd"),
+    ],
+)
+def test_encodings(body, content_type, text):
+    assert read(body, content_type)["text"] == text
+
+
+def test_an_empty_xhtml_element_does_not_swallow_the_page():
+    assert read('<html><head><script src="a.js"/></head><body>Seen', "application/xhtml+xml")["text"] == "Seen"
+
+
+def test_a_drawings_title_is_not_the_pages():
+    assert read("<svg><g><title>Icon</title></g></svg><title>Page</title>")["title"] == "Page"
+
+
+def test_markdown_of_an_enormous_paragraph_keeps_its_words():
+    assert read("<p>" + "<b>a</b> " * 30_000, markdown=True)["markdown"].split() == ["**a**"] * 30_000
+
+
+def test_markdown_of_an_enormous_listing_keeps_its_code():
+    listing = "<pre>" + '<span class="n">x</span> ' * 30_000
+    assert read(listing, markdown=True)["markdown"].split() == ["```", *["x"] * 30_000, "```"]
+
+
+@given(st.integers(0, 20_000))
+def test_a_tag_with_too_many_attributes_is_refused_wherever_it_begins(before):
+    start, crowd = b"<p>" + b"x" * before, b" a" * 10_001
+    with pytest.raises(Fault, match="attributes on one tag"):
+        Document(start + b"<b" + crowd + b">")
+    assert len(Document(start + b"<script>if (a<b) {}" + b"x" * 50_000 + b"</script><b>" + crowd).loading) == 1
+
+
+def test_links_agree_with_beautifulsoup():
+    html = """<A HREF=a>1<a href=' b '>2</a><p><a href="?x=1&amp;y=2">3</p><!-- <a href=no> --><a>4</a>
+        <script>"<a href=no>"</script><table><tr><td><a href=../c#d>5</table><a href=tel:1>6</a>"""
+    reference = (web_url(a["href"], URL) for a in BeautifulSoup(html, "html.parser").select("a[href]"))
+    assert read(html)["links"] == list(filter(None, reference))
+
+
+HIGHLIGHTED = b'<span class="k">x</span><code class="k">x</code>' * 100
+MARKUP = ['<span class="a b">', '<span class="">', "<span id=i>", "<span hidden>", "</span>", "<a href=x>", "</a>"]
+MARKUP += ["<pre>", "</pre>", "<p>", "<b>", "</b>", "<!--", "-->", "<", "&", "amp;", "&lt;", "word", " ", "\n"]
+MARKUP += ['<code class="a">', "<code id=c>", "</code>"]
+WRAPPED = [f'<span class="n">{inner}</span>' for inner in MARKUP]
+WRAPPED += [f'<code class="n">{inner}</code>' for inner in MARKUP + WRAPPED]
+
+
+def seen_in(html):
+    document = Document(html)
+    hrefs = [node.attributes["href"] for node in document.linking]
+    mark_blocks(document)
+    remove_unseen(document)
+    return text_of(document.body), document.ids, hrefs
+
+
+@given(st.lists(st.sampled_from(MARKUP * 3 + WRAPPED)).map("".join))
+def test_taking_out_plain_wrappers_changes_no_text_id_or_link(html):
+    page = HIGHLIGHTED + html.encode() + HIGHLIGHTED
+    assert len(without_plain_wrappers(page)) < len(page)
+    assert seen_in(without_plain_wrappers(page)) == seen_in(page)
+
+
+@pytest.mark.parametrize(
+    ("address", "passages"),
+    [("?tone=red&cloth=linen", 1), ("/red+linen", 1), ("?tone=red&page=2", 2), ("/red-linen/2", 2)],
+)
+def test_a_line_that_echoes_a_mix_of_filters_is_no_passage(address, passages):
+    text = f"{PROSE}\nYou are looking at all the shirts that we have in red and in linen"
+    assert len(sketch_of(URL + address, text).passages) == passages

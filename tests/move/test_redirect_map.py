@@ -1,0 +1,114 @@
+"""Reading a redirect map, as people save it."""
+
+import csv
+import io
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sitetrail.model.errors import UsageError
+from sitetrail.move.redirect_map import NO_HOST, read_map
+
+A, B = "https://a.example", "https://b.example"
+
+
+def read(folder, content):
+    (folder / "map.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return {
+        row.old.removeprefix(NO_HOST): row.new.removeprefix(NO_HOST) for row in read_map(folder / "map.csv").redirects
+    }
+
+
+def rows(folder, *lines):
+    return read(folder, "\n".join(["Old_URL,New_URL", *lines]))
+
+
+names = st.text("ab,;|'é=+", min_size=1, max_size=5)
+
+
+@given(
+    st.dictionaries(names, names, min_size=1, max_size=6),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from([[], [["Redirects, for the launch"], []]]),
+    st.sampled_from([1, -1]),
+)
+def test_any_way_of_saving_gives_the_same_map(tmp_path, pairs, separator, encoding, line_end, title, direction):
+    table = [["old url", "Note", "NEW_URL"], *([f"{A}/old/{a}", "a; b, c", f" {A}/new/{b}"] for a, b in pairs.items())]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=line_end).writerows(title + [r[::direction] for r in table])
+    expected = {f"{A}/old/{a}".replace("é", "%C3%A9"): f"{A}/new/{b}".replace("é", "%C3%A9") for a, b in pairs.items()}
+    assert read(tmp_path, text.getvalue().encode(encoding)) == expected
+
+
+@given(st.lists(st.sampled_from([*'/,;"\n#?%\\ :@[\0é', "a", "..", "http://", "https://a.example", "//"])).map("".join))
+def test_any_text_is_read_as_urls_or_refused(tmp_path, text):
+    with suppress(UsageError):
+        for url in (url for pair in rows(tmp_path, text).items() for url in pair):
+            assert url.startswith(("/", "http://", "https://")) and url.isascii() and " " not in url
+
+
+@given(st.dictionaries(st.integers(0, 7), st.integers(0, 9), min_size=1))
+def test_a_chain_is_flattened_to_where_a_visitor_would_end(tmp_path, steps):
+    def end(page):
+        for _ in range(10):
+            page = steps.get(page, page)
+        return page
+
+    lines = [f"/{old},/{new}" for old, new in steps.items()]
+    if any(steps.get(end(page), end(page)) != end(page) for page in steps):
+        with pytest.raises(UsageError, match="make a loop"):
+            rows(tmp_path, *lines)
+    else:
+        assert rows(tmp_path, *lines) == {f"/{page}": f"/{end(page)}" for page in steps}
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([f"{A}/1,{B}/1", "/2,/3"], {f"{A}/1": f"{B}/1", f"{A}/2": f"{B}/3"}),
+        ([f"{A}/1,{B}/2", f"{A}/2,{B}/1"], {f"{A}/1": f"{B}/2", f"{A}/2": f"{B}/1"}),
+        ([f"{A}/1,a.example/2"], {f"{A}/1": f"{A}/2"}),
+        (["/1,/2#part", "/2,/3", "/0,/1"], {"/0": "/3#part", "/1": "/3#part", "/2": "/3"}),
+        (["/1,/2#part", "/2,/3#end"], {"/1": "/3#end", "/2": "/3#end"}),
+        (["/1,/2", "/1,/2", "/1,/3", "/2,/3"], {"/1": "/3", "/2": "/3"}),
+        (["/1,/2", "Blog posts,", "# /3,/4", "/5,", "Total,2"], {"/1": "/2"}),
+    ],
+    ids=["paths", "no loop across hosts", "no scheme", "fragment", "later fragment", "one end", "notes"],
+)
+def test_what_people_type(tmp_path, lines, expected):
+    assert rows(tmp_path, *lines) == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "says"),
+    [
+        (["/a,/b", "/c,/d", "/a,/e"], "line 4: /a has another target on line 2"),
+        (["/a;b,/1", "/a%3bb,/2"], "line 3: .* another target on line 2"),
+        (["http://a.example/a,/1", "https://www.a.example/a,/2"], "line 3: .* another target on line 2"),
+        (["/a,/a", "/a,/b"], "line 3: /a has another target on line 2"),
+        (["/0,/a", "/a,/b", "/b,/a"], "line 3: the redirects of lines 3, 4 make a loop"),
+        (["/a,TODO"], "line 2: New_URL must be one URL"),
+        (["/a,#N/A"], "line 2: New_URL must be one URL"),
+        (["/a,about.html"], "line 2: New_URL must be one URL"),
+        ([f"/a,{B}/1 {B}/2"], "line 2: New_URL must be one URL"),
+        (['/a,"/b\nreturn 200;"'], "New_URL must be one URL"),
+        ([",/b"], "line 2: Old_URL must be one URL"),
+        (["/a,/b", "about,team"], "line 3: Old_URL must be one URL"),
+        (["/a#part,/b"], "line 2: Old_URL has a #fragment"),
+        (["/a,b,/c"], "line 2"),
+        (["/a,/b,c"], "line 2"),
+        ([], "no rows"),
+    ],
+)
+def test_what_is_wrong_is_named_with_its_line(tmp_path, lines, says):
+    with pytest.raises(UsageError, match=says):
+        rows(tmp_path, *lines)
+
+
+def test_a_table_without_the_header_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="needs a header with the columns Old_URL and New_URL"):
+        read(tmp_path, "From,To\n/a,/b\n")
