@@ -54,6 +54,6 @@ def _frame_length(is_repeated: list[bool]) -> int:
     length = lead = best_lead = 0
     for seen, repeats in enumerate(is_repeated, 1):
         lead += 1 if repeats else -1
-        if lead > best_lead:
+        if lead >= max(best_lead, 1):
             length, best_lead = seen, lead
     return length
