@@ -57,24 +57,23 @@ class Project:
 
     def __init__(self, folder: Path, settings: Settings, policy: Policy) -> None:
         (folder / files.STATE).mkdir(parents=True, exist_ok=True)
-        self.folder, self._settings, self._policy = folder, settings, policy
+        self.folder, self.settings, self.policy = folder, settings, policy
         self._journal = Journal(folder)
         self._notes = self._journal.notes
         self.site_notes, self.sitemap_notes = self._notes.site, self._notes.sitemaps
         if settings.accept_losses:  # what worked before is no measure now
             self.site_notes.witnesses.clear()
         self.frontier = Frontier(policy, self._journal)
-        self.pages_size = 0
+        self.pages_size = 0  # of pages.jsonl
+        self.shells = 0  # pages of this run that came empty, to be filled by JavaScript
 
-    def open(self, options_hash: str, deserves_retry: Callable[[Entry], bool], starts: list[str]) -> None:
-        """Recover from the last stop, take in what was edited since, and queue the `starts` that are new.
-
-        `reading` names the content options, so that no visit made with others is replayed.
-        """
+    def open(self, deserves_retry: Callable[[Entry], bool], starts: list[str]) -> None:
+        """Recover from the last stop, take in what was edited since, and queue the `starts` that are new."""
+        options_hash = self.settings.options_hash()
         reopened = self._take_in_edits(deserves_retry)
         for url in starts:
             known = self.frontier.state(url)
-            if known is None or (known is State.SKIPPED and url != self._settings.seed):
+            if known is None or (known is State.SKIPPED and url != self.settings.seed):
                 self.frontier.add(url, Referral(0, Source.SEED), first=True)
 
         def is_replayable(visit: Visit) -> bool:
@@ -84,7 +83,7 @@ class Project:
         self.spool = Spool(self.folder / files.SPOOL, is_replayable)
         notes = self._notes
         notes.options_hash = options_hash if notes.options_hash == options_hash or not notes.last_record_id else MIXED
-        notes.ending, notes.finished = "", False
+        notes.ending, notes.finished, notes.asked_to_refresh = "", False, self.settings.refresh
         if notes.check is CheckState.DONE:
             notes.check = CheckState.NONE
         self.frontier.rewrite_queue_file()
@@ -101,17 +100,17 @@ class Project:
     def _take_in_edits(self, deserves_retry: Callable[[Entry], bool]) -> set[str]:
         """Returns the keys of the URLs that were settled, and wait again now."""
         self._recover()
-        edits = Edits(self.frontier, self._journal, self._policy, deserves_retry)
-        edits.apply(self._settings.former_depth)
-        if self._notes.query not in ("", self._settings.query):
+        edits = Edits(self.frontier, self._journal, self.policy, deserves_retry)
+        edits.apply(self.settings.former_depth)
+        if self._notes.query not in ("", self.settings.query):
             self._add_what_query_had_dropped()
-        self._notes.query = self._settings.query
+        self._notes.query = self.settings.query
         return edits.reopened
 
     def _recover(self) -> None:
         journal, notes = self._journal, self._notes
         journal.recover()
-        if repaired := repair(journal, with_text=not self._settings.no_text):
+        if repaired := repair(journal, with_text=not self.settings.no_text):
             notes.last_record_id, notes.stale_records = max(notes.last_record_id, repaired.last_record_id), True
             journal.commit()
             if repaired.lost:
@@ -131,7 +130,7 @@ class Project:
             ((listing.urls, Referral(1, Source.SITEMAP, listing.sitemap)) for listing in listings),
         ):
             for url in urls:
-                self.frontier.add_new(self._policy.scope.clean(url), referral)
+                self.frontier.add_new(self.policy.scope.clean(url), referral)
 
     def entries(self) -> Iterator[Entry]:
         self._journal.flush()
@@ -152,6 +151,10 @@ class Project:
             record.record_id, record.attempts, record.duration_ms = record_id, last.attempts, last.duration_ms
             self._journal.write(files.PAGES, line := lines.encode(record))
             self.pages_size += len(line)
+        if page.is_shell:
+            self.shells += 1
+        if page.misses or page.is_cut:
+            self.site_notes.take_in(page)
         return record_id
 
     def settle(self, entry: Entry, replaced_record_id: int) -> None:
@@ -182,7 +185,7 @@ class Project:
         self.frontier.rewrite_queue_file()
         self._journal.commit()  # now, or a line that is typed during the compaction would be overwritten
         notes.ending, notes.finished = ending, finished and not self.frontier.count(State.QUEUED)
-        if self._settings.check and notes.check is CheckState.NONE:
+        if self.settings.check and notes.check is CheckState.NONE:
             (self.folder / files.CHECKED).unlink(missing_ok=True)
             notes.check = CheckState.UNFINISHED
         self._compact()
@@ -210,9 +213,9 @@ class Project:
         """Lines that were added to queue.txt during the run must not be lost when it is rewritten."""
         if files.size(self.folder / files.QUEUE) == self._journal.queue_size:
             return False
-        queue = lists.UrlList(self.folder / files.QUEUE, self._policy.scope)
-        for url in map(self._policy.scope.clean, queue):
-            if self.frontier.state(url) is None:
+        queue = lists.UrlList(self.folder / files.QUEUE, self.policy.scope)
+        for url in map(self.policy.scope.clean, queue):
+            if self.frontier.is_typed_into_queue_file(url):
                 self.frontier.add(url, TYPED)
         for _, text in queue.invalid:
             self.frontier.add_invalid(text, TYPED)

@@ -124,7 +124,7 @@ def crawl(target: "Target", host: Host, on_start: Callable[["Target"], None]) ->
         pipeline.wait_until_ready()
         with claimed(target.folder, target.settings):
             on_start(target)
-            result = carry_out(target.folder, pipeline, Run(pipeline, host).drive, target.starts, target.listed)
+            result = carry_out(target, pipeline, host, Run(pipeline, host).drive)
             with host.uninterrupted():
                 pipeline.close()  # now, so that its processes end while the outputs are written
                 return conclude(target, result)

@@ -19,7 +19,7 @@ from sitetrail.domain import Scope, identity, without_route
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model import VERSION
 from sitetrail.model.answers import Kind
-from sitetrail.model.pages import CopiedRecord, Outline, Page, Record, packed
+from sitetrail.model.pages import CopiedRecord, Outline, Page, Record, link_targets, packed
 from sitetrail.model.settings import Settings
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Reader:
         finder.has_anchors_in_routes = settings.render and has_anchors_in_routes(document, html, url)
         self._find_references(document, fallback, metadata, finder)
         outline = self._outline(url, document, metadata, finder)
-        targets = list(finder.found.targets | outline.assets.get(Kind.ALTERNATE, {}))
+        targets = link_targets(finder.found.targets, outline)
         finder.found.links.clear()  # their memory serves the text
         record = Record(url, title=outline.title, description=outline.description, canonical=outline.canonical)
         if self._fields:

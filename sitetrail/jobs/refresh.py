@@ -1,6 +1,7 @@
 """A new pass over a site that has been crawled. It takes the old one's place only once it has finished, and stands."""
 
 from collections.abc import Container, Iterator
+from itertools import chain
 from pathlib import Path
 
 from sitetrail.domain import identity
@@ -10,61 +11,72 @@ from sitetrail.model.errors import ExitCode
 from sitetrail.model.job import Ending
 from sitetrail.model.outcomes import FROM_THE_USER, TYPED, Reason, Referral, Source, State
 from sitetrail.model.pages import Page, Visit
-from sitetrail.spider import Spider
 from sitetrail.storage import passes
 from sitetrail.storage.crawl import Crawl
 from sitetrail.storage.previous import PreviousPass
 
 
-class Refresh(Spider):
+class Refresh:
+    """Opens the new pass, answers the spider's questions as its `EarlierPass`, and puts the new in the old's place."""
+
     def __init__(self, folder: Path, pipeline: Pipeline) -> None:
+        self._folder, self._settings, self._scope = folder, pipeline.settings, pipeline.policy.scope
         settings = pipeline.settings
-        self._folder, self._outgoing = folder, OutgoingPass(folder, settings)
-        self._previous = PreviousPass(folder, settings.options_hash(), with_text=not settings.no_text)
+        self._outgoing = OutgoingPass(folder, settings)
+        self._previous = PreviousPass(folder, settings)
         self._added, removed = self._previous.edited_by_hand()
         for entry in removed:
             pipeline.policy.bar(entry.url, Reason.REMOVED)
         self._typed: list[str] = []
-        project = Project(passes.upcoming(folder), settings, pipeline.policy)
-        if not (settings.accept_losses or project.site_notes.witnesses):
-            project.site_notes.witnesses = self._outgoing.witnesses
+        self.project = Project(passes.upcoming(folder), settings, pipeline.policy)
+        if not (settings.accept_losses or self.project.site_notes.witnesses):
+            self.project.site_notes.witnesses = self._outgoing.witnesses
         self._archived: Container[str] | None = None
         if pipeline.recorder:
             from sitetrail.jobs.archive import archived
 
             self._archived = archived(folder)
-        # Under --render, an unchanged page may load changed data.
-        super().__init__(project, pipeline.visitor, pipeline.build, None if settings.render else self)
 
     def unchanged(self, url: str) -> Visit | None:
-        """Runs on a worker. What the archive lacks has to be downloaded."""
-        return self._previous.unchanged(url) if self._archived is None or identity(url) in self._archived else None
+        if self._settings.render:  # an unchanged page may load changed data
+            return None
+        if self._archived is not None and identity(url) not in self._archived:
+            return None
+        return self._previous.unchanged(url)
 
-    def page_for(self, visit: Visit) -> Page | None:
-        """A page that fails now keeps its good copy, and its links still lead on."""
-        last = visit.answers[-1]
-        return self._previous.page(last.url) if last.outcome is State.FAILED else visit.page
+    def good_copy(self, url: str) -> Page | None:
+        return self._previous.page(url)
 
-    def unlinked(self) -> Iterator[tuple[str, Referral]]:
+    def queue_unlinked(self) -> None:
+        for url, referral in chain(self._given_by_hand(), self._cut_off_by_failures()):
+            self.project.frontier.add_new(url, referral)
+
+    def _given_by_hand(self) -> Iterator[tuple[str, Referral]]:
         for entry in self._added:
-            if not (entry.source is Source.LIST and self.settings.urls):
-                yield entry.url, Referral(0, Source.LIST) if entry.source is Source.LIST else TYPED
-        self._typed = [url for url in self._outgoing.typed_meanwhile() if url in self.scope]
+            if entry.source is not Source.LIST:
+                yield entry.url, TYPED
+            elif not self._settings.urls:  # else a new list takes the place of the old
+                yield entry.url, Referral(0, Source.LIST)
+        self._typed = [url for url in self._outgoing.typed_meanwhile() if url in self._scope]
         for url in self._typed:
             yield url, TYPED
-        lost_sitemap = bool(self.project.sitemap_notes.failed)
-        for entry in self._previous.entries() if lost_sitemap or self.frontier.count(State.FAILED) else ():
-            is_cut_off = lost_sitemap if entry.source is Source.SITEMAP else self._has_failed(entry.found_on)
+
+    def _cut_off_by_failures(self) -> Iterator[tuple[str, Referral]]:
+        """URLs whose page or sitemap has given no answer in this pass, and so could not lead to them."""
+        frontier, lost_a_sitemap = self.project.frontier, bool(self.project.sitemap_notes.failed)
+        if not (lost_a_sitemap or frontier.count(State.FAILED)):
+            return
+        for entry in self._previous.entries():
+            if entry.source is Source.SITEMAP:
+                is_cut_off = lost_a_sitemap
+            else:
+                is_cut_off = frontier.state(entry.found_on) is State.FAILED
             if is_cut_off and entry.source not in FROM_THE_USER:
                 yield entry.url, entry.referral._replace(record_id=0)
-        yield from super().unlinked()
 
-    def _has_failed(self, url: str) -> bool:
-        return self.frontier.state(url) is State.FAILED
-
-    def close(self, ending: Ending | None) -> Ending | None:
-        ending = super().close(ending)
-        self._previous.close()
+    def finish(self, ending: Ending | None) -> Ending | None:
+        """After the spider has closed, with what stopped it."""
+        self.close()
         if ending:
             return ending
         if refusal := self._losses():
@@ -73,9 +85,12 @@ class Refresh(Spider):
         self._outgoing.make_way(self._typed)
         return None
 
+    def close(self) -> None:
+        self._previous.close()
+
     def _losses(self) -> Ending | None:
         """A build folder has no walls, and is its own good copy."""
-        if self.settings.accept_losses or self._build:
+        if self._settings.accept_losses or self._settings.source.lists_its_pages:
             return None
         after = self._different_pages(self.project.folder)
         if 2 * after >= self._previous.size or 2 * after >= (before := self._different_pages(self._folder)):
@@ -86,4 +101,4 @@ class Refresh(Spider):
 
     def _different_pages(self, folder: Path) -> int:
         """A hundred copies of one notice are one page."""
-        return len({(page.title, page.digest) for page in Crawl(folder, self.settings, just_closed=True).outlines()})
+        return len({(page.title, page.digest) for page in Crawl(folder, self._settings, just_closed=True).outlines()})

@@ -38,6 +38,7 @@ class SiteNotes(Stored):
 
     home: str = ""  # where the seed led
     seed_sets_cookies: bool = False
+    seed_is_sitemap: bool = False
     seed_says_nofollow: bool = False
     duplicates: Count = 0
     witnesses: dict[str, Witness] = {}
@@ -84,6 +85,7 @@ class Notes(Stored):
     query: str = ""  # the mode that its links were admitted under
     ending: str = ""  # why the last run ended; empty while one runs, and after a kill
     finished: bool = False
+    asked_to_refresh: bool = False  # by the last run
     check: CheckState = CheckState.NONE
 
 

@@ -1,6 +1,8 @@
 """The stored lines about pages: the outline, the record, and the visit that brings both."""
 
+from collections.abc import Iterable
 from enum import StrEnum
+from itertools import chain
 from sys import intern
 from typing import Annotated, Any
 
@@ -92,6 +94,11 @@ _NO_ASSETS: dict[Kind, dict[str, str]] = {}
 _WITHOUT_BULK: dict[str, Any] = {"options_hash": "", "release": "", "sketch": None}
 _WITHOUT_BULK |= {"invalid": {}, "objections": {}, "respelled": []}
 _WITHOUT_BULK |= dict.fromkeys(("packed_ids", "packed_links", "packed_texts"), _NO_STRINGS)
+
+
+def link_targets(linked_pages: Iterable[str], outline: Outline) -> list[str]:
+    """The URLs that a crawl follows from a page, each once: those that it links to, and its other languages."""
+    return list(dict.fromkeys(chain(linked_pages, outline.assets.get(Kind.ALTERNATE, ()))))
 
 
 def packed(strings: list[str]) -> Raw:

@@ -111,6 +111,11 @@ class Settings(SavedSettings, frozen=True):
         return self.markdown or self.read == "main"
 
     @property
+    def only_reads_files(self) -> bool:
+        """Whether a visit is so cheap, and so free of effects, that repeating it does not matter."""
+        return self.source.lists_its_pages and not (self.render or self.scraper)
+
+    @property
     def carries_login(self) -> bool:
         return bool(self.login or self.cookies or any(map(may_hold_secret, self.header)))
 

@@ -10,13 +10,12 @@ from sitetrail.domain import Policy, identity
 from sitetrail.model.answers import Answer, Entry
 from sitetrail.model.outcomes import TYPED, Objection, Reason, Referral, Source, State, Trouble
 from sitetrail.storage import files, ledger, lines, lists
-from sitetrail.storage.frontier import Frontier, entry_of, placed
+from sitetrail.storage.frontier import JUDGED_BY_FETCHING, Frontier, entry_of, placed
 from sitetrail.storage.journal import Journal
 
 log = logging.getLogger("sitetrail")
 
-_JUDGED_BY_FETCHING = (Reason.ROBOTS, Reason.TOO_LARGE, Reason.BLOCKED, Reason.NOT_ARCHIVED)
-_JUDGED_BY_POLICY = {*Reason} - {*_JUDGED_BY_FETCHING, Reason.INVALID, Reason.REMOVED}
+_JUDGED_BY_POLICY = {*Reason} - {*JUDGED_BY_FETCHING, Reason.INVALID, Reason.REMOVED}
 _OBJECTIONS = {Reason.ACTION: Objection.ACTS, Reason.NOFOLLOW: Objection.NOFOLLOW, Reason.ENDLESS: Objection.ENDLESS}
 _REASONS = {reason.value: reason for reason in Reason}
 _UNTOLD = Referral(0, Source.LINK)
@@ -116,7 +115,7 @@ class Edits:
     def _judge_queued(self, entry: Entry) -> Entry:
         if entry.state is State.QUEUED:
             return self._by_policy(entry)
-        if entry.state in (State.CRAWLED, State.FAILED) or entry.reason in _JUDGED_BY_FETCHING:
+        if entry.state in (State.CRAWLED, State.FAILED) or entry.reason in JUDGED_BY_FETCHING:
             return placed(entry, None)
         if entry.url not in self._scope:
             self._warn_foreign(entry.url)

@@ -19,6 +19,8 @@ LIST_OF = {
     State.FAILED: files.FAILED,
     State.SKIPPED: files.SKIPPED,
 }
+# Only a request can lift these. All other reasons are the policy's, or a person's.
+JUDGED_BY_FETCHING = (Reason.ROBOTS, Reason.TOO_LARGE, Reason.BLOCKED, Reason.NOT_ARCHIVED)
 _ANSWER_FIELDS = len(Answer.__struct_fields__)
 # These hold against one way to a URL, and another link may still lead to it.
 _AGAINST_THE_WAY = {Reason.DEPTH, Reason.NOFOLLOW, Reason.ENDLESS}
@@ -46,6 +48,8 @@ class Frontier:
         self._waiting: deque[str] = deque()
         self._taken: deque[str] = deque()  # the head of the queue, which is being fetched
         self._stale_lines = 0  # in queue.txt
+        self._stale_and_skipped: set[str] = set()  # the keys of such lines whose URLs are in skipped.txt now
+        self._has_misleading_line = False
 
     # Adding
 
@@ -128,7 +132,7 @@ class Frontier:
         before = self._known.get(key) or (self._passed_over.pop(key, None) and State.SKIPPED)
         if isinstance(before, Referral):
             self._counts[State.QUEUED] -= 1
-            self._stale_lines += 1
+            self._note_stale_line(key, entry)
         elif before:
             self._counts[before] -= 1
             self._redirecting.discard(key)
@@ -173,6 +177,13 @@ class Frontier:
     def has_final_answer(self, url: str) -> bool:
         return self._known.get(key := identity(url)) is State.CRAWLED and key not in self._redirecting
 
+    def would_learn_from(self, answer: Answer) -> bool:
+        """Whether the answer of a redirect's target says more than is known of that URL."""
+        if answer.is_final:
+            return not self.has_final_answer(answer.url)
+        known = self.state(answer.url)
+        return known is None or (bool(answer.status) and known not in (State.CRAWLED, answer.outcome))
+
     def count(self, state: State) -> int:
         return self._counts[state]
 
@@ -181,9 +192,24 @@ class Frontier:
     def queue(self) -> Iterator[str]:
         return filter(self.referral, chain(self._taken, self._waiting))
 
+    def _note_stale_line(self, key: str, entry: Entry) -> None:
+        self._stale_lines += 1
+        if entry.state is State.SKIPPED:
+            self._stale_and_skipped.add(key)
+            # After a kill, the next run would take such a line for a person's order to fetch the URL after all.
+            if entry.reason not in JUDGED_BY_FETCHING:
+                self._has_misleading_line = True
+
+    def is_typed_into_queue_file(self, url: str) -> bool:
+        """For a line of queue.txt: whether a person has added it while the crawl runs."""
+        state = self.state(url)
+        if state is State.SKIPPED:
+            return url in self._policy.scope and identity(url) not in self._stale_and_skipped
+        return state is None
+
     def is_queue_file_stale(self, tolerated: int) -> bool:
-        return self._stale_lines > max(self._counts[State.QUEUED], tolerated)
+        return self._has_misleading_line or self._stale_lines > max(self._counts[State.QUEUED], tolerated)
 
     def rewrite_queue_file(self) -> None:
         self._journal.replace(files.QUEUE, lists.encode(self.queue()))
-        self._stale_lines = 0
+        self._stale_lines, self._stale_and_skipped, self._has_misleading_line = 0, set(), False

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sitetrail.domain import identity
+from sitetrail.domain import Scope, identity
 from sitetrail.model import VERSION
-from sitetrail.model.answers import Entry, Kind
+from sitetrail.model.answers import Entry
 from sitetrail.model.outcomes import FROM_THE_USER, Reason, State
-from sitetrail.model.pages import CopiedRecord, Outline, Page, Visit
+from sitetrail.model.pages import CopiedRecord, Outline, Page, Visit, link_targets
+from sitetrail.model.settings import Settings
 from sitetrail.storage import files, ledger, lines
 
 
 class PreviousPass:
-    def __init__(self, folder: Path, options_hash: str, *, with_text: bool) -> None:
-        self._folder, self._options_hash, self._with_text = folder, options_hash, with_text
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self._folder, self._options_hash, self._with_text = folder, settings.options_hash(), not settings.no_text
+        self._scope = Scope(settings)
         self._answered = {identity(entry.url): entry for entry in self.entries() if entry.record_id or _can_ask(entry)}
         self._outlines = lines.Index(folder / files.OUTLINES, Outline)
         self._records = lines.Index(folder / files.PAGES, CopiedRecord)
@@ -38,8 +40,7 @@ class PreviousPass:
         record = self._records.get(outline.record_id) if outline and self._with_text else None
         if not outline or (self._with_text and not record):
             return None
-        targets = {link.partition("#")[0]: "" for link in outline.links()} | outline.assets.get(Kind.ALTERNATE, {})
-        return Page(outline, record, list(targets))
+        return Page(outline, record, link_targets(map(self._scope.page_of, outline.links()), outline))
 
     def unchanged(self, url: str) -> Visit | None:
         """What a 304 would stand for. None if the URL has to be downloaded, changed or not."""

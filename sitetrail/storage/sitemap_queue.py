@@ -18,6 +18,11 @@ class SitemapQueue:
             self._push([url])
         self._push(roots)
 
+    def add(self, roots: list[str]) -> None:
+        if roots:
+            self._is_wanted = True
+            self._push(roots)
+
     def is_pending(self, queued: int) -> bool:
         """A run with a page limit does not wait for thousands of sitemaps that it has no use for."""
         if self._is_busy or not (self._is_wanted and self._notes.waiting):
