@@ -1,24 +1,39 @@
-"""Keeps a page's text as text, wherever it is written."""
+"""Keeps a page's text as text, wherever it is written: in a terminal, a CI log, XML or a spreadsheet."""
 
+import csv
 import re
+from codecs import getwriter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import chain
 from typing import IO
 from urllib.parse import unquote
 
-_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Control characters other than tab and line feed, the overrides of text direction, and what XML forbids.
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LINE_BREAK = re.compile("[\n\r\u2028\u2029]+")
+# GitHub Actions obeys "::" at the start of a line and "##[" anywhere in it. Azure Pipelines obeys "##vso[".
+_CI_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(#)(?=#(?:vso)?\[)", re.MULTILINE)
 _ESCAPED_LETTERS = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def printable(text: str) -> str:
-    """Without what would steer a terminal, or make XML ill-formed."""
-    return text if text.isprintable() else _CONTROLS.sub("\ufffd", text)
+    """Without what would steer a terminal, or make XML ill-formed. Its lines stay."""
+    return text if text.isprintable() else _UNPRINTABLE.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    """Printable, with a space for each line break."""
+    return text if text.isprintable() else printable(_LINE_BREAK.sub(" ", text))
 
 
 def squeezed(text: str) -> str:
+    """Printable, with one space for each run of white space."""
     return printable(" ".join(text.split()))
+
+
+def for_terminal(text: str) -> str:
+    """Printable, and with a space inside whatever a CI runner would take for a command."""
+    return _CI_COMMAND.sub(r"\g<0> ", printable(text))
 
 
 def readable(url: str) -> str:
@@ -35,18 +50,25 @@ def xml(text: str) -> str:
     return printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")
 
 
+def sheet_value(value: object, *, keeps_lines: bool = False) -> object:
+    """What a cell holds. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value) if keeps_lines else one_line(value)
+    is_formula = value.lstrip(" \n").startswith(_FORMULA_STARTS)
+    return "'" + text if is_formula else text
+
+
+def write_csv(
+    file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[object]], *, keeps_lines: bool = False
+) -> None:
+    """Each row takes one line, unless the line breaks in its cells are to be kept."""
+    writer = csv.writer(getwriter("utf-8")(file), lineterminator="\n")
+    writer.writerow([sheet_value(name) for name in header])
+    writer.writerows([sheet_value(value, keeps_lines=keeps_lines) for value in row] for row in rows)
+
+
 def cell(value: object) -> str:
-    """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    if type(value) is not str:
-        text = "" if value is None else str(value)
-    elif value.isprintable() and value[:1].isalnum():
-        text = value
-    else:
-        text = "'" * value.lstrip(" \n").startswith(_FORMULA_STARTS) + printable(value)
-    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or "\n" in text else text
-
-
-def write_csv(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Most cells repeat one a few rows above. The csv module would look at each of their characters again."""
-    recent_cell = lru_cache(64, typed=True)(cell)
-    file.writelines(f"{','.join(map(recent_cell, row))}\n".encode() for row in chain([header], rows))
+    """One value as CSV."""
+    text = "" if value is None else str(sheet_value(value))
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
