@@ -277,7 +277,7 @@ def _take(reply: Reply, fetch: Fetch[Any], answer: Answer) -> float:
         answer.etag, answer.last_modified = headers.get("etag", ""), headers.get("last-modified", "")
     if reply.status != 200 and not _CHALLENGE_HEADERS.isdisjoint(headers):
         answer.trouble, answer.cause = Trouble.CHALLENGE, "a bot challenge"
-    wait = pacing.retry_after(headers.get("retry-after")) if reply.status in (429, 503) else 0
+    wait = pacing.retry_after(headers.get("retry-after"), headers.get("date")) if reply.status in (429, 503) else 0
     if wait > pacing.LONGEST_RETRY_AFTER:
         answer.trouble, answer.cause = Trouble.LONG_WAIT, f"it asks for a pause of {wait:,.0f} s"
     return wait

@@ -26,20 +26,31 @@ def back_off(attempt: int) -> float:
     return min(_FIRST_BACK_OFF * 2.0 ** min(attempt - 1, 10), _LONGEST_BACK_OFF) * random.uniform(0.75, 1.25)
 
 
-def retry_after(header: str | None) -> float:
-    """The seconds that a Retry-After header asks for, as a number or as a date. 0 if it is neither."""
+def retry_after(header: str | None, answered_at: str | None = None) -> float:
+    """The seconds that a Retry-After header asks for, as a number or as a date. 0 if it is neither.
+
+    A date is counted from `answered_at`, the answer's Date header, since the server's clock may differ from ours.
+    """
     if not header:
         return 0
     try:
         return max(0, float(header))
     except ValueError:
-        from datetime import UTC
-        from email.utils import parsedate_to_datetime
-    try:
-        date = parsedate_to_datetime(header)
-        return max(0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
-    except (ValueError, OverflowError):
+        until = _timestamp(header)
+    if until is None:
         return 0
+    return max(0, until - (_timestamp(answered_at or "") or time.time()))
+
+
+def _timestamp(http_date: str) -> float | None:
+    from datetime import UTC
+    from email.utils import parsedate_to_datetime
+
+    try:
+        date = parsedate_to_datetime(http_date)
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 class Pace:
