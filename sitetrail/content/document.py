@@ -27,7 +27,7 @@ _ROLES = {
     "formulas": ["math"],
     "drawings": ["svg"],
     "fallbacks": ["noscript"],
-    "unseen": ["noframes", "noembed", "template", "datalist", "desc", "rp"],
+    "unseen": ["noframes", "noembed", "template", "datalist", "desc", "rp", "rt", "rtc"],  # a ruby would split words
 }
 _STYLED = f"[hidden], [style], [{LATE_BACKGROUND}]"
 _EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
@@ -111,6 +111,7 @@ class Document:
         vars(self).update(found)
         self.loading += self.tree.tags("use") if self.drawings else ()
         self.ids = [node.id or "" for node in self.tree.css("[id]")]
+        self.has_icon_font = b"material-" in html  # much cheaper than to ask the tree for its classes
         self.styled = {node: node.attributes for node in self.tree.css(_STYLED)}
 
     def without_scripts(self) -> "Document | None":

@@ -11,45 +11,60 @@ from itertools import repeat
 from selectolax.lexbor import LexborNode, create_tag
 
 from sitetrail.content.document import Document
+from sitetrail.content.icons import remove_icon_names
 from sitetrail.link_finder import Attributes
 
-_BREAK, _VERBATIM = "\0", "\0\ufdd0"
+EDGE = "\0"  # at both ends of a block. Every mark begins with it
+_LINE_BREAK = EDGE + "\n"  # before a <br>
+_VERBATIM = EDGE + "\ufdd0"  # around the text of a <pre>
 _SPACES = re.compile(b"   *")  # two literal spaces to search for, which is twice as fast as "  +"
 _BLOCK_EDGES = re.compile(b"\0\0*")
 _AS_SPACES = bytes.maketrans(b"\n\t\r\f", b"    ")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none")
 _QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
 _IFRAME = create_tag("iframe").tag_id
-_FALLBACK_ONLY = {"script", "audio", "video", "title"}
+_NEVER_SHOWN = {"script", "title"}
+_PLAYERS = {"audio", "video"}
 
 
 def mark_blocks(document: Document) -> None:
-    blocks, line_break, verbatim = document.blocks + document.headings, repeat(_BREAK.encode()), _VERBATIM.encode()
-    # Two calls for each block are a tenth of reading a page, and `map` makes them without the interpreter.
-    deque(map(LexborNode.insert_before, blocks + document.line_starts, line_break), 0)
-    deque(map(LexborNode.insert_after, blocks, line_break), 0)
-    deque(map(LexborNode.insert_before, document.breaks, repeat(b"\0\n")), 0)
+    blocks, edge, verbatim = document.blocks + document.headings, EDGE.encode(), _VERBATIM.encode()
+    # Two calls for each block are a tenth of reading a page. A `map` that a deque of no length uses up makes them in C.
+    deque(map(LexborNode.insert_before, blocks + document.line_starts, repeat(edge)), maxlen=0)
+    deque(map(LexborNode.insert_after, blocks, repeat(edge)), maxlen=0)
+    deque(map(LexborNode.insert_before, document.breaks, repeat(_LINE_BREAK.encode())), maxlen=0)
     for node in document.preformatted:
         node.insert_child(verbatim)
         (node.first_child or node).insert_before(verbatim)
 
 
 def remove_unseen(document: Document) -> None:
-    """Links must have been found by now."""
-    fallbacks = [node for node in (*document.loading, *document.describing) if node.tag in _FALLBACK_ONLY]
-    frames = [node for node in document.linking if node.tag_id == _IFRAME]
+    """Take out of the tree what a browser does not show. Links must have been found by now."""
+    never_shown = []
+    for node in (*document.loading, *document.describing):
+        if (tag := node.tag) in _NEVER_SHOWN:
+            never_shown.append(node)
+        elif tag in _PLAYERS:  # what they hold is for browsers that cannot play them
+            never_shown += [child for child in node.iter(include_text=True) if child.tag != "source"]
+    for node in document.linking:
+        if node.tag_id == _IFRAME:
+            never_shown += node.iter(include_text=True)
     hidden = [node for node, attributes in document.styled.items() if _hides(attributes) and _can_hide(node)]
     if any(node.id for node in hidden):
         answers = {node.attributes["aria-controls"] for node in document.body.css(_QUESTIONS)}
         hidden = [node for node in hidden if not node.id or node.id not in answers]
-    for node in (*document.unseen, *document.styles, *document.fallbacks, *fallbacks, *frames, *hidden):
+    for node in (*document.unseen, *document.styles, *document.fallbacks, *never_shown, *hidden):
         node.decompose()
+    if document.has_icon_font:
+        remove_icon_names(document)
 
 
 def _hides(attributes: Attributes) -> bool:
-    # These two are on their way to being shown: by a search, and by React's streaming.
-    if "hidden" in attributes and attributes["hidden"] != "until-found" and (attributes.get("id") or "")[:2] != "S:":
-        return True
+    if "hidden" in attributes:
+        is_shown_by_search = attributes["hidden"] == "until-found"
+        is_streamed_by_react = (attributes.get("id") or "").startswith("S:")
+        if not (is_shown_by_search or is_streamed_by_react):
+            return True
     style = (attributes.get("style") or "").lower()
     return "display" in style and bool(_HIDING_STYLE.search(style))
 
@@ -59,7 +74,8 @@ def _can_hide(node: LexborNode) -> bool:
 
 
 def text_of(node: LexborNode) -> str:
-    """As bytes, since one curly quote would make a string twice as large, and every step as much slower."""
+    """A line for each block. The page's blocks must be marked."""
+    # Work on bytes: one curly quote would make a string twice as large, and every step as much slower.
     parts = node.text_lexbor().encode().split(_VERBATIM.encode())
     parts[::2] = map(_as_flowed, parts[::2])
     parts[1::2] = map(_as_written, parts[1::2])
@@ -67,10 +83,24 @@ def text_of(node: LexborNode) -> str:
 
 
 def verbatim(node: LexborNode) -> str:
+    """Its text with the spaces and line ends as they are written."""
     return _as_written(node.text_lexbor().replace(_VERBATIM, "").encode()).decode()
 
 
+def marked_lines(marked: str) -> list[str]:
+    """The lines that <br> and blocks make of a node's raw text. Only a <br> makes an empty one."""
+    lines = []
+    for run in marked.replace(_VERBATIM, EDGE).split(_LINE_BREAK):
+        lines += [line for line in run.split(EDGE) if line.strip(" \n\t\r")] or [""]
+    return lines
+
+
+def is_blank(marked: str) -> bool:
+    return not marked.strip("\0\ufdd0 \n\t\r\xa0")
+
+
 def as_verbatim(code: str) -> str:
+    """With the marks that keep its spaces and line ends."""
     return _VERBATIM + code + _VERBATIM
 
 
@@ -78,13 +108,13 @@ def labelled(near: LexborNode, label: str) -> LexborNode:
     """A new paragraph in bold, with its marks."""
     paragraph, strong = near.parser.create_node("p"), near.parser.create_node("strong")
     strong.insert_child(label)
-    for child in (_BREAK, strong, _BREAK):
+    for child in (EDGE, strong, EDGE):
         paragraph.insert_child(child)
     return paragraph
 
 
 def _as_flowed(marked: bytes) -> bytes:
-    """Half the time of splitting into words and joining them again."""
+    """Collapse the spaces in each block. This takes half the time of splitting it into words and joining them."""
     spaced = marked.translate(_AS_SPACES)
     lines = (spaced.replace(b"\xc2\xa0", b" ") if b"\xa0" in spaced else spaced).split(b"\0")
     return _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, lines))))
@@ -102,4 +132,4 @@ def _as_lines(pieces: list[bytes]) -> bytes:
 
 
 def one_line(node: LexborNode) -> str:
-    return " ".join(node.text_lexbor().replace(_VERBATIM, " ").replace(_BREAK, " ").split())
+    return " ".join(node.text_lexbor().replace(_VERBATIM, " ").replace(EDGE, " ").split())

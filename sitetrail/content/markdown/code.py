@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content import text
 from sitetrail.content.document import Document, is_same, set_text
+from sitetrail.content.markdown.drawn_code import counts_lines, drawn_listings
 
 LANGUAGE = "data-language"
 _NAMED = re.compile(
@@ -14,19 +15,25 @@ _NAMED = re.compile(
 )
 _NO_LANGUAGE = {"default", "none", "plaintext", "sourcecode"}
 _GUTTER = re.compile(r"(?i)line-?n(o|um|r)|gutter|\bln[t]?\b|user-select:\s*none|select-none")
+# A wider net than _GUTTER, which spares Python a look at each token of highlighted code.
+_MAYBE_ADDED = (
+    ':is(button, [style*="select"], [class*="line" i], [class*="ln" i], [class*="gutter" i], .select-none, .boring)'
+)
 _NUMBERS = re.compile(r"[\d\s\0\ufdd0]+")
 _WRAPPERS = 6
 
 
 def bare_code(document: Document) -> None:
     """The page's blocks must be marked."""
+    for drawing, code in drawn_listings(document):
+        _replace_with_pre(drawing, code)
     for block in reversed(document.preformatted):  # the inner first, where a table with a gutter is in a <pre>
         if block.parent is None:
             continue
         if _is_gutter(block):
             block.decompose()
             continue
-        language = _language(block)
+        language = language_of(block)
         _remove_additions(block)
         if language == "diff":
             _restore_signs(block)
@@ -37,13 +44,15 @@ def bare_code(document: Document) -> None:
         block.attrs[LANGUAGE] = language
         for neighbour in _neighbours(block):
             label = neighbour.text_lexbor().strip("\0 \n")
-            if label and (label.lower() == language.lower() or _counts_lines(label)):  # a badge, or a gutter
+            if label and (label.lower() == language.lower() or counts_lines(label)):  # a badge, or a gutter
                 neighbour.decompose()
 
 
-def _counts_lines(label: str) -> bool:
-    numbers = re.findall(r"\d{1,9}", label) if _NUMBERS.fullmatch(label) else []
-    return bool(numbers) and list(map(int, numbers)) == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))
+def _replace_with_pre(drawing: LexborNode, code: str) -> None:
+    block = drawing.parser.create_node("pre")
+    block.attrs[LANGUAGE] = language_of(drawing)
+    block.insert_child(text.as_verbatim(code))
+    drawing.replace_with(block)
 
 
 def _is_gutter(block: LexborNode) -> bool:
@@ -52,12 +61,12 @@ def _is_gutter(block: LexborNode) -> bool:
     row = cell and cell.parent
     if not (cell and row and is_same(row.css_first("td"), cell) and is_same(cell.css_first("pre"), block)):
         return False
-    return _counts_lines(cell.text_lexbor()) and len(row.css("pre")) == 2
+    return counts_lines(cell.text_lexbor()) and len(row.css("pre")) == 2
 
 
 def _remove_additions(block: LexborNode) -> None:
     """Line numbers, buttons, and the hidden lines that make an example in Rust compile."""
-    for node in block.css("[class], [style], button"):
+    for node in block.css(_MAYBE_ADDED):
         attributes = node.attributes
         is_gutter = not is_same(node, block) and _GUTTER.search(f"{attributes.get('class')} {attributes.get('style')}")
         is_hidden = node.tag == "span" and attributes.get("class") == "boring"
@@ -69,10 +78,16 @@ def _restore_signs(diff: LexborNode) -> None:
     """A highlighter may leave them to its style sheet."""
     lines = diff.css("code > div")
     classes = [(line.attributes.get("class") or "").split() for line in lines]
-    signs = ["+" if "ins" in names else "-" if "del" in names else " " for names in classes]
+    signs = [_sign_of(names) for names in classes]
     if any(sign != " " and not text.one_line(line).startswith(sign) for line, sign in zip(lines, signs, strict=True)):
         for line, sign in zip(lines, signs, strict=True):
             set_text(line, f"{sign} {text.verbatim(line)}".rstrip() + "\n")
+
+
+def _sign_of(classes: list[str]) -> str:
+    if "ins" in classes:
+        return "+"
+    return "-" if "del" in classes else " "
 
 
 def _empty_padded_lines(block: LexborNode) -> None:
@@ -86,7 +101,8 @@ def _empty_padded_lines(block: LexborNode) -> None:
 def _ancestors(node: LexborNode) -> list[LexborNode]:
     found: list[LexborNode] = []
     while len(found) < _WRAPPERS and (parent := node.parent) and parent.tag != "body":
-        found.append(node := parent)
+        found.append(parent)
+        node = parent
     return found
 
 
@@ -97,7 +113,8 @@ def _neighbours(block: LexborNode) -> list[LexborNode]:
     return [node for node in others if node.tag in ("span", "div")] if len(others) < 5 else []
 
 
-def _language(block: LexborNode) -> str:
+def language_of(block: LexborNode) -> str:
+    """As the block, its <code> or a wrapper names it."""
     for node in filter(None, (block.css_first("code"), block, *_ancestors(block))):
         attributes = node.attributes
         named = attributes.get("data-lang") or attributes.get(LANGUAGE)

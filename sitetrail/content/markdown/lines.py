@@ -1,108 +1,171 @@
-"""The lines of Markdown: a page's text stays text, and emphasis appears only where a parser would see it."""
+"""Spells a line of Markdown: a page's text stays text, and emphasis appears only where a parser would see it.
+
+Whether `**` is emphasis, or `[` begins a picture, depends on the characters beside it, and the writer does not know
+them yet when it meets the element. So it notes emphasis, links, code and line breaks with control characters, the
+marks, which `escaped` keeps out of all text. `paragraph` replaces the marks once the whole line is known.
+"""
 
 import re
 from functools import partial
 
-# Emphasis is noted with marks that no text holds, and spelled out once its neighbours are known.
-MARKS = {"**": ("\1", "\2"), "*": ("\3", "\4"), "~~": ("\5", "\6")}
 BREAK = "\7"
-_LINK = "\x08"  # before either bracket of a link
+_EMPHASIS_MARKS = {"**": ("\1", "\2"), "*": ("\3", "\4"), "~~": ("\5", "\6")}
+_LINK = "\x08"  # before a link
+_CODE = "\x0e"  # on both sides of a code span
+_MARKS = r"\0-\x08\x0e"
+_MARK = re.compile(f"[{_MARKS}\ufdd0]")
+_EMPHASIS_MARK = re.compile("[\1-\6]")
+_EMPHASIS = {sign: re.compile(f"{start}([^{end}]*){end}") for sign, (start, end) in _EMPHASIS_MARKS.items()}
 
 _TEX = (
     r"\\\((?P<inline>.+?)\\\)|\\\[(?P<display>.+?)\\\]|\$\$(?P<block>.+?)\$\$|\\\$(?P<ascii>.+?)\\\$"
     r"|\$(?P<dollar>(?=\S)[^$\\^_{]*+[\\^_{][^$]*+(?<=\S))\$(?!\d)"
 )
-_SPECIAL = re.compile(r"[\0-\x08\\`*\[\]_<&~$]")
-_MARKUP = re.compile(r"[\0-\x08\\`*\[\]]|(?<![^\W_])_|_(?![^\W_])|<(?=[a-zA-Z/!?]|$)|&(?=#?\w*(?:;|$))|~(?=~|$)")
+_SPECIAL = re.compile(rf"[{_MARKS}\\`*\[\]_<&~$]")
+_MARKUP = re.compile(
+    rf"[{_MARKS}\\`*\[\]]"
+    r"|_(?<![^\W_]_)|_(?![^\W_])"  # an underscore, unless it is inside a word
+    r"|<(?=[a-zA-Z/!?]|$)|&(?=#?\w*(?:;|$))|~(?=~|$)"  # at the end, the next piece of text may complete them
+)
 _TEX_OR_MARKUP = re.compile(f"{_TEX}|{_MARKUP.pattern}", re.DOTALL)
-_LONGEST_WITH_TEX = 5000
+_LONGEST_WITH_TEX = 5000  # the search for a formula that never closes is quadratic
 _ACTIVE_IN_TEX = re.compile(r"<(?=[a-zA-Z/!?])|\](?=[(:])|`")
-_BLOCK_START = re.compile(r"(?m)^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+](?: |$)|[-=:| ]+$))")
-_SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
-_AROUND_BREAK = re.compile(f" ?{BREAK}[ {BREAK}]*")
-_EMPHASIS = {
-    sign: re.compile(f"{start}([ {BREAK}]*)([^{end}]*?)([ {BREAK}]*){end}") for sign, (start, end) in MARKS.items()
-}
-_WORDS_OF_A_LINK = re.compile(f"{_LINK}\\[([^{_LINK}]*){_LINK}(\\][^)]*\\))")
-_ANY_MARK = re.compile("[\1-\6]")
-_IN_ADDRESSES = str.maketrans({" ": "%20", "(": "%28", ")": "%29", "<": "%3C", ">": "%3E", "\\": "%5C", "|": "%7C"})
+# Ends where a backslash keeps a line from being a list item, a heading, a quotation, a rule or a table's ruler.
+_BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+](?: |$)|[-=:| ]+$|~~~)")
+_CLOSING_HASHES = re.compile(r"(?<= )#+$")
+_BLANK = BREAK + "".join(character for character in map(chr, range(0x3001)) if character.isspace())
+_SEVERAL_SPACES = re.compile("   *")
+_BACKTICKS = re.compile("`+")
+_TOUCHING_CODE = re.compile(f"(?<!`)`{_CODE}{_CODE}`(?!`)")
+_UNSAFE_IN_ADDRESS = re.compile(rf"[{_MARKS}\s()<>\\|&`]")
+_PERCENT_ENCODED = str.maketrans({character: f"%{ord(character):02X}" for character in " ()<>\\|`"})
+_ENTITY_START = re.compile(r"&(?=#?\w+;)")
 
 
 def escaped(text: str) -> str:
-    """TeX that is left for a script to draw stays TeX."""
+    """Text that a Markdown parser reads back as it is. TeX that is left for a script to draw stays TeX."""
     if not _SPECIAL.search(text):
         return text
-    return (_TEX_OR_MARKUP if len(text) < _LONGEST_WITH_TEX else _MARKUP).sub(_escape, text)
+    may_hold_tex = ("$" in text or "\\" in text) and len(text) < _LONGEST_WITH_TEX
+    return (_TEX_OR_MARKUP if may_hold_tex else _MARKUP).sub(_escape, text)
 
 
 def _escape(found: re.Match[str]) -> str:
     if found.lastgroup:
         dollars = "$$" if found.lastgroup in ("display", "block") else "$"
         return formula(dollars + found[found.lastgroup].strip() + dollars)
-    return "\\" + found[0] if found[0] >= " " else " "
+    is_mark = found[0] < " "
+    return " " if is_mark else "\\" + found[0]
 
 
 def formula(source: str) -> str:
     """A space means nothing to TeX, and keeps a Markdown reader without formulas from seeing a tag or a link."""
-    return _ACTIVE_IN_TEX.sub(lambda found: "'" if found[0] == "`" else found[0] + " ", without_marks(source))
-
-
-def without_marks(text: str) -> str:
-    return re.sub("[\0-\x08\ufdd0]", "", text)
+    return _ACTIVE_IN_TEX.sub(lambda found: "'" if found[0] == "`" else found[0] + " ", _MARK.sub("", source))
 
 
 def code_span(code: str) -> str:
-    ticks = "`" * (max(map(len, re.findall("`+", code)), default=0) + 1)
-    return f"{ticks} {code} {ticks}" if len(ticks) > 1 else f"`{code}`"
+    if not code.isprintable():
+        code = _MARK.sub(" ", code)
+    before, words, after = _split_blank_ends(code)
+    if not words:
+        return code
+    if "`" in words:
+        ticks = "`" * (_most_backticks(words) + 1)
+        return f"{before}{_CODE}{ticks} {words} {ticks}{_CODE}{after}"
+    return f"{before}{_CODE}`{words}`{_CODE}{after}"
 
 
 def fenced(code: str, language: str) -> str:
-    fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
+    fence = "`" * max(3, _most_backticks(code) + 1)
     return f"{fence}{language}\n{code}\n{fence}"
 
 
+def _most_backticks(code: str) -> int:
+    return max(map(len, _BACKTICKS.findall(code)), default=0)
+
+
 def address(url: str) -> str:
-    return re.sub(r"&(?=#?\w+;)", "&amp;", "".join(without_marks(url).translate(_IN_ADDRESSES).split()))
+    """A URL as it may stand between the parentheses of a link."""
+    if not _UNSAFE_IN_ADDRESS.search(url):
+        return url
+    encoded = _MARK.sub("", url).translate(_PERCENT_ENCODED)
+    return _ENTITY_START.sub("&amp;", "".join(encoded.split()))
 
 
-def link(url: str) -> tuple[str, str]:
-    """What its words begin and end with."""
-    return f"{_LINK}[", f"{_LINK}]({address(url)})"
+def link(inner: str, url: str) -> str:
+    """`inner` is Markdown. The spaces at its ends go outside the link, and a link without words goes."""
+    before, words, after = _split_blank_ends(inner)
+    return f"{before}{_LINK}[{words}]({address(url)}){after}" if words else inner
 
 
-def paragraph(pieces: list[str], line_break: str = "\\\n") -> str:
-    text = _SPACES.sub(" ", "".join(pieces))
-    if has_links := _LINK in text:
-        text = _SPACES.sub(" ", _WORDS_OF_A_LINK.sub(_trimmed, text))
-    if _ANY_MARK.search(text):
-        for sign, (start, end) in MARKS.items():
-            text = _EMPHASIS[sign].sub(partial(_emphasised, sign), text.replace(end + start, ""))
-        text = _SPACES.sub(" ", _ANY_MARK.sub("", text))
-    if has_links:
-        text = text.replace(f"!{_LINK}[", "\\![").replace(_LINK, "")  # else it would be a picture
-    lines = _AROUND_BREAK.split(text.strip(" " + BREAK)) if BREAK in text else [text.strip()]
-    return line_break.join(
-        _BLOCK_START.sub(r"\g<0>\\", line, 1) if _BLOCK_START.match(line) else line for line in lines
-    )
+def picture(alt: str, url: str) -> str:
+    return f"![{escaped(alt)}]({address(url)})"
 
 
-def _trimmed(link: re.Match[str]) -> str:
-    """The spaces at its ends go outside, and a link without words goes."""
-    words = link[1].strip(" " + BREAK)
-    if not words.strip(" \1\2\3\4\5\6" + BREAK):
-        return link[1]
-    lead, _, trail = link[1].partition(words)
-    return f"{lead}{_LINK}[{words}{_LINK}{link[2]}{trail}"
+def emphasis(inner: str, sign: str) -> str:
+    """`inner` is Markdown, and `sign` is `**`, `*` or `~~`."""
+    before, words, after = _split_blank_ends(inner)
+    start, end = _EMPHASIS_MARKS[sign]
+    return f"{before}{start}{words}{end}{after}" if words else inner
 
 
-def _emphasised(sign: str, found: re.Match[str]) -> str:
-    """CommonMark sees no emphasis in a**"b"**, and would show its stars."""
-    lead, inner, trail = found.groups()
-    before = (_ANY_MARK.sub("", found.string[max(0, found.start() - 4) : found.start()]) + lead)[-1:]
-    after = (trail + _ANY_MARK.sub("", found.string[found.end() : found.end() + 4]))[:1]
-    bare = _ANY_MARK.sub("", inner)
-    is_seen = bare and all(
-        outer != "*" and (not outer.isalnum() or (edge.isalnum() and edge == mark))
-        for outer, edge, mark in ((before, bare[0], inner[0]), (after, bare[-1], inner[-1]))
-    )
-    return f"{lead}{sign}{inner}{sign}{trail}" if is_seen else lead + inner + trail
+def _split_blank_ends(text: str) -> tuple[str, str, str]:
+    words = text.strip(_BLANK)
+    if len(words) == len(text) or not words:
+        return "", words, ""
+    return text.partition(words)
+
+
+def heading(level: int, title: str) -> str:
+    if title.endswith("#"):  # a parser would drop them as decoration
+        title = _CLOSING_HASHES.sub(r"\\\g<0>", title)
+    return f"{'#' * level} {title}"
+
+
+def plain_paragraph(text: str) -> str:
+    return paragraph(escaped(text))
+
+
+def paragraph(marked: str, line_break: str = "\\\n") -> str:
+    """The finished Markdown of a paragraph, from its escaped text and marks."""
+    text = marked
+    for space in "\n\t\r\f\xa0":  # several times as fast as one regular expression for them all
+        text = text.replace(space, " ")
+    if "  " in text:
+        text = _SEVERAL_SPACES.sub(" ", text)
+    for sign, (start, end) in _EMPHASIS_MARKS.items():
+        if start in text:
+            text = _EMPHASIS[sign].sub(partial(_spell_emphasis, sign), text.replace(end + start, ""))
+    if _LINK in text:
+        text = text.replace(f"!{_LINK}", "\\!").replace(_LINK, "")  # else it would be a picture
+    if _CODE in text:
+        if _CODE + _CODE in text:  # the backticks of two spans would read as one run, so join or part the spans
+            text = _TOUCHING_CODE.sub("", text).replace(_CODE + _CODE, " ")
+        text = text.replace(_CODE, "")
+    if BREAK not in text:
+        return _as_no_block(text.strip())
+    lines = (line.strip() for line in text.split(BREAK))
+    return line_break.join(_as_no_block(line) for line in lines if line)
+
+
+def _as_no_block(line: str) -> str:
+    if start := _BLOCK_START.match(line):
+        return f"{start[0]}\\{line[start.end() :]}"
+    return line
+
+
+def _spell_emphasis(sign: str, found: re.Match[str]) -> str:
+    """CommonMark sees no emphasis in a**"b"**, and would show its stars. There the words go without."""
+    inner, line = found[1], found.string
+    before = line[max(0, found.start() - 4) : found.start()].rstrip("\1\2\3\4\5\6")[-1:]
+    after = line[found.end() : found.end() + 4].lstrip("\1\2\3\4\5\6")[:1]
+    if _may_stand_between(before, inner[0]) and _may_stand_between(after, inner[-1]):
+        return f"{sign}{inner}{sign}"
+    return inner
+
+
+def _may_stand_between(outer: str, inner: str) -> bool:
+    """Whether a parser takes a sign between these two characters for an edge of emphasis."""
+    if outer in ("*", "~"):
+        return False
+    return inner.isalnum() or not outer.isalnum()
