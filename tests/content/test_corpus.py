@@ -13,7 +13,8 @@ from support.command import Folder, needs_chromium, posix_only
 from support.reading import COMMONMARK, PROSE, markdown
 from support.site import links
 
-from sitetrail.content.markdown.chunking import cut, sections
+from sitetrail.content.markdown.chunking import cut
+from sitetrail.content.markdown.sections import sections_of
 from sitetrail.jobs.target import for_reading
 from sitetrail.reports.corpus import markdown_tree
 from sitetrail.storage.crawl import Crawl
@@ -176,13 +177,13 @@ def test_an_id_lasts_as_long_as_its_text(tmp_path):
     build.write({"index.html": page("Home", "<p>Hello.</p><h2>New</h2><p>First.</p>" + "".join(parts[:-1]))})
     folder.resume()
     after = {chunk["id"]: chunk["text"] for chunk in chunks_of(folder, "--chunk-size", 300)}
-    assert len(before) > 5 and max(map(len, before.values())) <= 300
+    assert len(before) == 5 and max(map(len, before.values())) <= 300
     assert [text for name, text in before.items() if name not in after] == ["## Part\n\nOld."]
     assert [text for name, text in after.items() if name not in before] == ["## New\n\nFirst."]
 
 
 def chunks(source, size):
-    return [text for section in sections(source) for text in cut(section.blocks, size)]
+    return [passage.text for passage in cut(sections_of(source), size)]
 
 
 def test_code_is_closed_and_opened_again_and_its_comments_are_no_headings():
