@@ -44,6 +44,7 @@ class Outline(Stored):
     options_hash: str = field(default="", name="reading")  # stands for the content options that it was read with
     release: str = ""  # that read it
     read: str = "body"
+    media_type: str = ""  # of a document, such as a PDF; empty for an HTML page
 
     title: str = ""
     description: str = ""
@@ -70,6 +71,11 @@ class Outline(Stored):
     packed_ids: Raw = field(default=_NO_STRINGS, name="ids")
     packed_links: Raw = field(default=_NO_STRINGS, name="links")
     packed_texts: Raw = field(default=_NO_STRINGS, name="texts")
+
+    @property
+    def is_document(self) -> bool:
+        """Whether it was read from a PDF, Markdown or text file, to which the rules for HTML do not apply."""
+        return bool(self.media_type)
 
     def ids(self) -> list[str]:
         """What a fragment can point at."""
@@ -130,6 +136,8 @@ class Record(Struct, gc=False):
     text: str = ""
     markdown: str | UnsetType = UNSET
     anchors: list[str] | UnsetType = UNSET  # one for each heading of the Markdown
+    media_type: str | UnsetType = UNSET  # of a document; an HTML page has none
+    page_starts: list[int] | UnsetType = UNSET  # where in the Markdown each page of a PDF begins
     links: list[str] | UnsetType = UNSET
     metadata: dict[str, object] | UnsetType = UNSET
     html: str | UnsetType = UNSET

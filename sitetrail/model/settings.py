@@ -98,6 +98,8 @@ class Settings(SavedSettings, frozen=True):
     urls: str = ""
     accept_losses: bool = False
     chunk_size: int = 2000
+    plain: bool = False
+    since: str = ""
     # Worked out from the rest.
     login: str = ""  # user:password, from the seed
     cookie_lines: list[str] = []

@@ -28,6 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, required=True, metavar="FORMAT", help=", ".join(FORMATS))
     add_output_path(parser, "default: standard output; html, markdown, llms and sitemap go into the folder")
     add_setting(parser, "chunk_size", "N", "most characters in a chunk")
+    add_setting(parser, "plain", "", "chunks without the addresses of links and images")
+    add_setting(parser, "since", "OLD.jsonl", "only the chunks that this earlier export lacks, and the ids now gone")
     for setting in GROUPS["output"]:
         add_setting(parser, *setting)
     add_ignore_rule(parser)
@@ -38,6 +40,10 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
     # The filters are those typed now, so that a crawl with --errors-only can still export everything.
     filters = {name: getattr(DEFAULTS, name) for name in ("filter", "errors_only", "no_found_on", "no_text")}
     settings = replace(settings, **filters | typed.settings | {"ignore_rule": settings.ignore_rule})
+    if (settings.plain or settings.since) and typed.format != "chunks":
+        raise UsageError("--plain and --since go with --format chunks")
+    if settings.since and typed.path and Path(settings.since).resolve() == Path(typed.path).resolve():
+        raise UsageError(f"-o would replace {settings.since} with the changes alone: give it another name")
     crawl = Crawl(folder, settings, running=is_in_use(folder) and passes.current(folder) == folder)
     with working("Exporting"):
         _export(crawl, typed.format, typed.path)
