@@ -1,25 +1,47 @@
 """Applies the rules to a site, and ranks what they find."""
 
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from sitetrail.audit.rule import Finding, Gap, Rule
+from msgspec import Struct
+
+from sitetrail.audit.rule import Finding as Found
+from sitetrail.audit.rule import Gap, Rule
 from sitetrail.audit.rules import RULES
 from sitetrail.audit.site import Site
 from sitetrail.model.errors import UsageError, did_you_mean
 from sitetrail.model.outcomes import Severity
+from sitetrail.storage.crawl import Crawl
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """One thing to mend."""
+
+    rule: str
+    severity: Severity
+    url: str
+    detail: str
+    found_on: list[str]
+
+
+def findings_of(crawl: Crawl) -> Iterator[Finding]:
+    """Worst first."""
+    for result in audit(Site(crawl)):
+        for url, detail, found_on in result.findings:
+            yield Finding(result.rule.name, result.rule.severity, url, detail, list(found_on))
 
 
 class RuleResult(NamedTuple):
     """Of one rule."""
 
     rule: Rule
-    findings: list[Finding]
+    findings: list[Found]
     gaps: list[str]
     pages: int  # that the findings touch
 
 
-def _touched(findings: list[Finding]) -> set[str]:
+def _touched(findings: list[Found]) -> set[str]:
     return set(chain.from_iterable((finding.url, *finding.found_on) for finding in findings))
 
 
@@ -37,7 +59,7 @@ def audit(site: Site, *, has_texts: bool = False) -> list[RuleResult]:
     # Those about text come last while it is still being read. Else first, before the links have taken their memory.
     for rule in reversed(rules) if has_texts else rules:
         found = list(rule.find(site))
-        findings = sorted((item for item in found if type(item) is Finding), key=lambda item: -len(item.found_on))
+        findings = sorted((item for item in found if type(item) is Found), key=lambda item: -len(item.found_on))
         gaps = [item.why for item in found if type(item) is Gap]
         outcomes[rule] = RuleResult(rule, findings, gaps, len(_touched(findings) & read))
     return sorted(

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from sitetrail.audit.chains import Chains
 from sitetrail.audit.graph import UNREACHED, Holdings, LinkGraph, Numbers
-from sitetrail.audit.indexing import WhyNot, why_not_indexable
+from sitetrail.audit.indexing import Indexing, WhyNot
 from sitetrail.audit.links import BadLink, Links, assets_of, links_of
 from sitetrail.audit.text_samples import Array, Samples, sample_texts
 from sitetrail.audit.texts import OwnTexts
@@ -109,8 +109,9 @@ class Site:
 
     def _judge_indexing(self) -> None:
         scope, home = self.crawl.scope, self.home and self.home.page
+        indexing = Indexing.of(self.crawl)
         for address in self.addresses:
-            address.why_not = address.hindrance = why_not_indexable(address.entry, address.page, scope)
+            address.why_not = address.hindrance = indexing.why_not(address.entry, address.page)
         read = [(a, a.page) for a in self.pages if a.page and a.why_not not in (WhyNot.ERROR, WhyNot.REDIRECT)]
         # A wiki's tools outnumber its articles and say noindex too, but its home page does not.
         self.is_all_noindex = bool(home and home.noindex) and sum(page.noindex for _, page in read) > _NEARLY_ALL * len(
@@ -124,8 +125,9 @@ class Site:
                 self.published_at = elsewhere
         for address, page in read if self.is_all_noindex or self.published_at else ():
             canonical = page.canonical and self.as_here(page.canonical)
-            as_live = replace(page, noindex=page.noindex and not self.is_all_noindex, canonical=canonical)
-            address.hindrance = why_not_indexable(address.entry, as_live, scope)
+            as_live = replace(page, canonical=canonical)
+            despite = [WhyNot.NOINDEX] if self.is_all_noindex else []
+            address.hindrance = indexing.why_not(address.entry, as_live, despite)
 
     def as_here(self, url: str) -> str:
         """What an address of the published site is called in this copy of it."""

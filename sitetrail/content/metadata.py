@@ -1,58 +1,72 @@
-"""What a page says about itself."""
+"""What a page says about itself, in its markup and in its headers."""
 
 import re
 from typing import Any
 
-from msgspec import Struct, json
+from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import Document
 from sitetrail.content.download import Download
+from sitetrail.content.structured_data import read_json_ld
 from sitetrail.link_finder import Attributes, refresh_target
+from sitetrail.model.robots_tags import GOOGLEBOT, rules_for_google, says_nofollow, says_noindex
 
 _DRAWING_TAGS = set(
     "svg g a symbol defs use path circle ellipse rect line polygon polyline text image mask pattern marker".split()
 )
-_NOINDEX = re.compile(r"(?<![\w:-])(?<!: )(noindex|none)\b", re.IGNORECASE)
-_NOFOLLOW = re.compile(r"(?<![\w:-])(?<!: )(nofollow|none)\b", re.IGNORECASE)
-_FOR_ANOTHER_CRAWLER = re.compile(r"(?i)\b(?!max-|unavailable_after)[\w-]+\s*:.*")
-_DEEPEST_JSON = 100
 _CARDS = {"og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"}
 _LINK_HEADER = re.compile(r"<([^<>]*)>((?:\s*;[^;,<]*+)*+)")
 _LINK_PARAMETER = re.compile(r"""(?i);\s*(rel|hreflang)\s*=\s*"?([^";]*)""")
-_WRAPPING = re.compile(r"^\s*(?://|/\*)?\s*(?:<!--|<!\[CDATA\[)(?:\s*\*/)?|(?://|/\*)? ?(?:-->|\]\]>)(?:\s*\*/)?\s*$")
+_HIDING_STYLE = re.compile(r"(?i)(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+_UPGRADE = "upgrade-insecure-requests"
+_MOST_IMAGES_WITHOUT_ALT = 100
+_MOST_ANCESTORS = 30  # that are asked whether they hide an image
 
 
 class Metadata(Struct):
+    """Addresses are as the page wrote them."""
+
     title: str | None = None
+    titles: int = 0
+    description: str = ""
+    descriptions: int = 0
     base: str | None = None
     refresh: tuple[float, str] | None = None
-    canonical: str | None = None
-    alternates: dict[str, str] = {}  # those of the Link header, with their languages
+    canonicals: list[str] = []  # of the head and the Link header
+    stray_canonical: str = ""  # of the body
+    hreflang: list[tuple[str, str]] = []  # the code and the address
+    has_stray_hreflang: bool = False
     cards: list[str] = []
-    description: str = ""
     language: str = ""
-    robots: list[str] = []
+    robots_tags: list[str] = []  # for all crawlers
+    googlebot_tags: list[str] = []
+    robots_header: list[str] = []  # its lines
     open_graph: dict[str, str] = {}
     json_ld: list[Any] = []
     json_ld_error: str = ""
+    microdata_types: list[str] = []
+    upgrades_requests: bool = False
     has_scripts: bool = False
     asks_password: bool = False
     images_without_alt: list[str] = []
 
     @property
     def noindex(self) -> bool:
-        return any(map(_NOINDEX.search, self.robots))
+        """As Google reads it."""
+        return says_noindex(rules_for_google([*self.robots_tags, *self.googlebot_tags, *self.robots_header]))
 
     @property
     def nofollow(self) -> bool:
-        return any(_NOFOLLOW.search(_FOR_ANOTHER_CRAWLER.sub("", rules)) for rules in self.robots)
+        """As this crawler reads it, which is not Googlebot."""
+        for_all = (line.lower().partition(GOOGLEBOT)[0] for line in (*self.robots_tags, *self.robots_header))
+        return says_nofollow(rules_for_google(for_all))
 
     def for_record(self) -> dict[str, Any]:
         return {
             "description": self.description,
             "language": self.language,
-            "robots": ", ".join(self.robots),
+            "robots": ", ".join(self.robots_tags + self.robots_header),
             "open_graph": self.open_graph,
             "json_ld": self.json_ld,
         }
@@ -60,31 +74,54 @@ class Metadata(Struct):
 
 def describe(document: Document, download: Download) -> Metadata:
     """Where a page says something twice, the first counts, as in a browser."""
-    metadata = Metadata(language=document.root.attributes.get("lang") or "", refresh=refresh_target(download.refresh))
+    metadata = Metadata(
+        language=document.root.attributes.get("lang") or "",
+        refresh=refresh_target(download.refresh),
+        robots_header=download.robots.splitlines(),
+        upgrades_requests=_UPGRADE in download.security_policy.lower(),
+    )
     for node in document.describing:
-        if (tag := node.tag) == "meta":
+        tag = node.tag
+        if tag == "meta":
             _take_meta(node.attributes, metadata)
-        elif tag == "base" and metadata.base is None and "href" in node.attributes:
+        elif tag == "title":
+            _take_title(node, metadata)
+        elif metadata.base is None and "href" in node.attributes:
             metadata.base = node.attributes["href"] or ""
-        elif tag == "title" and metadata.title is None and not _is_in_drawing(node):
-            metadata.title = " ".join(node.text_lexbor().split())
     for node in document.loading:
         _take_asset(node, metadata)
-    _take_link_header(download.link, metadata)
-    if download.robots:
-        metadata.robots.append(download.robots)
+    if download.link:
+        _take_link_header(download.link, metadata)
+    if b"itemtype" in download.body:  # a tenth of the time that the query takes
+        items = document.tree.css("[itemtype]:not([itemprop])")
+        metadata.microdata_types = [name for item in items for name in (item.attributes["itemtype"] or "").split()]
     return metadata
+
+
+def _take_title(node: LexborNode, metadata: Metadata) -> None:
+    if node.parent is not None and node.parent.tag in _DRAWING_TAGS:
+        return
+    metadata.titles += 1
+    if metadata.title is None:
+        metadata.title = " ".join(node.text_lexbor().split())
 
 
 def _take_meta(attributes: Attributes, metadata: Metadata) -> None:
     name = (attributes.get("name") or "").strip().lower()
-    content, property_ = attributes.get("content") or "", (attributes.get("property") or name).lower()
+    content = attributes.get("content") or ""
     if name == "description":
+        metadata.descriptions += 1
         metadata.description = metadata.description or " ".join(content.split())
     elif name == "robots":
-        metadata.robots.append(content)
-    elif (attributes.get("http-equiv") or "").lower() == "refresh":
-        metadata.refresh = metadata.refresh or refresh_target(content)
+        metadata.robots_tags.append(content)
+    elif name == GOOGLEBOT:
+        metadata.googlebot_tags.append(content)
+    elif header := attributes.get("http-equiv"):
+        if header.lower() == "refresh":
+            metadata.refresh = metadata.refresh or refresh_target(content)
+        elif header.lower() == "content-security-policy" and _UPGRADE in content.lower():
+            metadata.upgrades_requests = True
+    property_ = (attributes.get("property") or name).lower()
     if property_.startswith("og:"):
         metadata.open_graph.setdefault(property_.removeprefix("og:"), content)
     if property_ in _CARDS:
@@ -93,43 +130,72 @@ def _take_meta(attributes: Attributes, metadata: Metadata) -> None:
 
 def _take_asset(node: LexborNode, metadata: Metadata) -> None:
     tag, attributes = node.tag, node.attributes
-    if tag == "script" and "ld+json" in (attributes.get("type") or "").lower():
-        _take_json_ld(node.text_lexbor(), metadata)
-    elif tag == "script":
-        metadata.has_scripts = True
-    elif tag == "link" and "canonical" in (attributes.get("rel") or "").lower().split():
-        metadata.canonical = metadata.canonical or attributes.get("href")
+    if tag == "script":
+        if "ld+json" in (attributes.get("type") or "").lower():
+            _take_json_ld(node.text_lexbor(), metadata)
+        else:
+            metadata.has_scripts = True
+    elif tag == "link":
+        _take_link(node, attributes, metadata)
     elif tag == "input":
-        metadata.asks_password |= (attributes.get("type") or "").lower() == "password"
-    elif tag == "img" and "alt" not in attributes and _needs_alt(attributes):
-        metadata.images_without_alt.append(attributes.get("data-src") or attributes.get("src") or "")
+        if (attributes.get("type") or "").lower() == "password":
+            metadata.asks_password = True
+    elif tag == "img" and "alt" not in attributes:
+        has_room = len(metadata.images_without_alt) < _MOST_IMAGES_WITHOUT_ALT
+        if has_room and _needs_alt(node, attributes):
+            metadata.images_without_alt.append(attributes.get("data-src") or attributes.get("src") or "")
 
 
-def _needs_alt(image: Attributes) -> bool:
-    is_decoration = image.get("role") in ("presentation", "none") or image.get("aria-hidden") == "true"
+def _take_link(node: LexborNode, attributes: Attributes, metadata: Metadata) -> None:
+    """Google reads these in the head alone. Like a browser, it ends the head at the first tag of a body."""
+    relations, href = (attributes.get("rel") or "").lower(), attributes.get("href")
+    if not href:
+        return
+    if "canonical" in relations and "canonical" in relations.split():
+        if _is_in_head(node):
+            metadata.canonicals.append(href)
+        else:
+            metadata.stray_canonical = metadata.stray_canonical or href
+    if "alternate" in relations and (code := attributes.get("hreflang")):
+        is_feed = "xml" in (attributes.get("type") or "").replace("xhtml+xml", "")
+        if not is_feed:
+            metadata.hreflang.append((code, href))
+            metadata.has_stray_hreflang = metadata.has_stray_hreflang or not _is_in_head(node)
+
+
+def _is_in_head(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "head"
+
+
+def _needs_alt(node: LexborNode, image: Attributes) -> bool:
+    is_decoration = image.get("role") in ("presentation", "none")
     is_pixel = image.get("width") in ("0", "1") and image.get("height") in ("0", "1")
-    return not (is_decoration or is_pixel or "hidden" in image or image.get("aria-label"))
+    has_a_name = any(image.get(name) for name in ("aria-label", "aria-labelledby"))
+    return not (is_decoration or is_pixel or has_a_name or _is_hidden(node))
+
+
+def _is_hidden(node: LexborNode | None) -> bool:
+    """From screen readers too. A page that hides its whole body shows it as soon as its scripts have run."""
+    for _ in range(_MOST_ANCESTORS):
+        if node is None or node.tag in ("body", "html"):
+            break
+        attributes = node.attributes
+        if "hidden" in attributes or attributes.get("aria-hidden") == "true":
+            return True
+        if _HIDING_STYLE.search(attributes.get("style") or ""):
+            return True
+        node = node.parent
+    return False
 
 
 def _take_json_ld(source: str, metadata: Metadata) -> None:
-    if not (source := _WRAPPING.sub("", source) if "<!" in source[:40] else source).strip():
-        return
     try:
-        data = json.decode(source)
-    except (ValueError, RecursionError) as error:
-        metadata.json_ld_error = metadata.json_ld_error or str(error).partition(" (byte")[0]
-    else:
-        metadata.json_ld += [data] * _is_shallow(data)
-
-
-def _is_shallow(data: object) -> bool:
-    """Whether every later reader of the record can take it too."""
-    level = [data]
-    for _ in range(_DEEPEST_JSON):
-        lists = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
-        if not (level := [inner for items in lists for inner in items]):
-            return True
-    return False
+        data = read_json_ld(source)
+    except ValueError as error:
+        metadata.json_ld_error = metadata.json_ld_error or str(error)
+        return
+    if data is not None:
+        metadata.json_ld.append(data)
 
 
 def _take_link_header(header: str, metadata: Metadata) -> None:
@@ -137,10 +203,6 @@ def _take_link_header(header: str, metadata: Metadata) -> None:
         parameters = {name.lower(): value.strip() for name, value in _LINK_PARAMETER.findall(rest)}
         relations = parameters.get("rel", "").lower().split()
         if "canonical" in relations:
-            metadata.canonical = metadata.canonical or href
+            metadata.canonicals.append(href)
         elif "alternate" in relations and "hreflang" in parameters:
-            metadata.alternates[href] = parameters["hreflang"]
-
-
-def _is_in_drawing(title: LexborNode) -> bool:
-    return title.parent is not None and title.parent.tag in _DRAWING_TAGS
+            metadata.hreflang.append((parameters["hreflang"], href))

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from sitetrail.audit.chains import Chains
-from sitetrail.audit.indexing import why_not_indexable
+from sitetrail.audit.indexing import Indexing
 from sitetrail.domain import origin
 from sitetrail.model.settings import MEGABYTE
 from sitetrail.reports.plain_text import xml
@@ -21,11 +21,10 @@ _NOT_IN_A_URI = re.compile(r"[\[\]|^`{}\\]|%(?![0-9A-Fa-f]{2})")
 
 def _indexable(crawl: Crawl, site: str) -> Iterator[str]:
     entries = {entry.record_id: entry for entry in Chains(crawl).entries()}
+    indexing = Indexing.of(crawl)
     for outline in crawl.outlines():
-        if origin(url := outline.url) == site and not why_not_indexable(
-            entries[outline.record_id], outline, crawl.scope
-        ):
-            url = site + _NOT_IN_A_URI.sub(lambda found: quote(found[0]), url.removeprefix(site))
+        if origin(outline.url) == site and not indexing.why_not(entries[outline.record_id], outline):
+            url = site + _NOT_IN_A_URI.sub(lambda found: quote(found[0]), outline.url.removeprefix(site))
             if len(url) <= _MAX_URL_LENGTH:
                 yield url
 

@@ -153,5 +153,9 @@ def hreflang_unreturned(site: Site) -> Yield:
 )
 def hreflang_invalid(site: Site) -> Yield:
     for address, _ in site.indexable:
-        if wrong := [code for code in alternates(address).values() if not _LANGUAGE.fullmatch(code.strip())]:
+        if wrong := [
+            code
+            for code in "\n".join(alternates(address).values()).splitlines()
+            if not _LANGUAGE.fullmatch(code.strip())
+        ]:
             yield Finding(address.url, ", ".join(wrong))

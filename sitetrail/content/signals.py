@@ -1,0 +1,66 @@
+"""Notes in a page's outline what the page tells search engines, with its addresses resolved."""
+
+from sitetrail.content.document import Document
+from sitetrail.content.metadata import Metadata
+from sitetrail.content.structured_data import type_names
+from sitetrail.domain import identity
+from sitetrail.link_finder import LinkFinder
+from sitetrail.model.answers import Kind
+from sitetrail.model.pages import Outline
+from sitetrail.model.robots_tags import rules_for_google
+from sitetrail.model.signals import Signals
+
+_LONGEST_HREF = 200
+_LONGEST_CODE = 40
+
+
+def add_signals(outline: Outline, metadata: Metadata, finder: LinkFinder) -> None:
+    outline.signals = signals = Signals(
+        robots=rules_for_google(metadata.robots_tags + metadata.googlebot_tags),
+        has_stray_hreflang=metadata.has_stray_hreflang,
+        titles=max(metadata.titles, 1),
+        descriptions=max(metadata.descriptions, 1),
+        upgrades_requests=metadata.upgrades_requests,
+        rels=finder.found.rels,
+    )
+    if metadata.json_ld or metadata.microdata_types:
+        signals.structured_data = type_names(metadata.json_ld, metadata.microdata_types)
+    _add_canonical(outline, signals, metadata, finder)
+    _add_hreflang(outline, signals, metadata, finder)
+    images = (finder.absolute(href) or href[:_LONGEST_HREF] for href in dict.fromkeys(metadata.images_without_alt))
+    outline.images_without_alt = list(images)
+
+
+def _add_canonical(outline: Outline, signals: Signals, metadata: Metadata, finder: LinkFinder) -> None:
+    """Google ignores canonical links that contradict each other."""
+    named: dict[str, str] = {}
+    for href in metadata.canonicals:
+        if url := finder.page(href):
+            named.setdefault(identity(url), url)
+    if len(named) > 1:
+        signals.rival_canonicals = list(named.values())
+    elif named:
+        (outline.canonical,) = named.values()
+    if metadata.stray_canonical:
+        signals.stray_canonical = finder.page(metadata.stray_canonical) or metadata.stray_canonical[:_LONGEST_HREF]
+
+
+def _add_hreflang(outline: Outline, signals: Signals, metadata: Metadata, finder: LinkFinder) -> None:
+    """One address may have several codes, such as "x-default" and "en"."""
+    codes: dict[str, dict[str, None]] = {}
+    for code, href in metadata.hreflang:
+        if url := finder.add_asset(href, Kind.ALTERNATE):
+            codes.setdefault(url, {})[code.strip()[:_LONGEST_CODE]] = None
+        if not (signals.relative_hreflang or href.lstrip().lower().startswith(("https://", "http://"))):
+            signals.relative_hreflang = href[:_LONGEST_HREF]
+    for url, of_url in codes.items():
+        outline.assets[Kind.ALTERNATE][url] = "\n".join(of_url)
+
+
+def add_h1s(outline: Outline, document: Document, shown_h1s: int) -> None:
+    """A heading that is a logo says what the logo's alt text says, to screen readers and to Google."""
+    if outline.signals:
+        outline.signals.h1s = max(shown_h1s, 1)
+    if not outline.h1:
+        names = (image.attributes["alt"] or "" for image in document.body.css("h1 img[alt]"))
+        outline.h1 = " ".join(" ".join(names).split())

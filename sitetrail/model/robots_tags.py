@@ -1,0 +1,65 @@
+"""Reads the rules of a robots meta tag or an X-Robots-Tag header as Google does."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+GOOGLEBOT = "googlebot"
+
+_RULES_WITH_A_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+_NAME_AND_COLON = re.compile(r"([a-z][\w.-]*)\s*:")
+_RULE_WITH_A_VALUE = re.compile(r"max-[\w-]+\s*:\s*[\w-]*")
+_EXPIRY = re.compile(r"unavailable_after\s*:\s*((?:[a-z]+,)?[^,]*)")  # a weekday brings a comma of its own
+_LONGEST = 1000  # characters of a tag or a header line
+
+
+def rules_for_google(lines: Iterable[str]) -> str:
+    """The rules that Google obeys among these tags or header lines, in lower case.
+
+    A crawler's name holds for the rest of its line. So "nosnippet, otherbot: noindex, nofollow" gives "nosnippet".
+    """
+    rules = []
+    for line in lines:
+        crawler = GOOGLEBOT
+        for part in line[:_LONGEST].lower().split(","):
+            rule = part.strip()
+            named = _NAME_AND_COLON.match(rule)
+            if named and named[1] not in _RULES_WITH_A_VALUE:
+                crawler, rule = named[1], rule[named.end() :].strip()
+            if rule and crawler in (GOOGLEBOT, "robots"):
+                rules.append(rule)
+    return ", ".join(rules)
+
+
+def says_noindex(rules: str) -> bool:
+    return bool(rules) and not _words(rules).isdisjoint(("noindex", "none"))
+
+
+def says_nofollow(rules: str) -> bool:
+    return bool(rules) and not _words(rules).isdisjoint(("nofollow", "none"))
+
+
+def _words(rules: str) -> set[str]:
+    """The "none" of "max-image-preview: none" is a value, and no rule."""
+    return set(re.findall(r"[\w-]+", _RULE_WITH_A_VALUE.sub("", rules)))
+
+
+def has_expired(rules: str, now: datetime) -> bool:
+    """Whether `unavailable_after` names a time that has passed. A date that cannot be read counts for nothing."""
+    dates = map(_parse_date, _EXPIRY.findall(rules))
+    return any(date is not None and date < now for date in dates)
+
+
+def _parse_date(text: str) -> datetime | None:
+    """Google reads ISO 8601, RFC 822 and RFC 850."""
+    from email.utils import parsedate_to_datetime
+
+    text = text.strip().upper()
+    for attempt in (text, f"{text} 00:00"):  # the parser of RFC 822 insists on a time
+        for parse in (datetime.fromisoformat, parsedate_to_datetime):
+            try:
+                date = parse(attempt)
+            except (ValueError, OverflowError):
+                continue
+            return date if date.tzinfo else date.replace(tzinfo=UTC)
+    return None
