@@ -7,6 +7,7 @@ or nothing.
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 
@@ -84,6 +85,8 @@ class Project:
         notes = self._notes
         notes.options_hash = options_hash if notes.options_hash == options_hash or not notes.last_record_id else MIXED
         notes.ending, notes.finished, notes.asked_to_refresh = "", False, self.settings.refresh
+        if not (notes.started_at or notes.last_record_id):
+            notes.started_at = datetime.now(UTC)
         if notes.check is CheckState.DONE:
             notes.check = CheckState.NONE
         self.frontier.rewrite_queue_file()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -56,6 +57,7 @@ _CSS_PIECE = re.compile(
     re.DOTALL,
 )
 _LINK_TEXT_LENGTH = 200
+_ELEMENTS_OF_A_LINK = 8  # that are searched for its label
 _LONGEST_CACHED, _MOST_KNOWN = 500, 20_000
 _INVALID = "invalid"
 
@@ -70,6 +72,7 @@ class References(Struct):
     objections: dict[str, Objection] = {}
     respelled: list[str] = []
     frames: list[str] = []
+    rels: dict[str, str] = {}  # as in `Signals`
     names: list[str] = []  # of <a name>, which fragments can point at
     hides_emails: bool = False
     has_routes: bool = False
@@ -202,7 +205,12 @@ class LinkFinder:
             attributes = node.attributes
             href = attributes.get("href") or self._other_href(node, attributes)
             if href and href not in texts:
-                texts[href] = node.text_lexbor()[:_LINK_TEXT_LENGTH] or _label(node)
+                text = node.text_lexbor().strip() or _label(node)
+                if "\n" in text:
+                    text = " ".join(text.split())
+                texts[href] = text[:_LINK_TEXT_LENGTH]
+                if "rel" in attributes:
+                    self._add_rel(href, attributes["rel"])
             if logged_in or not _TELLING.isdisjoint(attributes):
                 if "name" in attributes and node.tag == "a":
                     self.found.names.append(attributes["name"] or "")
@@ -211,6 +219,10 @@ class LinkFinder:
         self._add_pages(texts)
         if marked:
             self._add_objections(nodes, marked)
+
+    def _add_rel(self, href: str, rel: str | None) -> None:
+        if rel and (url := self.page(href)):
+            self.found.rels.setdefault(self._scope.clean(url), rel[:_LINK_TEXT_LENGTH].lower())
 
     def _other_href(self, node: "LexborNode", attributes: Attributes) -> str | None:
         if node.tag not in _FRAMES:
@@ -303,22 +315,27 @@ class LinkFinder:
         for href, kind in css_references(css):
             self.add_asset(href, kind)
 
-    def add_asset(self, href: str, kind: Kind, text: str = "") -> None:
+    def add_asset(self, href: str, kind: Kind, text: str = "") -> str | None:
+        """Returns its URL, if it has one."""
         if href.lstrip().startswith(("data:", "#")) or not href.strip():
-            return
+            return None
         url = self._page(href) if kind in (Kind.ALTERNATE, Kind.CANONICAL) else self._resolve(href)
         if url is _INVALID:
             self.found.invalid.setdefault(href, "")
-        elif url:
+            return None
+        if url:
             self.found.assets.setdefault(kind, {}).setdefault(url, text)
+        return url
 
 
 def _label(node: "LexborNode") -> str:
     """What stands for the text of a link that has none."""
-    inner, own = (node.first_child or node).attributes, node.attributes
-    return (inner.get("alt") or inner.get("title") or own.get("aria-label") or own.get("title") or "")[
-        :_LINK_TEXT_LENGTH
-    ]
+    for inner in islice(node.traverse(), _ELEMENTS_OF_A_LINK):
+        attributes = inner.attributes
+        if label := (attributes.get("aria-label") or attributes.get("alt") or "").strip():
+            return label
+    first = next(node.iter(), node)
+    return (node.attributes.get("title") or first.attributes.get("title") or "").strip()
 
 
 def _objection(node: "LexborNode", attributes: Attributes, *, logged_in: bool) -> Objection | None:

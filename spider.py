@@ -226,6 +226,7 @@ class Spider:
     def close(self, ending: Ending | None) -> Ending | None:
         self._walls.close()
         ending = ending or self._limits.why_unfinished()
+        self._project.site_notes.robots_txt.update(self._visitor.client.robots.texts())
         work = self._visitor.client.take_work()
         self._project.close(work, ending.reason if ending else "finished", finished=not ending)
         return ending

@@ -8,6 +8,7 @@ class Download(NamedTuple):
     body: bytes
     # The headers that speak about the page.
     content_type: str = ""
-    robots: str = ""
+    robots: str = ""  # a line for each header, because a crawler's name holds for one line
     refresh: str = ""
     link: str = ""
+    security_policy: str = ""

@@ -13,6 +13,7 @@ from sitetrail.content.emails import reveal_emails
 from sitetrail.content.metadata import Metadata, describe
 from sitetrail.content.notation import keep_notation
 from sitetrail.content.routes import has_anchors_in_routes
+from sitetrail.content.signals import add_h1s, add_signals
 from sitetrail.detect.notices import notice_of
 from sitetrail.detect.sketch import sketch_of
 from sitetrail.domain import Scope, identity, without_route
@@ -25,9 +26,8 @@ from sitetrail.model.settings import Settings
 if TYPE_CHECKING:
     from sitetrail.content.main.selection import Selection
 
-_SHELL_TEXT_LENGTH, _SHORT_TEXT = 50, 500
+_SHORT_TEXT = 500
 _SECONDS_OF_A_FORWARD = 30  # a page that stays longer is there to be read
-_IMAGES_NAMED = 5
 
 
 class Reader:
@@ -60,6 +60,7 @@ class Reader:
         finder.has_anchors_in_routes = settings.render and has_anchors_in_routes(document, html, url)
         self._find_references(document, fallback, metadata, finder)
         outline = self._outline(url, document, metadata, finder)
+        add_signals(outline, metadata, finder)
         targets = link_targets(finder.found.targets, outline)
         finder.found.links.clear()  # their memory serves the text
         record = Record(url, title=outline.title, description=outline.description, canonical=outline.canonical)
@@ -70,7 +71,7 @@ class Reader:
         if fallback and len(record.text) < _SHORT_TEXT < len(unscripted := self._shown(fallback)):
             document, record.text = fallback, unscripted  # an application that has a page for crawlers
         self._describe_text(document, record, outline, metadata)
-        is_empty = len(record.text) < _SHELL_TEXT_LENGTH and len(targets) < 2
+        is_empty = outline.is_empty and len(targets) < 2
         is_shell = metadata.has_scripts and (is_empty or finder.found.has_routes)
         if self._needs_lines:
             self._add_main_content(record, document, metadata, finder)
@@ -94,6 +95,7 @@ class Reader:
         record.headings = [heading for _, heading in shown if heading]
         record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
         outline.notice = notice_of(outline.title, outline.h1, record.text, asks_password=metadata.asks_password)
+        add_h1s(outline, document, sum(1 for tag, heading in shown if tag == "h1" and heading))
         outline.length = len(record.text)
         outline.sketch = sketch_of(record.url, record.text) if self._may_be_endless else None
 
@@ -103,9 +105,8 @@ class Reader:
         forward = metadata.refresh[1] if metadata.refresh else None
         finder.add_links(document.linking + (fallback.linking if fallback else []), forward, logged_in=self._logged_in)
         finder.add_assets(document.loading + (fallback.loading if fallback else []))
-        for href, language in metadata.alternates.items():
-            finder.add_asset(href, Kind.ALTERNATE, language)
-        finder.add_asset(metadata.canonical or "", Kind.CANONICAL)
+        for href in metadata.canonicals:
+            finder.add_asset(href, Kind.CANONICAL)
         for href in metadata.cards:
             finder.add_asset(href, Kind.CARD)
         for node in document.styles:
@@ -124,12 +125,10 @@ class Reader:
             read=self._settings.read if self._needs_lines else "rough",
             title=metadata.title or "",
             description=metadata.description,
-            canonical=finder.page(metadata.canonical) if metadata.canonical else None,
             noindex=metadata.noindex,
             nofollow=metadata.nofollow,
             forwards=forwards,
             language=metadata.language,
-            images_without_alt=[href[:200] for href in metadata.images_without_alt[:_IMAGES_NAMED]],
             json_ld_error=metadata.json_ld_error,
             assets=found.assets,
             invalid=found.invalid,

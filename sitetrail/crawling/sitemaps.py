@@ -56,7 +56,7 @@ class Sitemaps:
         sitemap, referral = visit.sitemap, Referral(1, Source.SITEMAP, visit.url)
         listed = [url for url in sitemap.pages if url in self._scope]
         if listed:
-            self._project.add_listing(Listing(visit.url, listed))
+            self._project.add_listing(Listing(visit.url, listed, sitemap.hreflang))
         for url in map(self._scope.clean, listed):
             state = self._frontier.state(url)
             if state is not None:

@@ -49,6 +49,7 @@ class Answer(Stored):
     size: int = 0
     image_size: int = 0  # as its server gives it, since an image is not downloaded
     media_type: str = ""
+    robots: str = ""  # the rules of its X-Robots-Tag that Google obeys
     etag: str = ""  # with these two, a refresh asks whether it has changed
     last_modified: str = ""
     file: str = ""  # of a build folder
@@ -101,6 +102,7 @@ class Entry(Answer):
 class Listing(Stored):
     sitemap: str
     urls: list[str] = []
+    hreflang: dict[str, list[tuple[str, str]]] = {}  # for a listed URL, the code and address of each translation
 
 
 # state/answers.bin

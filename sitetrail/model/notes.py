@@ -1,5 +1,6 @@
 """What state/commit.json holds: the last commit, and what a pass remembers beside its URLs."""
 
+from datetime import datetime
 from enum import StrEnum
 
 from msgspec import field
@@ -46,6 +47,7 @@ class SiteNotes(Stored):
     misses: dict[str, Miss] = {}  # the first of each kind, by address without its query
     cut_feeds: Count = 0
     first_cut_feed: str = ""
+    robots_txt: dict[str, str] = {}  # by origin; empty for one that has none
 
     def take_in(self, page: Page) -> None:
         """Note what a rendered page lacks."""
@@ -82,6 +84,7 @@ class Notes(Stored):
     last_record_id: Count = field(default=0, name="last_order")
     stale_records: bool = False
     options_hash: str = field(default="", name="reading")  # of all its records, or "mixed"
+    started_at: datetime | None = None  # of the pass
     query: str = ""  # the mode that its links were admitted under
     ending: str = ""  # why the last run ended; empty while one runs, and after a kill
     finished: bool = False

@@ -11,9 +11,11 @@ from msgspec.structs import replace
 
 from sitetrail.model.answers import Answer, Kind
 from sitetrail.model.outcomes import Objection, Source
+from sitetrail.model.signals import Signals
 from sitetrail.model.stored import Count, Stored, WebUrl
 
 _NO_STRINGS = Raw(b"[]")
+_TEXT_OF_AN_EMPTY_PAGE = 50  # characters
 _strings = json.Decoder(list[str]).decode
 
 
@@ -57,11 +59,12 @@ class Outline(Stored):
     digest: str = ""  # of its text
     length: int | None = None  # of its text
     language: str | None = None
-    images_without_alt: list[str] | None = None  # the first few
+    images_without_alt: list[str] | None = None
     json_ld_error: str | None = None
+    signals: Signals | None = None
     sketch: Sketch | None = None  # only where its address may be one of a family
 
-    assets: dict[Kind, dict[str, str]] = {}  # URL: alt text, or language
+    assets: dict[Kind, dict[str, str]] = {}  # URL: alt text, or hreflang codes on a line each
     invalid: dict[str, str] = {}  # as written: text of the link
     objections: dict[str, Objection] = {}
     respelled: list[str] = []  # links as they were before --query
@@ -88,6 +91,11 @@ class Outline(Stored):
     def texts(self) -> list[str]:
         """One for each link."""
         return _strings(self.packed_texts)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it shows next to no text, as an application does until its scripts have run."""
+        return self.length is not None and self.length < _TEXT_OF_AN_EMPTY_PAGE
 
     def brief(self) -> "Outline":
         """Without what is long, for keeping in memory. Of its assets, only its other languages stay."""

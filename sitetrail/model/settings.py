@@ -100,6 +100,7 @@ class Settings(SavedSettings, frozen=True):
     chunk_size: int = 2000
     plain: bool = False
     since: str = ""
+    traffic: str = ""
     # Worked out from the rest.
     login: str = ""  # user:password, from the seed
     cookie_lines: list[str] = []

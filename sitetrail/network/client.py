@@ -24,6 +24,7 @@ from sitetrail.model.outcomes import (
     Status,
     Trouble,
 )
+from sitetrail.model.robots_tags import rules_for_google
 from sitetrail.model.settings import Settings
 from sitetrail.network import pacing
 from sitetrail.network.credentials import secret_headers
@@ -110,7 +111,8 @@ class Client:
             url, answer.location = following, self._name(following, fetch)
             visits[url] += 1
             if len(fetch.answers) > MAX_HOPS or visits[url] > _VISITS_THAT_MAKE_A_LOOP:
-                fetch.answers.append(Answer(fetch.answers[0].url, Status.TOO_MANY_REDIRECTS))
+                first = fetch.answers[0]  # this answer takes its place, and so has to say where the loop leads
+                fetch.answers.append(Answer(first.url, Status.TOO_MANY_REDIRECTS, location=first.location))
                 return fetch
 
     def take_work(self) -> Work:
@@ -271,6 +273,8 @@ def _take(reply: Reply, fetch: Fetch[Any], answer: Answer) -> float:
     fetch.result = fetch.read(reply) if fetch.read else None
     if reply.is_good:
         answer.media_type = reply.media_type
+        if "x-robots-tag" in headers:
+            answer.robots = rules_for_google(reply.every("x-robots-tag"))
         if answer.media_type.startswith("image/"):
             declared = headers.get("content-length", "")  # the answer to HEAD has no body to measure
             answer.image_size = int(declared) if declared.isdecimal() else reply.length or 0

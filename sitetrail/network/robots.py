@@ -27,6 +27,7 @@ _AGENT_LINE = re.compile(r"(?im)^([ \t]*user[ -]?agents?[ \t]*:[ \t]*)([\w-]+)(?
 class Rules(NamedTuple):
     parsed: "Protego | None"  # none if the file is missing or empty
     failure: Answer | None = None  # with no answer, everything counts as disallowed
+    text: str = ""
 
     @property
     def sitemaps(self) -> list[str]:
@@ -45,7 +46,7 @@ def read_robots(reply: Reply) -> str:
     return html_to_unicode("text/plain; charset=utf-8", body)[1]
 
 
-def _parse(text: str, agent: str) -> "Protego":
+def parse_robots(text: str, agent: str) -> "Protego":
     """Protego takes a group for any agent whose name starts with the group's, so those are given another name."""
     from protego import Protego
 
@@ -74,13 +75,18 @@ class Robots:
     def _read(self, url: str) -> Rules:
         text, answers = self._fetch(url)
         has_failed = answers[-1].outcome is State.FAILED or answers[0].status == Status.BLOCKED
-        parsed = _parse(text, self._settings.user_agent) if text else None
+        parsed = parse_robots(text, self._settings.user_agent) if text else None
         is_obeyed = not (self._settings.ignore_robots or self._settings.source.is_recording)
         if parsed and is_obeyed and (delay := parsed.crawl_delay(self._settings.user_agent)):
             log.info(f"{url} asks for {delay:g} s between requests")
             pace = self._pace(url)
             pace.interval, self.crawl_delay = max(pace.interval, delay), max(self.crawl_delay, delay)
-        return Rules(parsed, answers[-1] if has_failed else None)
+        return Rules(parsed, answers[-1] if has_failed else None, text)
+
+    def texts(self) -> dict[str, str]:
+        """The files that this run has read, by origin. The audit asks them what Googlebot may read."""
+        read = sorted(self._rules.copy().items())
+        return {site: rules.text for site, rules in read if not rules.failure}
 
     def failure(self, url: str) -> Answer | None:
         """What kept the robots.txt of this URL from being read, if that matters."""
@@ -91,7 +97,7 @@ class Robots:
         """The answer that stands in for a URL which may not be requested."""
         if self._settings.ignore_robots:
             return None
-        parsed, failure = self.rules(url)
+        parsed, failure, _ = self.rules(url)
         if failure and failure.status in (*UNREACHABLE, Status.BLOCKED):
             return Answer(url, failure.status, failure.reason, cause=failure.cause, trouble=failure.trouble)
         if failure or (parsed and not parsed.can_fetch(url, self._settings.user_agent)):

@@ -26,6 +26,7 @@ class _Refused(Exception):
 class Sitemap(Struct):
     pages: list[str] = []
     sitemaps: list[str] = []
+    hreflang: dict[str, list[tuple[str, str]]] = {}  # for a page, the code and address of each xhtml:link
     error: str = ""  # what was read before it still counts
 
     def add(self, kind: list[str], location: str) -> None:
@@ -89,6 +90,8 @@ def _read_xml(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
 
     path: list[str] = []
     text: list[str] = []
+    entry_start = 0  # the number of pages before this <url>
+    translations: list[tuple[str, str]] = []  # of this <url>
     kinds = {
         ("url", "loc"): sitemap.pages,  # an image's <loc> lies deeper
         ("sitemap", "loc"): sitemap.sitemaps,
@@ -101,11 +104,19 @@ def _read_xml(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
             raise _Refused(NOT_A_SITEMAP)
         if path == ["feed", "entry", "link"] and attributes.get("rel", "alternate") == "alternate":
             sitemap.add(sitemap.pages, attributes.get("href", ""))
+        if "hreflang" in attributes and "href" in attributes and path[1:] == ["url", "link"]:
+            translations.append((attributes["hreflang"].strip(), attributes["href"].strip()))
         text.clear()
 
     def end(_name: str) -> None:
+        nonlocal entry_start
         if (kind := kinds.get(tuple(path[1:]))) is not None:
             sitemap.add(kind, "".join(text))
+        elif len(path) == 2:
+            if translations and len(sitemap.pages) > entry_start:
+                sitemap.hreflang[sitemap.pages[-1]] = translations.copy()
+            translations.clear()
+            entry_start = len(sitemap.pages)
         path.pop()
 
     def entity(*_: object) -> None:

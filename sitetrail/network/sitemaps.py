@@ -26,6 +26,8 @@ def visit_sitemap(client: Client, outages: Outages, home: str, url: str) -> Site
         None if named or client.settings.sitemap else (scope.root if is_folder else origin(home) + "/") + "sitemap.xml"
     )
     if url == ROBOTS:
+        if is_folder and scope.root == origin(home) + "/":
+            client.robots.rules(home)  # a build's own is not obeyed, but the audit judges it
         return SitemapVisit(url, Sitemap(sitemaps=[guess] if guess and not client.robots_refusal(guess) else named))
     fetch = outages.outlast(lambda: client.follow(url, Fetch(Source.DISCOVERY, _read)))
     sitemap, answer = fetch.result, fetch.last
@@ -35,10 +37,19 @@ def visit_sitemap(client: Client, outages: Outages, home: str, url: str) -> Site
     if sitemap is None:
         has_failed = answer.outcome is State.FAILED
         return SitemapVisit(url, Sitemap(error=f"{answer}{'; the next run tries again' * has_failed}"), has_failed)
-    pages = (page_url(link, answer.url) for link in sitemap.pages)
-    sitemap.pages = [scope.page_of(scope.as_real(url)) for url in pages if url]
+    sitemap.pages = [page for link in sitemap.pages if (page := _page(link, answer.url, scope))]
+    sitemap.hreflang = {
+        page: [(code, other) for code, href in translations if (other := _page(href, answer.url, scope))]
+        for link, translations in sitemap.hreflang.items()
+        if (page := _page(link, answer.url, scope))
+    }
     sitemap.sitemaps = _urls(sitemap.sitemaps, answer.url, scope)
     return SitemapVisit(url, sitemap)
+
+
+def _page(link: str, base: str, scope: Scope) -> str | None:
+    url = page_url(link, base)
+    return url and scope.page_of(scope.as_real(url))
 
 
 def _urls(links: list[str], base: str, scope: Scope) -> list[str]:

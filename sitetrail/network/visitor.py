@@ -69,8 +69,15 @@ class Visitor:
         body = (reply.body if media_type else reply.markup)(self.client.settings.max_page_bytes)
         if body is None:
             return None
-        telling = (", ".join(reply.every(name)) for name in ("content-type", "x-robots-tag", "refresh", "link"))
-        return Download(reply.url, body, *telling)
+        return Download(
+            reply.url,
+            body,
+            content_type=", ".join(reply.every("content-type")),
+            robots="\n".join(reply.every("x-robots-tag")),
+            refresh=", ".join(reply.every("refresh")),
+            link=", ".join(reply.every("link")),
+            security_policy=", ".join(reply.every("content-security-policy")),
+        )
 
     def _page(self, fetch: Fetch[Download], saved: Visit | None) -> Page | None:
         answer, download = fetch.last, fetch.result
@@ -78,6 +85,7 @@ class Visitor:
             before = saved.answers[0]
             answer.status, answer.size, answer.media_type = before.status, before.size, before.media_type
             answer.etag, answer.last_modified = before.etag, before.last_modified
+            answer.robots = answer.robots or before.robots
             return saved.page
         if download is None:
             return None

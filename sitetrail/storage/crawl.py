@@ -1,6 +1,7 @@
 """One pass of a project folder, for reading only. It may be running, stopped or killed."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +35,14 @@ class Crawl:
     @property
     def has_ledger(self) -> bool:
         return bool(self._old) or (self.folder / files.LEDGER).exists()
+
+    @property
+    def date(self) -> datetime | None:
+        """When the pass began. An earlier release did not note it, and then the time of its last page stands in."""
+        crawled = self.folder / files.CRAWLED
+        if self.notes.started_at or not crawled.exists():
+            return self.notes.started_at
+        return datetime.fromtimestamp(crawled.stat().st_mtime, UTC)
 
     def entries(self) -> Iterator[Entry]:
         """The URLs that the crawl has seen: those with an answer in crawl order, then the others."""

@@ -8,6 +8,7 @@ from sitetrail.model import VERSION
 from sitetrail.model.answers import Entry
 from sitetrail.model.outcomes import FROM_THE_USER, Reason, State
 from sitetrail.model.pages import CopiedRecord, Outline, Page, Visit, link_targets
+from sitetrail.model.robots_tags import says_noindex
 from sitetrail.model.settings import Settings
 from sitetrail.storage import files, ledger, lines
 
@@ -58,5 +59,7 @@ class PreviousPass:
 
 def _can_ask(entry: Entry) -> bool:
     """Whether the server can be asked if this answer still holds."""
+    if says_noindex(entry.robots):  # a 304 need not repeat the header, and so cannot show that it was lifted
+        return False
     is_whole = entry.state is State.CRAWLED and entry.trouble is None
     return is_whole and entry.status.startswith("2") and bool(entry.etag or entry.last_modified)
