@@ -1,20 +1,27 @@
-"""Requests the links that the crawl does not: assets, what style sheets hold, and other sites' URLs. Each once."""
+"""Requests the links that the crawl does not: assets, what style sheets refer to, and other sites' URLs. Each once.
+
+The check runs in rounds. A round asks for every URL that has no answer yet. If it has read a style sheet, another round
+asks for what the sheet refers to. A round begins only when the last has ended, so that what it asks does not depend on
+timing. Each host has a queue of its own, so that a slow host holds up no other.
+"""
 
 import logging
-from collections import Counter, defaultdict, deque
-from functools import partial
+import time
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sitetrail.audit.links import Links, Wanted
-from sitetrail.detect.soft_404 import is_same_notice, made_up_beside
-from sitetrail.domain import authority, identity
+from sitetrail.audit.links import Links, LinkToRequest
+from sitetrail.domain import authority, identity, target
 from sitetrail.general import CheckLog
+from sitetrail.jobs.link_cache import LinkCache
 from sitetrail.jobs.pipeline import Pipeline
 from sitetrail.model.answers import Answer, Entry, Kind
 from sitetrail.model.job import Ending, Progress, Task
-from sitetrail.model.outcomes import UNREACHABLE, Referral, Source, Status, is_error
+from sitetrail.model.outcomes import UNREACHABLE, Referral, Source, State, Status, is_error
 from sitetrail.model.pages import Outline
 from sitetrail.network import pacing, probe
 from sitetrail.storage.crawl import Crawl
@@ -22,164 +29,248 @@ from sitetrail.storage.frontier import entry_of
 
 log = logging.getLogger("sitetrail")
 
-_AT_ONCE = 2  # requests to another host
-_HOPELESS = 5  # links in a row, after which a host that has never answered gets no more requests
-_HOST_WIDE = (*UNREACHABLE, "429")
+_OWN_SITE = ""  # in place of a host's name
+_REQUESTS_AT_ONCE = 2  # to another host
+# A host that fails for so many links in a row gets no more requests.
+_FAILURES_OF_A_SILENT_HOST = 5
+_FAILURES_OF_A_HOST_THAT_ANSWERED = 10
+_FAULTS_OF_THE_HOST = (*UNREACHABLE, "429")  # as opposed to those of one URL
 
 
-class Try(NamedTuple):
-    link: Wanted
-    gets: int = 0  # HEAD comes first
+class Attempt(NamedTuple):
+    link: LinkToRequest
+    get_number: int = 0  # 0 for the HEAD that comes first, then 1 for the first GET, and so on
 
 
-class Tried(NamedTuple):
-    attempt: Try
+class Attempted(NamedTuple):
+    attempt: Attempt
     method: str
-    answers: list[Answer]
-    holds: dict[str, Kind] | None = None
+    answers: list[Answer]  # one for each hop
+    holds: dict[str, Kind] | None = None  # what a style sheet refers to
 
 
-class Host:
+class HostQueue:
+    """The links that wait for one host, and how that host has fared."""
+
     def __init__(self) -> None:
-        self.waiting: deque[Try] = deque()
-        self.busy = 0
-        self.has_answered = self.hangs_on_head = False
-        self.failing: set[str] = set()  # the links that have failed in a row
-        self.verdict: Answer | None = None
+        self.waiting: deque[Attempt] = deque()
+        self.busy = 0  # requests that are out
+        self.fails_on_head = False
+        self.lasting_failure: Answer | None = None  # once it is set, it stands for all of the host's other links
+        self._has_answered = False
+        self._failed_in_a_row: set[str] = set()
 
     def observe(self, url: str, method: str, answer: Answer) -> None:
-        """What a link redirects to is not this host's fault, and so `answer` is its own."""
-        if answer.status not in _HOST_WIDE:
-            self.has_answered |= bool(answer.status)
-            self.failing.clear()
+        """`answer` is the host's own, and not that of a URL to which it redirects."""
+        if answer.status not in _FAULTS_OF_THE_HOST:
+            self._failed_in_a_row.clear()
+            if answer.status:
+                self._has_answered = True
         elif method == "HEAD":
-            self.hangs_on_head = True
+            self.fails_on_head = True
         else:
-            self.failing.add(url)
-            if len(self.failing) >= _HOPELESS * (1 + self.has_answered):
-                self.verdict = answer
+            self._failed_in_a_row.add(url)
+            limit = _FAILURES_OF_A_HOST_THAT_ANSWERED if self._has_answered else _FAILURES_OF_A_SILENT_HOST
+            if len(self._failed_in_a_row) >= limit:
+                self.lasting_failure = answer
 
 
 class Check:
-    """Each host has a queue of its own, so that none waits for another."""
+    """The link check, as a job for the thread pool."""
 
     def __init__(self, crawl: Crawl, earlier: Crawl | None, pipeline: Pipeline) -> None:
-        self._pipeline, self._client, self._settings = pipeline, pipeline.client, pipeline.settings
+        """`earlier` is the pass before this one, whose answers may spare requests."""
+        settings = pipeline.settings
+        self._pipeline, self._client, self._settings = pipeline, pipeline.client, settings
         self._log = CheckLog(crawl.folder)
         self.links = Links(crawl)
-        self.threads = self.window = 2 * self._settings.workers  # the site itself gets no more than its workers
-        self._earlier_sheets = {
-            check.url: check for check in (earlier.checks() if earlier else ()) if check.holds is not None
-        }
-        self._hosts: defaultdict[str, Host] = defaultdict(Host)
-        self._ready: deque[str] = deque()  # hosts that may have a request to spare
-        self._asked: set[Wanted] = set()
-        self._suspects: defaultdict[str, list[Outline]] = defaultdict(list)  # by made-up address
-        for page in self.links.may_be_missing if not self._settings.source.is_recording else ():
-            self._suspects[made_up_beside(page.url)].append(page)
-        self._counts: Counter[str] = Counter()
-        self._has_news = True
+        self.threads = self.window = 2 * settings.workers  # the site itself gets no more than its workers
+        self._hosts: defaultdict[str, HostQueue] = defaultdict(HostQueue)
+        self._ready: deque[str] = deque()  # hosts that may be able to take a request
+        self._asked: set[tuple[str, bool]] = set()  # each URL, and whether it is read as a style sheet
+        self._done = self._failed = 0
+        self._needs_round = True
+
+        self._earlier_sheets: dict[str, Entry] = {}
+        if earlier:
+            self._earlier_sheets = {check.url: check for check in earlier.checks() if check.holds is not None}
+        # An archive can answer no new question, and its answers are not those of today.
+        self._is_archive = settings.source.is_recording
+        self._cache = None
+        if earlier and settings.cache_hours and not self._is_archive:
+            self._cache = LinkCache(earlier, settings.cache_hours)
+        self._suspects = deque(() if self._is_archive else self.links.soft_404s.suspects)
+        self._page_at = cache(self._fetch_page)  # suspects share their made-up addresses
+
+    # Starting a round
 
     def advance(self) -> bool:
-        """A round begins when the last has ended, so that what it asks does not depend on timing."""
-        if not self._has_news or self._counts["done"] < len(self._asked):
-            return bool(self._ready)
-        self._has_news = False
-        for link in self.links.to_request():
-            if (key := link._replace(found_on="")) not in self._asked:
-                self._asked.add(key)
-                self._hosts[self._host_of(link.url)].waiting.append(Try(link))
-        self._ready.extend(name for name, host in self._hosts.items() if host.waiting)
+        if self._needs_round and self._done == len(self._asked):
+            self._needs_round = False
+            self._start_round()
         return bool(self._ready)
 
+    def _start_round(self) -> None:
+        self._save(self._links_that_lack_the_base_path())
+        from_cache = []
+        for link in self.links.to_request():
+            if (link.url, link.is_sheet) in self._asked:
+                continue
+            self._asked.add((link.url, link.is_sheet))
+            if self._cache and (answers := self._cache.good_answers(link.url)):
+                from_cache += self._settle_from_cache(link, answers)
+            else:
+                self._hosts[self._host_of(link.url)].waiting.append(Attempt(link))
+        self._save(from_cache)
+        self._ready.extend(name for name, host in self._hosts.items() if host.waiting)
+
+    def _links_that_lack_the_base_path(self) -> list[Entry]:
+        """In a build for /manual/, a link to /guide.html is a mistake if the build has guide.html.
+
+        A translation is exempt: the build for /fr/ rightly names the English /guide.html with hreflang.
+        """
+        build, entries = self._pipeline.build, list[Entry]()
+        if build is None:
+            return entries
+        for url, found_on in self.links.outside_base_path().items():
+            meant = build.with_base_path(url)
+            if meant and url not in self.links.translations:
+                cause = f"the build has this file, but serves it at {target(meant)}: the link lacks the base path"
+                entry = Entry(url, Status.MISSING_BASE_PATH, cause=cause, state=State.EXTERNAL, found_on=found_on)
+                entries.append(entry)
+        return entries
+
     def _host_of(self, url: str) -> str:
-        return "" if url in self._client.scope else authority(url)
+        return _OWN_SITE if url in self._client.scope else authority(url)
+
+    # Handing out requests
 
     def next_task(self) -> Task | None:
         while self._ready:
-            host = self._hosts[name := self._ready.popleft()]
-            if host.waiting and host.busy < (_AT_ONCE if name else self._settings.workers):
+            name = self._ready.popleft()
+            host = self._hosts[name]
+            most_at_once = self._settings.workers if name == _OWN_SITE else _REQUESTS_AT_ONCE
+            if host.waiting and host.busy < most_at_once:
                 host.busy += 1
                 self._ready.append(name)
                 attempt = host.waiting.popleft()
-                return partial(self._try, attempt, "GET" if attempt.gets or host.hangs_on_head else "HEAD")
-        if self._suspects and not self._hosts[""].busy:
-            self._hosts[""].busy += 1
-            return partial(self._find_soft_404s, *self._suspects.popitem())
+                if attempt.link.is_sheet:
+                    return partial(self._read_sheet, attempt)
+                return partial(self._ask, attempt, "GET" if attempt.get_number or host.fails_on_head else "HEAD")
+        own_site = self._hosts[_OWN_SITE]
+        if self._suspects and not own_site.busy:
+            own_site.busy += 1
+            return partial(self._test_for_soft_404, self._suspects.popleft())
         return None
 
-    def _try(self, attempt: Try, method: str) -> Tried:
-        """Runs on a worker."""
-        (url, found_on, is_sheet), client, outages = attempt.link, self._client, self._pipeline.visitor.outages
-        if is_sheet:
-            earlier = self._earlier_sheets.get(url)
-            sheet = outages.outlast(lambda: probe.read_sheet(client, url, found_on, earlier))
-            if earlier and sheet.last.status == "304":
-                return Tried(attempt, "", [earlier], earlier.holds)
-            return Tried(attempt, "", sheet.answers, sheet.result or {})
-        pacing.sleep(pacing.back_off(attempt.gets - 1) if attempt.gets > 1 else 0, client.stopping)
-        ask = partial(probe.ask, client, url, found_on, method)
-        is_last_try = url in client.scope and attempt.gets > self._settings.retries
-        return Tried(attempt, method, (outages.outlast(ask) if is_last_try else ask()).answers)
+    # These run on a worker.
 
-    def _find_soft_404s(self, made_up: str, suspects: list[Outline]) -> list[Entry]:
-        """Runs on a worker."""
-        visit = self._pipeline.visitor.visit(made_up, Source.REDIRECT)
-        notice = visit.page and replace(visit.page.outline, url=made_up)
-        return [Entry(page.url, Status.SOFT_404) for page in suspects if notice and is_same_notice(page, notice)]
+    def _ask(self, attempt: Attempt, method: str) -> Attempted:
+        link, retries_so_far = attempt.link, attempt.get_number - 1
+        pacing.sleep(pacing.back_off(retries_so_far) if retries_so_far > 0 else 0, self._client.stopping)
+        ask = partial(probe.ask, self._client, link.url, link.found_on, method)
+        if link.url in self._client.scope and retries_so_far >= self._settings.retries:
+            # Before an asset counts as broken, make sure that the whole site is not down.
+            return Attempted(attempt, method, self._pipeline.visitor.outages.outlast(ask).answers)
+        return Attempted(attempt, method, ask().answers)
 
-    def collect(self, results: list[Tried | list[Entry]]) -> None:
+    def _read_sheet(self, attempt: Attempt) -> Attempted:
+        link = attempt.link
+        earlier = self._earlier_sheets.get(link.url)
+        read = partial(probe.read_sheet, self._client, link.url, link.found_on, earlier)
+        sheet = self._pipeline.visitor.outages.outlast(read)
+        if earlier and sheet.last.status == "304":
+            return Attempted(attempt, "GET", [earlier], earlier.holds)
+        return Attempted(attempt, "GET", sheet.answers, sheet.result or {})
+
+    def _test_for_soft_404(self, suspect: Outline) -> list[Entry]:
+        is_missing = self.links.soft_404s.confirms(suspect, self._page_at)
+        return [Entry(suspect.url, Status.SOFT_404)] if is_missing else []
+
+    def _fetch_page(self, url: str) -> Outline | None:
+        page = self._pipeline.visitor.visit(url, Source.REDIRECT).page
+        return page.outline.brief() if page else None
+
+    # Taking the answers back
+
+    def collect(self, results: list[Attempted | list[Entry]]) -> None:
         entries: list[Entry] = []
         for result in results:
-            name = self._host_of(result.attempt.link.url) if isinstance(result, Tried) else ""
+            if isinstance(result, Attempted):
+                name = self._host_of(result.attempt.link.url)
+                entries += self._retry_or_settle(result, name)
+                entries += self._give_up_if_hopeless(name)
+            else:
+                name = _OWN_SITE
+                entries += result
             self._hosts[name].busy -= 1
             self._ready.append(name)
-            entries += self._take_back(result, name) if isinstance(result, Tried) else result
+        self._save(entries)
+
+    def _retry_or_settle(self, result: Attempted, name: str) -> list[Entry]:
+        host, link, answers = self._hosts[name], result.attempt.link, result.answers
+        if name != _OWN_SITE:
+            host.observe(link.url, result.method, answers[0])
+        gets_made = max(result.attempt.get_number, 1) if result.method == "GET" else 0
+        is_out_of_tries = link.is_sheet or gets_made > self._settings.retries  # the client has retried a sheet
+        if is_out_of_tries or probe.is_settled(answers[-1], result.method):
+            return self._settle(link, answers, result.holds)
+        again = Attempt(link, gets_made + 1)
+        if answers[0].status in _FAULTS_OF_THE_HOST:
+            host.waiting.append(again)  # so that a host is judged by several links, and not by one link's retries
+        else:
+            host.waiting.appendleft(again)
+        return []
+
+    def _give_up_if_hopeless(self, name: str) -> list[Entry]:
+        host, entries = self._hosts[name], list[Entry]()
+        if host.lasting_failure and host.waiting:
+            status, left = host.lasting_failure.status, len(host.waiting)
+            log.warning(f"{name} keeps giving {status}; so counted for its other links, {left:,}")
+            while host.waiting:
+                link = host.waiting.popleft().link
+                entries += self._settle(link, [replace(host.lasting_failure, url=link.url, attempts=0)])
+        return entries
+
+    def _settle(
+        self, link: LinkToRequest, answers: Sequence[Answer], holds: dict[str, Kind] | None = None
+    ) -> list[Entry]:
+        """Count a link as done, and make an entry of each hop."""
+        last = answers[-1]
+        log.debug("%s  %s", last, link.url)
+        self._done += 1
+        if is_error(last.status):
+            self._failed += 1
+        if holds:
+            self._needs_round = True
+        entries: dict[str, Entry] = {}  # a URL that redirects to itself, to set a cookie, keeps its last answer
+        referral = Referral(0, Source.LINK, link.found_on)
+        for answer in answers:
+            entry = entries[identity(answer.url)] = entry_of(answer, referral)
+            if answer.url not in self._client.scope and not self._is_archive:
+                entry.checked_at = int(time.time())
+            referral = Referral(0, Source.REDIRECT, answer.url)
+        entries[identity(last.url)].holds = holds
+        return list(entries.values())
+
+    def _settle_from_cache(self, link: LinkToRequest, answers: list[Entry]) -> list[Entry]:
+        entries = self._settle(link, answers)
+        for entry, answer in zip(entries, answers, strict=True):
+            entry.checked_at, entry.is_cached = answer.checked_at, True
+        return entries
+
+    def _save(self, entries: list[Entry]) -> None:
         self._log.add(entries)
         for entry in entries:
             self.links.learn(entry)
 
-    def _take_back(self, tried: Tried, name: str) -> list[Entry]:
-        (link, gets), method, answers, holds = tried
-        host, gets = self._hosts[name], max(gets, method == "GET")
-        if name:
-            host.observe(link.url, method, answers[0])
-        if method and gets <= self._settings.retries and not probe.is_settled(answers[-1], method):
-            # To the back, so that a host is judged by several links and not by one that is tried again and again.
-            (host.waiting.append if answers[0].status in _HOST_WIDE else host.waiting.appendleft)(Try(link, gets + 1))
-            entries = []
-        else:
-            entries = self._settle(link, answers, holds)
-        if host.verdict and host.waiting:
-            log.warning(
-                f"{name} keeps giving {host.verdict.status}; so counted for its other links, {len(host.waiting):,}"
-            )
-        while host.verdict and host.waiting:
-            other = host.waiting.popleft().link
-            entries += self._settle(other, [replace(host.verdict, url=other.url, attempts=0)], None)
-        return entries
-
-    def _settle(self, link: Wanted, answers: list[Answer], holds: dict[str, Kind] | None) -> list[Entry]:
-        log.debug("%s  %s", answers[-1], link.url)
-        self._counts.update(done=1, failed=is_error(answers[-1].status))
-        self._has_news |= bool(holds)
-        referrals = [
-            Referral(0, Source.LINK, link.found_on),
-            *(Referral(0, Source.REDIRECT, hop.url) for hop in answers[:-1]),
-        ]
-        by_url = {
-            identity(answer.url): entry_of(answer, referral)
-            for answer, referral in zip(answers, referrals, strict=True)
-        }
-        by_url[identity(answers[-1].url)].holds = holds
-        return list(by_url.values())
+    # For the pool
 
     def checkpoint(self) -> None:
-        """Results are saved as they come."""
+        """Nothing to do: results are saved as they come."""
 
     def progress(self) -> Progress:
-        done = self._counts["done"]
-        return Progress("checked", done, len(self._asked) - done, self._counts["failed"])
+        return Progress("checked", self._done, len(self._asked) - self._done, self._failed)
 
     def close(self, ending: Ending | None) -> Ending | None:
         self._log.close(self._client.take_work(), finished=not ending)

@@ -11,11 +11,11 @@ def test_each_page_that_holds_a_broken_link_is_named(serve, folder):
     site = serve({"/": links("/a", "/gone", "/moved", "http://[bad"), "/a": links("/gone"), "/moved": redirect("/no")})
     said = folder.short(folder.crawl(site, "--check", code=1).said)
     assert folder.lines("broken.csv") == [
-        "URL,Status,Found_On,Link_Text",
-        "/gone,404,/,to /gone",
-        "/moved,404,/,to /moved",
-        "http://[bad,INVALID_URL,/,to http://[bad",
-        "/gone,404,/a,to /gone",
+        "URL,Status,Found_On,Link_Text,Line",
+        "/gone,404,/,to /gone,",
+        "/moved,404,/,to /moved,",
+        "http://[bad,INVALID_URL,/,to http://[bad,",
+        "/gone,404,/a,to /gone,",
     ]
     assert '404  /gone\n    on /  "to /gone"\n    on /a' in said
 

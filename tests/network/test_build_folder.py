@@ -201,7 +201,7 @@ def test_a_broken_link_names_its_file(build, folder, tmp_path):
     assert ElementTree.fromstring(folder.export("junit")).find(".//failure/..").get("file") == file
     blocks = [token.children for token in COMMONMARK.parse(summary.read_text("utf-8")) if token.children]
     texts = ["".join(token.content for token in block if token.type == "text") for block in blocks]
-    assert (texts[0], texts[-4:]) == ("An earlier step", ["404", ORIGIN + "/guide/lost", file, words])
+    assert (texts[0], texts[-4:]) == ("An earlier step", ["404", ORIGIN + "/guide/lost", file + ":1", words])
 
 
 def test_markdown_the_audit_and_exports_have_real_urls(build, folder):

@@ -118,6 +118,17 @@ class BuildFolder:
     def url_of(self, name: str) -> str:
         return self._root + _escaped(name)
 
+    def with_base_path(self, url: str) -> str | None:
+        """For a URL of the host that lies outside the build: the same below the base path, if the build has that file.
+
+        The host's home page is not meant to be the build's.
+        """
+        path = target(url).partition("?")[0].removeprefix("/")
+        in_build = self._base + _as_named(path)
+        if path and (self._file_at(in_build) or self._file_at(in_build + "/")):
+            return self._root + path
+        return None
+
     def fingerprint(self) -> str:
         """Changes when any file does."""
         telling = sorted((name, s.st_size, s.st_ctime_ns, s.st_mtime_ns) for name, (_, s) in self._files.items())

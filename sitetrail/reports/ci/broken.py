@@ -1,133 +1,203 @@
-"""broken.csv, the same grouped by link for the terminal, and the comparison with a baseline."""
+"""The broken links of a crawl, each with the place where it is written. broken.csv and every CI format start here."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
+from urllib.parse import unquote
 
 from sitetrail.audit.links import BadLink, Links, Verdict
-from sitetrail.domain import page_url, web_url
-from sitetrail.model.answers import Entry
-from sitetrail.model.errors import UsageError
+from sitetrail.domain import page_url
 from sitetrail.model.outcomes import Reason, Status
 from sitetrail.model.words import count
+from sitetrail.reports.ci.baseline import Baseline, LinkKey, key_of
 from sitetrail.reports.plain_text import printable, squeezed, write_csv
-from sitetrail.storage import files, lists, sheets
+from sitetrail.storage import lists
 from sitetrail.storage.crawl import Crawl
 
-COLUMNS = ("URL", "Status", "Found_On", "Link_Text")
-_PAGES_SHOWN = 10
-_Key = tuple[str, str]
-Baseline = dict[_Key, str]
+COLUMNS = ("URL", "Status", "Found_On", "Link_Text", "Line")
+_PAGES_SHOWN = 10  # for each link
+_UNCHECKED_SHOWN = 20
+_TEXT_SHOWN = 60  # characters
 _WHY_UNCHECKED: dict[str, str] = {Reason.EXTERNAL: "of other sites", Reason.ROBOTS: "by robots.txt"}
 
 
-def _key(url: str, found_on: str) -> _Key:
-    """Without the site's origin, so that a baseline holds for a preview on another host or port."""
-    site = "/".join((found_on or url).split("/")[:3]) + "/"
-    return url.removeprefix("'").removeprefix(site), found_on.removeprefix(site) if found_on else "-"
+class BrokenLink(NamedTuple):
+    """One broken link on one page."""
+
+    url: str
+    status: str  # such as "404", "TIMEOUT" or "MISSING_ANCHOR"
+    found_on: str  # the page, style sheet or sitemap that holds it; empty for a URL that the user gave
+    text: str  # of the link, or the alt text of an image
+    line: int | None = None  # in `file`
+    file: str | None = None  # of a build folder: the one that is served at `found_on`
+    reason: str = ""  # why it is broken, where the status does not say
+
+    @property
+    def place(self) -> str:
+        """Where to go to mend it: `file:line` as far as those are known, or else the page's URL."""
+        if self.file and self.line:
+            return f"{self.file}:{self.line}"
+        return self.file or self.found_on or "your own list"
 
 
-def read_baseline(path: Path) -> Baseline:
-    """The links of an earlier broken.csv, even after a spreadsheet has saved it again."""
-    rows = sheets.read_columns(path, ("url", "found_on"))
-    if rows is None:
-        raise UsageError(f"{path} has no URL and Found_On columns: --baseline takes an earlier {files.BROKEN}")
-    baseline = {}
-    for number, cells in rows:
-        url, found_on = cells.get("url", ""), cells.get("found_on", "")
-        if "://" in url and found_on and not web_url(found_on):
-            raise UsageError(f"{path} line {number} has no page in the Found_On column beside {url}")
-        if url and (web_url(found_on) or "://" in url):
-            baseline[_key(url, page_url(found_on) or "")] = url
-    return baseline
+def broken_links_of(crawl: Crawl) -> Iterator[BrokenLink]:
+    """Each broken link, once for each page that holds it, in crawl order."""
+    links = Links(crawl)
+    return with_places(links.broken(), links, crawl)
 
 
-def shown(link: BadLink) -> BadLink:
-    """Fit for a line of output."""
-    url = lists.one_line(link.url) if link.status == Status.INVALID_URL else squeezed(link.url)
-    return link._replace(url=printable(url), text=squeezed(link.text))
+def with_places(bad_links: Iterable[BadLink], links: Links, crawl: Crawl) -> Iterator[BrokenLink]:
+    """Add the file and the line to each link, and make its URL and text fit for one line of output."""
+    for found_on, group in groupby(bad_links, key=lambda link: link.found_on):
+        on_this_page = list(group)
+        path = file_of(found_on, links, crawl)
+        lines: dict[str, int] = {}
+        if path:
+            from sitetrail.reports.ci.lines import find_lines
+
+            lines = find_lines(path, found_on, {link.url for link in on_this_page}, crawl.scope)
+        file = printable(str(path)) if path else None
+        for link in on_this_page:
+            text = squeezed(link.text)
+            yield BrokenLink(_shown_url(link), link.status, found_on, text, lines.get(link.url), file, link.reason)
 
 
-def holder_names(crawl: Crawl, entry: Callable[[str], Entry | None]) -> Callable[[str], str]:
-    """What to call the page that holds a link: its file, if there is one to mend."""
+def file_of(url: str, links: Links, crawl: Crawl) -> Path | None:
+    """The file of the build folder that is served at `url`, if there is one."""
+    if not crawl.settings.source.lists_its_pages:
+        return None
+    entry = links.chains.entry(url)
+    if entry and entry.file:
+        return Path(crawl.settings.from_, entry.file)
+    # A sitemap has no entry, but it is served under its own name.
+    if url.startswith(crawl.scope.root) and url.endswith(".xml"):
+        return Path(crawl.settings.from_, unquote(url.removeprefix(crawl.scope.root)))
+    return None
 
-    def name(url: str) -> str:
-        found = entry(url)
-        return str(Path(crawl.settings.from_, found.file)) if found and found.file else url or "your own list"
 
-    return name
+def _shown_url(link: BadLink) -> str:
+    if link.status == Status.INVALID_URL:
+        return printable(lists.one_line(link.url))  # it is as written, and may hold a password
+    return squeezed(link.url)
 
 
-class Group:
-    """One link, and the first of the pages that hold it."""
+class LinkGroup:
+    """One broken link, with the first few of the pages that hold it."""
 
     def __init__(self) -> None:
-        self.first: list[BadLink] = []
+        self.first: list[BrokenLink] = []
         self.pages = 0
 
-    def add(self, link: BadLink) -> None:
+    def add(self, link: BrokenLink) -> None:
         self.pages += 1
         if self.pages <= _PAGES_SHOWN:
             self.first.append(link)
 
-    def lines(self, name: Callable[[str], str]) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         yield f"{self.first[0].status}  {self.first[0].url}"
+        if reason := self.first[0].reason:
+            yield f"    ({printable(reason)})"
         for link in self.first:
-            yield f"    on {name(link.found_on)}" + (f'  "{link.text[:60]}"' if link.text else "")
+            text = f'  "{link.text[:_TEXT_SHOWN]}"' if link.text else ""
+            yield f"    on {link.place}{text}"
         if self.pages > len(self.first):
             yield f"    and on {count(self.pages - len(self.first), 'more page')}"
 
 
 class BrokenReport:
+    """Writes broken.csv, and keeps what the terminal says about it. Call `write` first."""
+
     def __init__(self, crawl: Crawl, links: Links, baseline: Baseline | None) -> None:
-        self.new: dict[str, Group] = {}
-        self.name_of = holder_names(crawl, links.chains.entry)
-        self._links, self._scope = links, crawl.scope
-        self._baseline, self._unmet = baseline, dict(baseline or {})
-        self._known: set[str] = set()
-        self._unverified: dict[str, str] = {}
+        self.new: dict[str, LinkGroup] = {}  # by URL: the broken links that the baseline does not excuse
+        self._crawl, self._links, self._baseline = crawl, links, baseline
+        self._not_seen_again: Baseline = dict(baseline or {})
+        self._excused: set[str] = set()
+        self._unverified: dict[str, str] = {}  # URL: status
 
     def write(self, file: IO[bytes]) -> None:
-        """This comes first, and takes note of each link on its way."""
-        write_csv(file, COLUMNS, (link[:4] for link in map(shown, self._links.bad()) if self._sort(link)))
+        write_csv(file, COLUMNS, self._rows())
 
-    def _sort(self, link: BadLink) -> bool:
-        is_known = False
-        if self._baseline:
-            key = _key(link.url, link.found_on)
-            is_known = key in self._baseline
-            self._unmet.pop(key, None)
-        if link.verdict is not Verdict.BROKEN:
-            self._unverified.setdefault(link.url, link.status)
-        elif is_known:
-            self._known.add(link.url)
-        else:
-            self.new.setdefault(link.url, Group()).add(link)
-        return link.verdict is Verdict.BROKEN
+    def _rows(self) -> Iterator[tuple[str, str, str, str, int | None]]:
+        for link in with_places(self._set_unverified_aside(), self._links, self._crawl):
+            if self._is_in_baseline(link.url, link.found_on):
+                self._excused.add(link.url)
+            else:
+                self.new.setdefault(link.url, LinkGroup()).add(link)
+            yield link.url, link.status, link.found_on, link.text, link.line
+
+    def _set_unverified_aside(self) -> Iterator[BadLink]:
+        """Yields the links that are broken."""
+        for link in self._links.bad():
+            if link.verdict is Verdict.BROKEN:
+                yield link
+            else:
+                url = _shown_url(link)
+                self._unverified.setdefault(url, link.status)
+                self._not_seen_again.pop(key_of(url, link.found_on), None)
+
+    def _is_in_baseline(self, url: str, found_on: str) -> bool:
+        if not self._baseline:
+            return False
+        key = key_of(url, found_on)
+        self._not_seen_again.pop(key, None)
+        return key in self._baseline
 
     def failures(self) -> Iterator[str]:
+        """The lines that say why the check fails."""
         if self.new:
             yield count(len(self.new), "broken link" if self._baseline is None else "newly broken link") + ":"
         for group in self.new.values():
-            yield from group.lines(self.name_of)
+            yield from group.lines()
 
     def remarks(self, *, is_whole: bool) -> Iterator[str]:
+        """The lines about links that do not fail the check. Only a whole check can tell that a link was mended."""
+        yield from self._unchecked_lines()
         if self._unverified:
             yield count(len(self._unverified), "link") + " unverified, which does not count as broken:"
-            yield from (f"{status}  {url}" for url, status in self._unverified.items())
-        mended = [(url, page) for (link, page), url in self._unmet.items() if is_whole and self._is_mended(link)]
+            for url, status in self._unverified.items():
+                yield f"{status}  {url}"
+        if is_whole:
+            yield from self._mended_lines()
+
+    def _unchecked_lines(self) -> Iterator[str]:
+        urls = self._links.unchecked_on_host()
+        if urls:
+            yield f"{count(len(urls), 'link')} to this host unchecked, being outside {self._crawl.scope.root}:"
+        for url in urls[:_UNCHECKED_SHOWN]:
+            yield f"    {squeezed(url)}"
+        if len(urls) > _UNCHECKED_SHOWN:
+            yield f"    and {len(urls) - _UNCHECKED_SHOWN:,} more"
+
+    def _mended_lines(self) -> Iterator[str]:
+        mended = {key: url for key, url in self._not_seen_again.items() if self._was_checked(key)}
         if mended:
             yield count(len(mended), "link") + " of the baseline mended:"
-            yield from (f"    {url}" + f"  on /{page}" * (page != "-") for url, page in mended)
+        for key, url in mended.items():
+            yield f"    {url}" if key.page is None else f"    {url}  on /{key.page}"
 
-    def _is_mended(self, link: str) -> bool:
-        url = page_url(link if "://" in link else "/" + link, self._scope.seed)
-        return not self._links.is_unchecked(self._scope.page_of(url) if url else link)
+    def _was_checked(self, key: LinkKey) -> bool:
+        scope = self._crawl.scope
+        url = page_url(key.link if "://" in key.link else "/" + key.link, scope.seed)
+        return not self._links.is_unchecked(scope.page_of(url) if url else key.link)
 
     def tally(self) -> str:
+        """For example: "120 checked, 2 broken (1 new), 30 unchecked (30 of other sites)"."""
         checked, unchecked = self._links.tally()
-        parts = [f"{checked:,} checked", f"{len(self._known | self.new.keys()):,} broken"]
-        parts[-1] += "" if self._baseline is None else f" ({len(self.new):,} new)"
-        parts += [f"{len(self._unverified):,} unverified"] * bool(self._unverified)
-        reasons = ", ".join(f"{n:,} {_WHY_UNCHECKED.get(why, why)}" for why, n in sorted(unchecked.items()))
-        return ", ".join(parts + [f"{unchecked.total():,} unchecked ({reasons})"] * bool(unchecked))
+        checked_part = f"{checked:,} checked"
+        if hours := self._crawl.settings.cache_hours:
+            checked_part += f" ({self._links.count_cached():,} from the cache of the last {hours:g} h)"
+        broken_part = f"{len(self._excused | self.new.keys()):,} broken"
+        if self._baseline is not None:
+            broken_part += f" ({len(self.new):,} new)"
+        parts = [checked_part, broken_part]
+        if self._unverified:
+            parts.append(f"{len(self._unverified):,} unverified")
+        if unchecked:
+            parts.append(f"{unchecked.total():,} unchecked ({_reasons(unchecked)})")
+        return ", ".join(parts)
+
+
+def _reasons(unchecked: Counter[str]) -> str:
+    return ", ".join(f"{number:,} {_WHY_UNCHECKED.get(why, why)}" for why, number in sorted(unchecked.items()))

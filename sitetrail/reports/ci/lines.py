@@ -1,0 +1,153 @@
+"""Finds the line of a build's file on which a link is written.
+
+The HTML parser keeps no positions, and a clean run should not pay for them. So a file that holds a broken link is read
+a second time. Its text is scanned from the top for addresses. Each address is resolved as the crawl resolved it, and
+the scan stops as soon as every wanted link has been met. For example, in `guide/index.html`
+
+    <!-- <a href="../gone?a=1&amp;b=2"> -->
+    <a class="next"
+       href="../gone?a=1&amp;b=2">
+
+the comment is passed over, and `https://example.com/gone?a=1&b=2` is found on line 3.
+
+The scan only places links that the crawl has found. It does no harm if it yields text that is no link.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from html import unescape
+from pathlib import Path
+from typing import NamedTuple
+
+from w3lib.encoding import html_to_unicode
+
+from sitetrail.domain import Scope
+from sitetrail.link_finder import ASSET_ATTRIBUTES, LINK_TAGS, LinkFinder, refresh_target, srcset_urls
+
+_TAGS_WITH_RAW_TEXT = ("script", "style", "textarea", "title")
+_TAGS_TO_READ = {*LINK_TAGS, *ASSET_ATTRIBUTES, *_TAGS_WITH_RAW_TEXT, "base", "meta"}
+_COMMENT_OR_TAG = re.compile(
+    rf"""<(?:
+        !-- (?: -?> | .*? (?:--!?>|\Z) )
+      | (?: (?P<name>{"|".join(sorted(_TAGS_TO_READ))}) (?=[\s/>])
+          | [a-z][\w-]*+ (?=\s[^<>]*?(?:\(|data-bg))                        # any other tag may have a background
+        )
+        (?P<attributes> (?: [^>=]++ | =\s*+(?:"[^"]*+"|'[^']*+')? )*+ )
+    )""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
+)
+_END_TAGS = {name: re.compile(rf"</{name}", re.IGNORECASE) for name in _TAGS_WITH_RAW_TEXT}
+_ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+))?""", re.ASCII)
+_ADDRESS_ATTRIBUTES = {"href", "content"}.union(*(names for _, names in ASSET_ATTRIBUTES.values()))
+_ENTITY = re.compile(r"&(?:#\w++;?|\w++;)")
+_CSS_ADDRESS = re.compile(r"""/\*.*?(?:\*/|\Z)|"([^"\n]*+)"|'([^'\n]*+)'|url\(\s*+([^\s"'()]++)""", re.I | re.DOTALL)
+_TEXT_ADDRESS = re.compile(r"""(https?://[^\s<>"()\]]++)|\]\(<?([^\s<>()]++)|\]: ++(\S++)""")
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_TEXT_SUFFIXES = (".xml", ".txt", ".md")
+
+
+class Reference(NamedTuple):
+    """An address as a file spells it."""
+
+    href: str
+    position: int  # in the file's text
+    is_base: bool = False  # of a <base>, from which the others are resolved
+
+
+def find_lines(path: Path, url: str, links: Collection[str], scope: Scope) -> dict[str, int]:
+    """For each of `links`, the first line that holds it in the file `path`, which is served at `url`.
+
+    A link is left out if the file does not spell it: a script made it, or the site was built again since the check.
+    """
+    try:
+        encoding, text = html_to_unicode(None, path.read_bytes() + b"\n")
+    except OSError:
+        return {}
+    finder = LinkFinder(url, None, encoding, scope)
+    has_base = False
+    lines: dict[str, int] = {}
+    line, counted_up_to = 1, 0
+    for address in _addresses_in(text, path.suffix.lower()):
+        if address.is_base:
+            if not has_base:
+                finder, has_base = LinkFinder(url, address.href, encoding, scope), True
+            continue
+        for link in _spellings(address.href, finder, scope):
+            if link in links and link not in lines:
+                line += text.count("\n", counted_up_to, address.position)
+                counted_up_to = max(counted_up_to, address.position)
+                lines[link] = line
+        if len(lines) == len(links):
+            break
+    return lines
+
+
+def _spellings(href: str, finder: LinkFinder, scope: Scope) -> list[str]:
+    """The names under which a report may list this address."""
+    url = finder.absolute(href)
+    if url is None:
+        return [href]  # an invalid address is listed as it is written
+    page = scope.clean(url)
+    fragment = href.partition("#")[2]
+    return [url, page, f"{page}#{fragment}"]
+
+
+def _addresses_in(text: str, suffix: str) -> Iterator[Reference]:
+    if suffix in _HTML_SUFFIXES:
+        yield from _addresses_in_html(text)
+    elif suffix == ".css":
+        yield from _addresses_in_css(text, 0)
+    elif suffix in _TEXT_SUFFIXES:
+        for match in _TEXT_ADDRESS.finditer(text):
+            yield Reference(_unescaped(match[match.lastindex or 0]), match.start())
+
+
+def _addresses_in_css(css: str, start: int) -> Iterator[Reference]:
+    for match in _CSS_ADDRESS.finditer(css):
+        if match.lastindex:  # a comment has no group
+            yield Reference(match[match.lastindex], start + match.start())
+
+
+def _addresses_in_html(html: str) -> Iterator[Reference]:
+    position = 0
+    while match := _COMMENT_OR_TAG.search(html, position):
+        position = match.end()
+        tag = (match["name"] or "").lower()
+        if match["attributes"] and "data-proofer-ignore" not in match["attributes"]:
+            yield from _addresses_in_tag(tag, match["attributes"], match.start("attributes"))
+        is_closed = html[position - 1] == "/"  # as XHTML allows
+        if tag in _TAGS_WITH_RAW_TEXT and not is_closed:
+            end_tag = _END_TAGS[tag].search(html, position)
+            end = end_tag.start() if end_tag else len(html)
+            if tag == "style":
+                yield from _addresses_in_css(html[position:end], position)
+            position = end
+
+
+def _addresses_in_tag(tag: str, attributes: str, start: int) -> Iterator[Reference]:
+    for match in _ATTRIBUTE.finditer(attributes):
+        name, value = match[1].lower(), match[2]
+        if not value:
+            continue
+        if value[0] in "\"'":
+            value = value[1:-1]
+        value = _unescaped(value)
+        position = start + match.start(2)
+        if name.endswith("srcset"):
+            offset = 0
+            for href in srcset_urls(value):
+                offset = value.find(href, offset)
+                yield Reference(href, position + 1 + offset)
+        elif name in ("style", "data-bg") and "(" in value:
+            yield from _addresses_in_css(value, position + 1)
+        elif name == "content" and (refresh := refresh_target(value)):
+            yield Reference(refresh[1], position)
+        elif name in _ADDRESS_ATTRIBUTES or name == "data-bg":
+            yield Reference(value, position, is_base=tag == "base")
+
+
+def _unescaped(value: str) -> str:
+    """`unescape` alone would make "©=1" of the query "&copy=1", which a browser leaves as it is."""
+    if "&" not in value:
+        return value
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), value)
