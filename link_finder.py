@@ -10,6 +10,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from sitetrail.detect.links.actions import is_acting_label
+from sitetrail.detect.schemes import why_it_cannot_work
 from sitetrail.domain import Scope, is_route, origin, page_url, resolve, without_route
 from sitetrail.model.answers import Kind
 from sitetrail.model.outcomes import Objection
@@ -136,7 +137,9 @@ def _resolve(href: str, base: str, scope: Scope) -> str | None:
         url = resolve(href, base)
     except ValueError:
         return _INVALID
-    return url and scope.as_real(url)
+    if url is None:
+        return _INVALID if why_it_cannot_work(href) else None
+    return scope.as_real(url)
 
 
 _resolve_cached = lru_cache(1 << 13)(_resolve)
@@ -158,7 +161,7 @@ class LinkFinder:
         self.has_anchors_in_routes = False
         self._url = url = without_route(url)
         base = url if base_href is None else _resolve(base_href, url, scope)
-        if base is None and str(base_href).strip().lower().startswith(("ftp:", "file:")):
+        if base in (None, _INVALID) and str(base_href).strip().lower().startswith(("ftp:", "file:")):
             base = str(base_href)
         self.base = url if base in (None, _INVALID) else str(base)
         # Most links mean the same on every page of a folder, or of the site, and can be cached for it.

@@ -48,6 +48,7 @@ GROUPS = {
         ("no_external", "", "ask no other host for a link or a sitemap"),
         ("ignore_url", "PATTERN", "pass over URLs that contain this; * is a wildcard; repeatable"),
         ("baseline", "CSV", "fail only on links that this earlier broken.csv lacks"),
+        ("cache_hours", "N", "trust another site's good answer for N hours"),
     ],
     "content": [
         ("read", "", "the text to keep: body, or main without menus and footers"),
@@ -109,6 +110,7 @@ def add_crawl_options(parser: ArgumentParser, *, one_site: bool) -> None:
             add_setting(group, *settings.pop(name))
         if one_site and names is _EVERYDAY:
             group.add_argument("-p", "--project", metavar="DIR", help="the project folder (default: the host's name)")
+            group.add_argument("--config", metavar="FILE", help="take options from this TOML file")
     if one_site:
         group.add_argument("-o", "--output", metavar="PATH", help="the CSV; the content file goes beside it")
     add_verbosity(group)

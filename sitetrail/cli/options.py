@@ -23,6 +23,7 @@ COMMANDS = {
 }
 _USAGE = """%(prog)s URL [options]      crawl into ./<host>/, or resume it
        %(prog)s FOLDER [options]   resume with the saved settings
+       %(prog)s --config FILE      take the site and the options from a file
        %(prog)s status FOLDER [--json]
        %(prog)s why FOLDER URL
        %(prog)s audit FOLDER [--json] [--fail-on error|warning]
@@ -69,7 +70,7 @@ def parser_for(command: str, program: str) -> argparse.ArgumentParser:
     if command == "crawl":
         description = "Map one website into a folder of plain files. Stop at any time, and run again to resume."
         parser = _Parser(program, usage=_USAGE, description=description, epilog=_EXAMPLES)
-        parser.add_argument("target", metavar="URL or FOLDER", help=argparse.SUPPRESS)
+        parser.add_argument("target", metavar="URL or FOLDER", nargs="?", default="", help=argparse.SUPPRESS)
         parser.add_argument("--version", action="version", version=f"sitetrail {VERSION}")
         add_crawl_options(parser, one_site=True)
         return parser
@@ -85,6 +86,8 @@ def parse(arguments: list[str], program: str) -> argparse.Namespace:
     options, unknown = parser.parse_known_args(arguments[command != "crawl" :] if arguments else ["--help"])
     if unknown:
         parser.error(_explain_unknown(unknown, getattr(options, "target", ""), parser))
+    if command == "crawl" and not (options.target or "config" in options):
+        parser.error("give a URL, a project folder or --config FILE")
     options.command = command
     options.settings = {name: value for name, value in vars(options).items() if name in TYPES}
     for name, value in options.settings.items():

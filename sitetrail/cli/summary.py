@@ -1,10 +1,8 @@
 """What a crawl says at its start and its end: why it ended, where the files are and how to go on."""
 
 import logging
-import os
 import shlex
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitetrail.cli.terminal import program
@@ -55,10 +53,10 @@ def summarize(target: Target, conclusion: Conclusion) -> None:
     is_trouble = code not in (ExitCode.FINISHED, ExitCode.BROKEN) or (ending and ending.code)
     log.log(logging.WARNING if is_trouble else logging.INFO, headline)
     log.info(status.aligned(rows + _next_steps(target, ending, figures["failed"])))
-    if broken and (page := os.environ.get("GITHUB_STEP_SUMMARY")):
-        from sitetrail.reports.ci.job_summary import job_summary
+    if broken:
+        from sitetrail.cli.github_actions import tell_github
 
-        files.append_lines(Path(page), ["", *job_summary(target.settings.seed, headline, broken)])
+        tell_github(target.settings.seed, headline, broken)
 
 
 def _error_answers(crawl: Crawl) -> str:
@@ -89,6 +87,10 @@ def _notes(crawl: Crawl, result: Result) -> list[str]:
         notes.append(f"{pages} came empty or with hash routes, to be filled by JavaScript: try --refresh --render")
     if crawl.notes.options_hash == MIXED:
         notes.append("some pages were read with other content options: --refresh reads them again")
+    if crawl.settings.include or crawl.settings.exclude:
+        from sitetrail.reports.ci.patterns import notes_on_unmatched_patterns
+
+        notes += notes_on_unmatched_patterns(crawl)
     return notes
 
 

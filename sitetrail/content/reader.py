@@ -2,6 +2,7 @@
 
 import codecs
 import zlib
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from w3lib.encoding import html_encoding, to_unicode
@@ -10,6 +11,7 @@ from sitetrail.content import text
 from sitetrail.content.document import Document, close_empty_elements, without_plain_wrappers
 from sitetrail.content.download import Download
 from sitetrail.content.emails import reveal_emails
+from sitetrail.content.ignored import ignored_references
 from sitetrail.content.metadata import Metadata, describe
 from sitetrail.content.notation import keep_notation
 from sitetrail.content.routes import has_anchors_in_routes
@@ -61,6 +63,11 @@ class Reader:
         self._find_references(document, fallback, metadata, finder)
         outline = self._outline(url, document, metadata, finder)
         add_signals(outline, metadata, finder)
+        if b"data-proofer-ignore" in html:
+            documents = [document, fallback] if fallback else [document]
+            outline.ignored = ignored_references(
+                documents, partial(LinkFinder, url, metadata.base, encoding, self._scope)
+            )
         targets = link_targets(finder.found.targets, outline)
         finder.found.links.clear()  # their memory serves the text
         record = Record(url, title=outline.title, description=outline.description, canonical=outline.canonical)

@@ -90,6 +90,8 @@ class Entry(Answer):
     objection: Objection | None = None
     same_as: str = ""  # the spelling under which its file was read
     holds: dict[str, Kind] | None = None  # of a style sheet that was read, the URLs in it
+    checked_at: int | None = None  # when another site gave this answer to the check, in seconds since 1970
+    is_cached: bool = False  # the answer is that of an earlier check, by --cache-hours
 
     @property
     def referral(self) -> Referral:

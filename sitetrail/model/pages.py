@@ -66,6 +66,7 @@ class Outline(Stored):
 
     assets: dict[Kind, dict[str, str]] = {}  # URL: alt text, or hreflang codes on a line each
     invalid: dict[str, str] = {}  # as written: text of the link
+    ignored: list[str] | None = None  # the links and assets that it marks with data-proofer-ignore
     objections: dict[str, Objection] = {}
     respelled: list[str] = []  # links as they were before --query
     frames: list[str] = []  # the links that are loaded with the page

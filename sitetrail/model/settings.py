@@ -61,6 +61,7 @@ class SavedSettings(Struct, frozen=True):
     check: bool = False
     no_external: bool = False
     ignore_url: list[str] = []
+    cache_hours: float = 0
     ignore_rule: list[str] = []
     read: str = "body"
     markdown: bool = False

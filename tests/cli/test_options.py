@@ -33,7 +33,7 @@ def test_each_command_has_the_options_that_the_docs_give_it(command):
     of_a_crawl = flags(CRAWL.partition("## What to crawl")[2])
     shared = {
         "crawl": of_a_crawl | {"--version"},
-        "batch": of_a_crawl - {"--from", "--urls", "--baseline", "--project", "--output"},
+        "batch": of_a_crawl - {"--from", "--urls", "--baseline", "--config", "--project", "--output"},
         "verify": flags(
             section("Pace") + section("Logins and guards") + "--subdomains --ignore-robots --quiet --verbose"
         ),

@@ -13,7 +13,8 @@ from sitetrail.model.errors import ExitCode
 def run(typed: Namespace, signals: Signals) -> ExitCode:
     from sitetrail.cli.summary import announce, summarize
 
-    target = for_crawling(typed.target, getattr(typed, "project", None), typed.settings, COMMANDS)
+    project, config = getattr(typed, "project", None), getattr(typed, "config", None)
+    target = for_crawling(typed.target, project, typed.settings, COMMANDS, config)
     conclusion = crawl(target, Terminal(signals), on_start=announce)
     with signals.deferred():
         summarize(target, conclusion)
