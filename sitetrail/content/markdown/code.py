@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content import text
 from sitetrail.content.document import Document, is_same, set_text
-from sitetrail.content.markdown.drawn_code import counts_lines, drawn_listings
+from sitetrail.content.markdown.drawn_code import Listing, counts_lines, drawn_listings
 
 LANGUAGE = "data-language"
 _NAMED = re.compile(
@@ -20,13 +20,15 @@ _MAYBE_ADDED = (
     ':is(button, [style*="select"], [class*="line" i], [class*="ln" i], [class*="gutter" i], .select-none, .boring)'
 )
 _NUMBERS = re.compile(r"[\d\s\0\ufdd0]+")
-_WRAPPERS = 6
+_NUMBER = re.compile(r"\d+")
+_WRAPPERS = 6  # elements around a block that may name its language
 
 
 def bare_code(document: Document) -> None:
     """The page's blocks must be marked."""
-    for drawing, code in drawn_listings(document):
-        _replace_with_pre(drawing, code)
+    for listing in drawn_listings(document):
+        if listing.nodes[0].parent is not None:  # else it was hidden, or has gone with another
+            _replace_with_pre(listing)
     for block in reversed(document.preformatted):  # the inner first, where a table with a gutter is in a <pre>
         if block.parent is None:
             continue
@@ -44,15 +46,19 @@ def bare_code(document: Document) -> None:
         block.attrs[LANGUAGE] = language
         for neighbour in _neighbours(block):
             label = neighbour.text_lexbor().strip("\0 \n")
-            if label and (label.lower() == language.lower() or counts_lines(label)):  # a badge, or a gutter
+            is_badge = bool(label) and label.lower() == language.lower()
+            if is_badge or (counts_lines(label) and len(_NUMBER.findall(label)) > code.count("\n")):
                 neighbour.decompose()
 
 
-def _replace_with_pre(drawing: LexborNode, code: str) -> None:
-    block = drawing.parser.create_node("pre")
-    block.attrs[LANGUAGE] = language_of(drawing)
-    block.insert_child(text.as_verbatim(code))
-    drawing.replace_with(block)
+def _replace_with_pre(listing: Listing) -> None:
+    first = listing.nodes[0]
+    block = first.parser.create_node("pre")
+    block.attrs[LANGUAGE] = language_of(first)
+    block.insert_child(text.as_verbatim(listing.code))
+    first.insert_before(block)
+    for node in listing.nodes:
+        node.decompose()
 
 
 def _is_gutter(block: LexborNode) -> bool:

@@ -1,6 +1,7 @@
 """Knows code that is not in a <pre>: a table with a row for each line, a <div> for each line, or lines with <br>."""
 
 import re
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -18,16 +19,21 @@ _COLLAPSIBLE = re.compile(r"[ \t\n\r]+")
 _PARAGRAPH_TAGS = frozenset({*BLOCK_TAGS, "body", "td"})
 
 
-def drawn_listings(document: Document) -> list[tuple[LexborNode, str]]:
-    """Each element that draws a listing, and its code. The page's blocks must be marked."""
-    found = [(table, _code_of_table(table)) for table in document.tree.tags("table")]
-    holders = {line.parent for line in document.body.css('div[class*="line"]:first-child')}
-    found += [(holder, _code_of_lines(holder)) for holder in holders if holder]
+class Listing(NamedTuple):
+    nodes: list[LexborNode]  # the siblings that draw it
+    code: str
+
+
+def drawn_listings(document: Document) -> list[Listing]:
+    """The page's blocks must be marked."""
+    found = [Listing([table], _code_of_table(table)) for table in document.tree.tags("table")]
+    found += map(_listing_of_lines, _holders_of_lines(document))
     for node, attributes in document.styled.items():
         style = attributes.get("style") or ""
-        if node.tag in ("div", "p") and _KEEPS_SPACES.search(style) and _MONOSPACE.search(style):
-            found.append((node, text.verbatim(node).replace("\xa0", " ")))
-    return [(node, code) for node, code in found if code and not _is_in_pre(node)]
+        looks_like_code = _KEEPS_SPACES.search(style) and _MONOSPACE.search(style)
+        if looks_like_code and node.tag in ("div", "p") and not _is_in_pre(node):
+            found.append(Listing([node], _line_of(node)))
+    return [listing for listing in found if listing.code]
 
 
 def code_that_stands_alone(node: LexborNode) -> str:
@@ -38,9 +44,8 @@ def code_that_stands_alone(node: LexborNode) -> str:
     if not (_has_nothing_beside(node) and node.parent and node.parent.tag in _PARAGRAPH_TAGS):
         return ""
     attributes = node.attributes
-    if _KEEPS_SPACES.search(attributes.get("style") or "") or (
-        text.EDGE not in marked and "language-" in (attributes.get("class") or "")
-    ):
+    is_highlighted = text.EDGE not in marked and "language-" in _classes(node)
+    if is_highlighted or _KEEPS_SPACES.search(attributes.get("style") or ""):
         code = text.verbatim(node)
     else:  # the source's own line ends are spaces here, and only no-break spaces indent
         shown = (_COLLAPSIBLE.sub(" ", line).strip(" ") for line in text.marked_lines(marked))
@@ -99,18 +104,31 @@ def _may_be_line_of_code(table: LexborNode, cells: list[LexborNode]) -> bool:
     return bool(has_gutter and (line.css_first("code") or "line" in _classes(line)))
 
 
-def _code_of_lines(holder: LexborNode) -> str:
+def _holders_of_lines(document: Document) -> list[LexborNode]:
     """A poem has a <div> for each line too, so what holds the lines must call itself code."""
-    if holder.tag != "div" or not _CODE_CLASS.search(_classes(holder)) or not text.is_blank(holder.text(deep=False)):
-        return ""
-    lines = [line for line in holder.iter() if line.is_element_node and not _is_empty_helper(line)]
-    if not all(_LINE_CLASS.search(_classes(line)) for line in lines):
-        return ""
-    return "\n".join(map(_without_number, lines)).strip("\n")
+    parents = dict.fromkeys(line.parent for line in document.body.css('div > div[class*="line"]'))
+    return [node for node in parents if node and _CODE_CLASS.search(_classes(node)) and not _is_in_pre(node)]
 
 
-def _is_empty_helper(node: LexborNode) -> bool:
-    return not _LINE_CLASS.search(_classes(node)) and text.is_blank(node.text_lexbor())
+def _listing_of_lines(holder: LexborNode) -> Listing:
+    """It ends where something else begins, such as the tooltips that a script shows for its names."""
+    nodes, lines = [], []
+    for child in holder.iter(include_text=True):
+        if child.tag == "div" and (own_lines := _lines_in(child)):
+            nodes.append(child)
+            lines += own_lines
+        elif lines and not text.is_blank(child.text_lexbor()):
+            break
+    return Listing(nodes, "\n".join(map(_without_number, lines)).strip("\n"))
+
+
+def _lines_in(node: LexborNode) -> list[LexborNode]:
+    """Itself if it is a line, or else the lines that it folds."""
+    if _LINE_CLASS.search(_classes(node)):
+        return [node]
+    lines = [inner for inner in node.css("div[class]") if _LINE_CLASS.search(_classes(inner))]
+    holds_nothing_else = " ".join(map(text.one_line, lines)).split() == text.one_line(node).split()
+    return lines if holds_nothing_else else []
 
 
 def _without_number(line: LexborNode) -> str:
@@ -130,6 +148,5 @@ def _classes(node: LexborNode) -> str:
 
 
 def _is_in_pre(node: LexborNode) -> bool:
-    """Its text is taken as it is written already. Its rows need our help all the same, if it is a table."""
     parent = node.parent
-    return node.tag != "table" and parent is not None and parent.tag in ("pre", "code")
+    return parent is not None and parent.tag in ("pre", "code")

@@ -10,6 +10,8 @@ from functools import partial
 
 BREAK = "\7"
 _EMPHASIS_MARKS = {"**": ("\1", "\2"), "*": ("\3", "\4"), "~~": ("\5", "\6")}
+_MARKS_OF_OTHERS = {"**": "\3\4\5\6", "*": "\1\2\5\6", "~~": "\1\2\3\4"}
+_PARTS_OF_SIGNS = frozenset("*~\1\2\3\4\5\6")
 _LINK = "\x08"  # before a link
 _CODE = "\x0e"  # on both sides of a code span
 _MARKS = r"\0-\x08\x0e"
@@ -35,8 +37,9 @@ _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+](?: |$
 _CLOSING_HASHES = re.compile(r"(?<= )#+$")
 _BLANK = BREAK + "".join(character for character in map(chr, range(0x3001)) if character.isspace())
 _SEVERAL_SPACES = re.compile("   *")
+_ONE_PLAIN_WORD = re.compile("[!-_a-~]+")  # ASCII, with no space or backtick
 _BACKTICKS = re.compile("`+")
-_TOUCHING_CODE = re.compile(f"(?<!`)`{_CODE}{_CODE}`(?!`)")
+_TOUCHING_SPANS = re.compile(f"(?:{_CODE}[^{_CODE}]*+{_CODE})++")
 _UNSAFE_IN_ADDRESS = re.compile(rf"[{_MARKS}\s()<>\\|&`]")
 _PERCENT_ENCODED = str.maketrans({character: f"%{ord(character):02X}" for character in " ()<>\\|`"})
 _ENTITY_START = re.compile(r"&(?=#?\w+;)")
@@ -64,6 +67,8 @@ def formula(source: str) -> str:
 
 
 def code_span(code: str) -> str:
+    if _ONE_PLAIN_WORD.fullmatch(code):  # as nearly all are
+        return f"{_CODE}`{code}`{_CODE}"
     if not code.isprintable():
         code = _MARK.sub(" ", code)
     before, words, after = _split_blank_ends(code)
@@ -139,13 +144,18 @@ def paragraph(marked: str, line_break: str = "\\\n") -> str:
     if _LINK in text:
         text = text.replace(f"!{_LINK}", "\\!").replace(_LINK, "")  # else it would be a picture
     if _CODE in text:
-        if _CODE + _CODE in text:  # the backticks of two spans would read as one run, so join or part the spans
-            text = _TOUCHING_CODE.sub("", text).replace(_CODE + _CODE, " ")
+        if _CODE + _CODE in text:  # the backticks of two spans would read as one run
+            text = _TOUCHING_SPANS.sub(_as_one_span, text)
         text = text.replace(_CODE, "")
     if BREAK not in text:
         return _as_no_block(text.strip())
     lines = (line.strip() for line in text.split(BREAK))
     return line_break.join(_as_no_block(line) for line in lines if line)
+
+
+def _as_one_span(touching: re.Match[str]) -> str:
+    spans = touching[0].strip(_CODE).split(_CODE + _CODE)
+    return code_span("".join(span.strip("`").strip(" ") for span in spans))
 
 
 def _as_no_block(line: str) -> str:
@@ -157,8 +167,9 @@ def _as_no_block(line: str) -> str:
 def _spell_emphasis(sign: str, found: re.Match[str]) -> str:
     """CommonMark sees no emphasis in a**"b"**, and would show its stars. There the words go without."""
     inner, line = found[1], found.string
-    before = line[max(0, found.start() - 4) : found.start()].rstrip("\1\2\3\4\5\6")[-1:]
-    after = line[found.end() : found.end() + 4].lstrip("\1\2\3\4\5\6")[:1]
+    others = _MARKS_OF_OTHERS[sign]
+    before = line[max(0, found.start() - 5) : found.start()].rstrip(others)[-1:]
+    after = line[found.end() : found.end() + 5].lstrip(others)[:1]
     if _may_stand_between(before, inner[0]) and _may_stand_between(after, inner[-1]):
         return f"{sign}{inner}{sign}"
     return inner
@@ -166,6 +177,6 @@ def _spell_emphasis(sign: str, found: re.Match[str]) -> str:
 
 def _may_stand_between(outer: str, inner: str) -> bool:
     """Whether a parser takes a sign between these two characters for an edge of emphasis."""
-    if outer in ("*", "~"):
+    if outer in _PARTS_OF_SIGNS or inner == "~":
         return False
     return inner.isalnum() or not outer.isalnum()

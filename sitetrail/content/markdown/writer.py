@@ -1,7 +1,7 @@
 """Markdown of a part of a page, by what its markup means, with absolute links and its code unchanged."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import ClassVar
 
@@ -14,6 +14,7 @@ from sitetrail.content.markdown.anchors import anchor_of
 from sitetrail.content.markdown.code import LANGUAGE, language_of
 from sitetrail.content.markdown.drawn_code import code_that_stands_alone
 from sitetrail.content.markdown.inline import Paragraph
+from sitetrail.content.text import EDGE
 from sitetrail.link_finder import LinkFinder
 
 _OTHER_SCHEMES = ("mailto:", "tel:", "ftp:")
@@ -28,7 +29,7 @@ def markdown_of(parts: list[LexborNode], title: str, finder: LinkFinder) -> tupl
     writer = _Writer(finder)
     try:
         for part in parts:
-            writer.write(part)
+            writer.write([part])
             writer.end_paragraph()
         blocks, anchors = writer.finished(), writer.anchors
     except RecursionError:  # the words matter more than their shape
@@ -63,20 +64,24 @@ class _Writer:
             self._blocks.pop()
         return self._blocks
 
-    def write(self, node: LexborNode) -> None:
-        words = node.text_content
-        if words is None:
-            self._HANDLERS.get(node.tag, _Writer._children)(self, node)
-        elif text.EDGE not in words and (self._pieces or not words.isspace()):
-            self._pieces.append(lines.escaped(words))
+    def write(self, nodes: Iterable[LexborNode]) -> None:
+        pieces, handlers = self._pieces, self._HANDLERS  # this loop sees every node of the page
+        for node in nodes:
+            words = node.text_content
+            if words is None:
+                if handler := handlers.get(node.tag):
+                    handler(self, node)
+                else:
+                    self.write(node.iter(include_text=True))
+            elif EDGE not in words and (pieces or not words.isspace()):
+                pieces.append(lines.escaped(words))
 
     def end_paragraph(self) -> None:
         if self._pieces and (paragraph := self._paragraph.take()):
             self._blocks.append(paragraph)
 
     def _children(self, node: LexborNode) -> None:
-        for child in node.iter(include_text=True):
-            self.write(child)
+        self.write(node.iter(include_text=True))
 
     def _inner_writer(self, node: LexborNode, *, is_one_line: bool = False) -> "_Writer":
         writer = _Writer(self._finder, self, is_one_line=is_one_line)
@@ -137,7 +142,7 @@ class _Writer:
     def _code_spans(self, node: LexborNode) -> None:
         """A code span can hold neither a link nor a line break, so those stand between several spans."""
         code = node.text_lexbor()
-        if text.EDGE not in code and "a" not in map(_TAG_OF, node.traverse()):
+        if EDGE not in code and "a" not in map(_TAG_OF, node.traverse()):
             self._pieces.append(lines.code_span(code))
             return
         for child in node.iter(include_text=True):
@@ -145,7 +150,7 @@ class _Writer:
                 self._link(child, _Writer._code_spans)
             elif child.is_element_node:
                 self._code_spans(child)
-            elif (words := child.text_content or "").startswith(text.EDGE) and text.is_blank(words):
+            elif (words := child.text_content or "").startswith(EDGE) and text.is_blank(words):
                 self._pieces.append(lines.BREAK)
             else:
                 self._pieces.append(lines.code_span(words))
@@ -171,7 +176,7 @@ class _Writer:
 
     def _block(self, node: LexborNode) -> None:
         self.end_paragraph()
-        self._children(node)
+        self.write(node.iter(include_text=True))
         self.end_paragraph()
 
     def _division(self, node: LexborNode) -> None:
@@ -245,7 +250,7 @@ class _Writer:
                 writers.append(self._inner_writer(part))
                 writers[-1].end_paragraph()
             else:
-                (writers[-1] if writers else self).write(part)
+                (writers[-1] if writers else self).write([part])
         self.end_paragraph()
         spelled: list[str] = []
         numbering = self._numbering()
@@ -282,7 +287,7 @@ class _Writer:
         rows = tables.rows_of(node)
         if len(rows) > 1 and (sections := tables.sections_of(node, rows)):
             self._sections(sections)
-        elif len(rows) == 1 and all(text.EDGE not in cell.text_lexbor() for cell in rows[0].filled):
+        elif len(rows) == 1 and all(EDGE not in cell.text_lexbor() for cell in rows[0].filled):
             for cell in rows[0].filled:  # a reader sees one line, such as the signature of a function
                 self._children(cell)
                 self._pieces.append(" ")
