@@ -52,7 +52,7 @@ class Spider:
         self._project, self._frontier = project, project.frontier
         self._visitor, self._earlier = visitor, earlier
         self._limits = Limits(project)
-        self.threads, self.window = self._limits.threads, self._limits.window
+        self.threads, self.window = project.settings.threads, self._limits.window
         self._saved = SavedVisits(project)
         self._seed = Seed(project, visitor)
         self._sitemaps = Sitemaps(project, visitor)

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from sitetrail.cli import options, terminal
 from sitetrail.cli.signals import Signals
-from sitetrail.model.errors import ExitCode, Stop
+from sitetrail.model.errors import ExitCode, Stop, explaining_os_errors
 
 log = logging.getLogger("sitetrail")
 
@@ -16,20 +16,17 @@ def main() -> NoReturn:
     gc.set_threshold(50_000)  # a crawl makes many objects and few cycles
     terminal.set_up()
     try:
-        signals = Signals()
-        typed = options.parse(signals.arguments(), terminal.program())
-        terminal.set_verbosity(quiet="quiet" in typed, verbose="verbose" in typed)
-        code: int = options.module_of(typed.command).run(typed, signals)
-        sys.stdout.flush()
+        with explaining_os_errors():
+            signals = Signals()
+            typed = options.parse(signals.arguments(), terminal.program())
+            terminal.set_verbosity(quiet="quiet" in typed, verbose="verbose" in typed)
+            code: int = options.module_of(typed.command).run(typed, signals)
+            sys.stdout.flush()
     except Stop as stop:
         log.error(f"sitetrail: {stop}")
         code = stop.code
     except BrokenPipeError:  # as under `| head`
         code = ExitCode.FINISHED
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else "a write failed: "
-        log.error(f"sitetrail: {where}{error.strerror or error}. Nothing is lost: mend that, and run again")
-        code = ExitCode.CANNOT_GO_ON
     terminal.close()
     gc.freeze()  # all is saved, and looking for cycles now would only take time
     sys.exit(code)

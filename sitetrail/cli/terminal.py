@@ -76,8 +76,9 @@ def working(what: str) -> Iterator[None]:
 class ProgressDisplay:
     """One live line on a terminal, and a plain line every few seconds elsewhere."""
 
-    def __init__(self, progress: Callable[[], Progress]) -> None:
-        self._progress = progress
+    def __init__(self, progress: Callable[[], Progress], write_line: Callable[[str], None] | None) -> None:
+        """Without `write_line` it shows nothing."""
+        self._progress, self._write_line = progress, write_line
         self._is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._interval = _SECONDS_BETWEEN_FRAMES if self._is_live else _SECONDS_BETWEEN_LINES
         self._start, self._done_at_start = time.monotonic(), progress().done
@@ -86,18 +87,21 @@ class ProgressDisplay:
 
     def show(self) -> None:
         now = time.monotonic()
-        if now < self._shown_at + self._interval or not log.isEnabledFor(logging.INFO):
+        if self._write_line is None or now < self._shown_at + self._interval:
             return
-        progress = self._progress()
-        self._shown_at, pace = now, (progress.done - self._done_at_start) / (now - self._start)
-        verb, done, queued, failed, remark = progress
-        waiting = f"{queued:,} queued" + (f" ({printable(remark)})" if remark else "")
-        line = f"{done:,} {verb}, {waiting}, {failed:,} failed, {pace:,.1f} a second"
+        self._shown_at, progress = now, self._progress()
         if self._is_live:
             with suppress(OSError):  # the terminal has been closed, and its signal is on the way
-                self._draw(progress, line)
+                self._draw(progress, self.line(progress))
         else:
-            log.info(line)
+            self._write_line(self.line(progress))
+
+    def line(self, progress: Progress) -> str:
+        verb, done, queued, failed, remark = progress
+        seconds = time.monotonic() - self._start
+        pace = (done - self._done_at_start) / seconds if seconds else 0
+        waiting = f"{queued:,} queued" + (f" ({printable(remark)})" if remark else "")
+        return f"{done:,} {verb}, {waiting}, {failed:,} failed, {pace:,.1f} a second"
 
     def _draw(self, progress: Progress, line: str) -> None:
         if self._live is None:

@@ -4,7 +4,12 @@ import atexit
 import gc
 import inspect
 import runpy
+import sys
 import threading
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from msgspec import json
@@ -14,11 +19,30 @@ from sitetrail.model.errors import UsageError
 from sitetrail.model.pages import Record
 
 
+class _Neighbours:
+    """Lets a scraper import the modules that lie beside it, as a script can. It is asked after all other finders."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = str(folder)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [self._folder]) if path is None else None
+
+
 class Scraper:
     def __init__(self, path: str) -> None:
         self._lock = threading.Lock()  # it need not be written for threads
         atexit.register(self._let_go)  # before the scraper's own handlers are, so that it runs after them
         self._scrape: Any = None
+        self._neighbours = _Neighbours(Path(path).resolve().parent)
+        sys.meta_path.append(self._neighbours)
+        try:
+            self._load(path)
+        except UsageError:
+            self.close()
+            raise
+
+    def _load(self, path: str) -> None:
         try:
             self._scrape = runpy.run_path(path, run_name="scraper").get("scrape")
         except (Exception, SystemExit) as error:
@@ -37,8 +61,12 @@ class Scraper:
         except (Exception, SystemExit) as error:  # the user's code may raise anything
             record.extract_error = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
 
+    def close(self) -> None:
+        if self._neighbours in sys.meta_path:
+            sys.meta_path.remove(self._neighbours)
+
     def _let_go(self) -> None:
-        """Close the files that the scraper has left open. Idle workers would keep them alive, unflushed, to the end."""
+        """Close the files that the scraper has left open. Python's own clean-up at exit may drop them unflushed."""
         gc.unfreeze()
         getattr(self._scrape, "__globals__", {}).clear()
         self._scrape = None

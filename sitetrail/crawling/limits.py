@@ -23,11 +23,6 @@ class Limits:
         self.ending: Ending | None = None  # once it is set, no more pages are requested
 
     @property
-    def threads(self) -> int:
-        """Threads that only read files spend their time waiting for the helper processes, so more of them pay."""
-        return self._settings.workers * (2 if self._settings.only_reads_files else 1)
-
-    @property
     def window(self) -> int:
         """How many tasks may be out at once. A kill repeats them all, which costs nothing where they read files."""
         if self._settings.fail_fast:

@@ -1,11 +1,12 @@
 """Puts together what a URL passes through on a worker: a transport, the client, perhaps a browser, and a reader."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitetrail.domain import Policy
-from sitetrail.jobs import cores
 from sitetrail.jobs.helpers import Readers
+from sitetrail.jobs.processes import available_cores
 from sitetrail.model.settings import Settings
 from sitetrail.network.client import Client
 from sitetrail.network.sources.choice import Transports
@@ -18,25 +19,33 @@ if TYPE_CHECKING:
 class Pipeline:
     """Making one tries the options, before anything is written or sent."""
 
-    def __init__(self, settings: Settings, folder: Path) -> None:
+    def __init__(self, settings: Settings, folder: Path, *, may_fork: bool = False) -> None:
         self.settings, self.policy = settings, Policy(settings)
-        if not settings.render:  # a browser would inherit it
-            cores.take_long_turns()
-        self._readers = Readers(settings)
-        self._transports = Transports(settings, self.policy.scope, folder)
-        self.build, self.recorder = self._transports.build, self._transports.recorder
-        self.client = Client(settings, self.policy, self._transports.for_url)
         self.browser: Browser | None = None
-        if settings.render:
-            from sitetrail.render import browser
+        with ExitStack() as on_error:
+            self._readers = Readers(settings, may_fork=may_fork)
+            on_error.callback(self._readers.close)
+            self._transports = Transports(settings, self.policy.scope, folder)
+            self.client = Client(settings, self.policy, self._transports.for_url)
+            if settings.render:
+                from sitetrail.render import browser
 
-            self.browser = browser.Browser(self.client, cores.COUNT)
+                self.browser = browser.Browser(self.client, len(available_cores()))
+            on_error.pop_all()
+        self.build, self.recorder = self._transports.build, self._transports.recorder
         self.visitor = Visitor(self.client, self._readers.read, self.browser)
 
     def wait_until_ready(self) -> None:
         self._readers.wait_until_ready()
 
-    def close(self) -> None:
-        self._readers.close()
+    def stop(self) -> None:
+        """Cut off whatever a worker may still be waiting for: a pause, a server, the browser or a helper."""
+        self.client.stopping.set()
+        self._readers.stop()
+        self._transports.close()
         if self.browser:
             self.browser.close()
+
+    def close(self) -> None:
+        self.stop()
+        self._readers.close()

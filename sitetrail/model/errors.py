@@ -1,7 +1,8 @@
 """Exit codes, and the errors that end a run with one of them."""
 
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 
@@ -37,6 +38,18 @@ class Interrupted(Stop):
 
 class Abandoned(Exception):
     """The run is stopping, and this request is left for the next."""
+
+
+@contextmanager
+def explaining_os_errors() -> Iterator[None]:
+    """Turns an error of the disk into one of ours."""
+    try:
+        yield
+    except BrokenPipeError:  # our reader has gone, as under `| head`, which is no error
+        raise
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else "a write failed: "
+        raise CannotGoOn(f"{where}{error.strerror or error}. Nothing is lost: mend that, and run again") from error
 
 
 def did_you_mean(word: str, choices: Iterable[str], likeness: float = 0.6) -> str:

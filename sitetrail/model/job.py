@@ -53,6 +53,8 @@ class Job(Protocol):
 class Host(Protocol):
     """The program that a run is part of: the command line, or a Python program that has called the library."""
 
+    owns_process: bool  # if not, the run may neither fork it nor change its settings
+
     @property
     def interruption(self) -> Interrupted | None:
         """The request to stop, if one has come."""

@@ -120,6 +120,11 @@ class Settings(SavedSettings, frozen=True):
         return self.source.lists_its_pages and not (self.render or self.scraper)
 
     @property
+    def threads(self) -> int:
+        """Threads that only read files spend their time waiting for the helper processes, so more of them pay."""
+        return 2 * self.workers if self.only_reads_files else self.workers
+
+    @property
     def carries_login(self) -> bool:
         return bool(self.login or self.cookies or any(map(may_hold_secret, self.header)))
 
@@ -137,6 +142,7 @@ class Settings(SavedSettings, frozen=True):
 DEFAULTS = Settings()
 TYPES: dict[str, Any] = SavedSettings.__annotations__ | Settings.__annotations__
 SAVED = SavedSettings.__struct_fields__
+OPTIONS = [name for name in TYPES if name not in ("seed", "login", "cookie_lines", "former_depth")]
 
 
 def flag(name: str) -> str:

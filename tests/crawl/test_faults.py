@@ -100,9 +100,9 @@ def readers(monkeypatch):
     """Helpers that are no processes: each answers with what `reply` makes of the message."""
 
     def make(reply):
-        process = SimpleNamespace(exitcode=-9, join=lambda: None)
+        process = SimpleNamespace(wait=lambda: -9)
         helper = partial(SimpleNamespace, ask=reply, load=0, process=process, wait_until_ready=lambda: None)
-        monkeypatch.setattr(helpers, "_Helper", lambda *_: helper())
+        monkeypatch.setattr(helpers, "_Helper", lambda *_, **__: helper())
         return helpers.Readers(Settings())
 
     return make

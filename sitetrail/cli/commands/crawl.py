@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from sitetrail.cli.cores import take_long_turns
 from sitetrail.cli.options import COMMANDS
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.watch import Terminal
@@ -15,6 +16,8 @@ def run(typed: Namespace, signals: Signals) -> ExitCode:
 
     project, config = getattr(typed, "project", None), getattr(typed, "config", None)
     target = for_crawling(typed.target, project, typed.settings, COMMANDS, config)
+    if not target.settings.render:  # a browser would inherit it
+        take_long_turns()
     conclusion = crawl(target, Terminal(signals), on_start=announce)
     with signals.deferred():
         summarize(target, conclusion)

@@ -7,9 +7,6 @@ from sitetrail.cli.questions import open_folder, print_json, print_lines
 from sitetrail.cli.signals import Signals
 from sitetrail.model.errors import ExitCode
 from sitetrail.reports.terminal import status
-from sitetrail.storage import passes
-from sitetrail.storage.crawl import Crawl
-from sitetrail.storage.lock import is_in_use
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,9 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(typed: Namespace, _signals: Signals) -> ExitCode:
-    folder, settings = open_folder(typed.folder, typed, needs_ledger=False)
-    crawl = Crawl(passes.current(folder), settings, running=is_in_use(folder))
-    figures = status.status(crawl, is_refresh=crawl.folder != folder)
+    figures = status.status_of_folder(*open_folder(typed.folder, typed, needs_ledger=False))
     if typed.json:
         print_json(figures)
     else:

@@ -7,7 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import unquote
 
 from urllib3.connection import HTTPConnection
@@ -25,51 +25,72 @@ _BLANK = " \t\r\n"  # str.strip would also take the bytes 85 and A0, in which UT
 
 
 class Exchange:
-    """One thread's request. Its connection is cut when its time is up, since a socket timeout only bounds silence."""
+    """One request with its answer, and the socket that they use."""
 
-    _current = threading.local()
-    _running: ClassVar[set["Exchange"]] = set()
-    _watchdog: threading.Thread | None = None
+    _of_thread = threading.local()
 
     def __init__(self, seconds: float) -> None:
         self.deadline = time.monotonic() + seconds
         self.socket: Any = None
         self.expired = self.has_connected = self.has_answer = False
         self.fields: Fields = []
+        self._of_thread.exchange = self
 
-    def __enter__(self) -> "Exchange":
-        if Exchange._watchdog is None:
-            Exchange._watchdog = threading.Thread(target=self._watch, daemon=True)
-            Exchange._watchdog.start()
-        self._current.exchange = self
-        self._running.add(self)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._running.discard(self)
-        self.socket = None
+    @classmethod
+    def current(cls) -> "Exchange":
+        """The one that this thread is busy with. urllib3 has no way to hand it down to the connection."""
+        exchange: Exchange = cls._of_thread.exchange
+        return exchange
 
     @property
     def was_stale(self) -> bool:
         """Whether it failed on a connection that the server had given up while we kept it."""
         return self.socket is not None and not (self.has_connected or self.has_answer or self.expired)
 
-    @classmethod
-    def current(cls) -> "Exchange":
-        exchange: Exchange = cls._current.exchange
-        return exchange
+    def cut(self) -> None:
+        self.expired = True
+        # The plain socket is shut, because the shutdown of TLS is not safe while another thread reads.
+        with suppress(OSError, TypeError):
+            socket.socket.shutdown(getattr(self.socket, "socket", self.socket), socket.SHUT_RDWR)
 
-    @classmethod
-    def _watch(cls) -> None:
-        while True:
-            time.sleep(_TICK)
+
+class Deadlines:
+    """Cuts each exchange whose time is up. A socket's timeout bounds only silence, and a server may trickle."""
+
+    def __init__(self) -> None:
+        self._running: set[Exchange] = set()
+        self._closed, self._starting = threading.Event(), threading.Lock()
+        self._watchdog: threading.Thread | None = None
+
+    def add(self, exchange: Exchange) -> None:
+        if self._watchdog is None:
+            self._start_watchdog()
+        self._running.add(exchange)
+
+    def remove(self, exchange: Exchange) -> None:
+        self._running.discard(exchange)
+        exchange.socket = None
+
+    def _start_watchdog(self) -> None:
+        with self._starting:
+            if self._watchdog is None:
+                watchdog = threading.Thread(target=self._watch, daemon=True)
+                watchdog.start()
+                self._watchdog = watchdog
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_TICK):
             now = time.monotonic()
-            for exchange in cls._running.copy():
+            for exchange in self._running.copy():
                 if exchange.deadline < now:
-                    exchange.expired = True
-                    # Past the TLS layer, whose own shutdown is not safe beside a read.
-                    with suppress(OSError, TypeError):
-                        socket.socket.shutdown(getattr(exchange.socket, "socket", exchange.socket), socket.SHUT_RDWR)
+                    exchange.cut()
+
+    def close(self) -> None:
+        self._closed.set()
+        for exchange in self._running.copy():
+            exchange.cut()
+        if self._watchdog:
+            self._watchdog.join()
 
 
 def read_head(stream: Any) -> tuple[int, int, Fields]:
@@ -158,6 +179,10 @@ class Connection(HTTPConnection):
             connected = super()._new_conn()
         exchange.socket = connected
         return connected
+
+    def connect(self) -> None:
+        super().connect()
+        self.is_verified = True  # as far as the user wants it. urllib3 would print a warning under --insecure
 
     def putrequest(self, method: str, url: str, skip_host: bool = False, skip_accept_encoding: bool = False) -> None:
         """The adapter has escaped the target once more, to carry it unchanged past urllib3's re-quoting."""

@@ -2,7 +2,6 @@
 
 import os
 import ssl
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache, partial
@@ -19,7 +18,7 @@ from sitetrail.domain import host_and_port, origin, target
 from sitetrail.model.errors import UsageError
 from sitetrail.model.outcomes import Fault, Status, Trouble
 from sitetrail.model.settings import Settings
-from sitetrail.network.sources.connections import Connection, Dialler, Exchange
+from sitetrail.network.sources.connections import Connection, Deadlines, Dialler, Exchange
 from sitetrail.network.sources.guard import Guard
 from sitetrail.network.sources.transport import Reply, Request
 
@@ -39,25 +38,33 @@ class Http(HTTPAdapter):
     def __init__(self, settings: Settings, guard: Guard) -> None:
         super().__init__(pool_maxsize=settings.workers, pool_connections=_ORIGINS_KEPT_OPEN)
         self._settings, self._guard, self._dialler = settings, guard, Dialler(guard)
+        self._deadlines = Deadlines()
         self._timeout: Any = urllib3.Timeout(settings.timeout, settings.timeout, settings.timeout)
         self._route = lru_cache(_ORIGINS_KEPT_OPEN)(self._find_route)
 
     @contextmanager
     def open(self, request: Request) -> Iterator[Reply]:
-        with Exchange(self._settings.timeout) as exchange:
+        exchange = Exchange(self._settings.timeout)
+        self._deadlines.add(exchange)
+        try:
+            raw = self._send(request, exchange)
             try:
-                raw = self._send(request, exchange)
-                try:
-                    read = partial(_read_decoded if "content-encoding" in raw.headers else _read, raw)
-                    reply = Reply(request.url, raw.status, exchange.fields, read, raw.length_remaining)
-                    yield reply
-                    reply.received = raw.tell()
-                    if exchange.expired:  # a cut connection looks like the end of a body without a length
-                        raise TimeoutError
-                finally:
-                    _finish(raw)
-            except _NETWORK_ERRORS as error:
-                raise _fault(error, exchange, self._settings.timeout) from None
+                read = partial(_read_decoded if "content-encoding" in raw.headers else _read, raw)
+                reply = Reply(request.url, raw.status, exchange.fields, read, raw.length_remaining)
+                yield reply
+                reply.received = raw.tell()
+                if exchange.expired:  # a cut connection looks like the end of a body without a length
+                    raise TimeoutError
+            finally:
+                _finish(raw)
+        except _NETWORK_ERRORS as error:
+            raise _fault(error, exchange, self._settings.timeout) from None
+        finally:
+            self._deadlines.remove(exchange)
+
+    def close(self) -> None:
+        self._deadlines.close()
+        super().close()
 
     def _send(self, request: Request, exchange: Exchange) -> urllib3.HTTPResponse:
         if self._route(origin(request.url))[1]:
@@ -102,7 +109,6 @@ class Http(HTTPAdapter):
         context = urllib3.util.create_urllib3_context(cert_reqs=checks, ciphers=_BROWSERS_CIPHERS)
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # it refuses certificates that browsers accept
         if self._settings.insecure:
-            warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
             return context
         bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or DEFAULT_CA_BUNDLE_PATH
         try:

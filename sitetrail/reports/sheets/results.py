@@ -94,10 +94,15 @@ def write_json(crawl: Crawl, file: IO[bytes]) -> None:
         _write_object(file, (item(entry, kind) for entry, kind in _rows(crawl)))
 
 
-def write_jsonl(crawl: Crawl, file: IO[bytes]) -> None:
-    if not (crawl.folder / files.PAGES).exists():
+def record_lines(crawl: Crawl) -> Iterator[bytes]:
+    """The lines of pages.jsonl that count."""
+    if crawl.record_ids and not (crawl.folder / files.PAGES).exists():
         raise UsageError(f"{crawl.folder} holds no page records, as after --no-text")
-    file.writelines(lines.with_record_ids(crawl.folder / files.PAGES, crawl.record_ids))
+    return lines.with_record_ids(crawl.folder / files.PAGES, crawl.record_ids)
+
+
+def write_jsonl(crawl: Crawl, file: IO[bytes]) -> None:
+    file.writelines(record_lines(crawl))
 
 
 def write_extracted(crawl: Crawl, file: IO[bytes]) -> None:

@@ -15,8 +15,9 @@ from sitetrail.model.notes import CheckState, Notes, SitemapNotes, Work
 from sitetrail.model.outcomes import Reason
 from sitetrail.model.settings import MEGABYTE, Settings
 from sitetrail.model.words import count
-from sitetrail.storage import files
+from sitetrail.storage import files, passes
 from sitetrail.storage.crawl import Crawl
+from sitetrail.storage.lock import is_in_use
 
 _SHOWN = 5
 _TAIL_BYTES = 1 << 16
@@ -45,6 +46,12 @@ def _last_errors(path: Path) -> list[str]:
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         return file.read().decode(errors="replace").splitlines()[-_SHOWN:]
+
+
+def status_of_folder(folder: Path, settings: Settings) -> dict[str, Any]:
+    """Of the pass that a run would go on with."""
+    crawl = Crawl(passes.current(folder), settings, running=is_in_use(folder))
+    return status(crawl, is_refresh=crawl.folder != folder)
 
 
 def status(crawl: Crawl, *, is_refresh: bool = False, work: Work | None = None) -> dict[str, Any]:

@@ -14,8 +14,6 @@ from pathlib import Path
 _CAN_CHOOSE = hasattr(os, "sched_setaffinity")  # Linux
 _ALL = os.sched_getaffinity(0) if _CAN_CHOOSE else set(range(os.cpu_count() or 1))
 COUNT = len(_ALL)
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-_SPARE_BYTES = 8 << 20
 _BUSY = 0.6  # of one core
 _SECONDS_TO_JUDGE = 0.02
 _SECONDS_TOGETHER = 1  # then the system chooses anew, in case another program has settled on that core
@@ -49,34 +47,8 @@ def _move_threads(together: bool) -> None:
             os.sched_setaffinity(thread.native_id or 0, {here} if together else _ALL)
 
 
-def set_free(process: int) -> None:
-    """A new process inherits the one core of the thread that started it."""
-    if _CAN_CHOOSE:
-        with suppress(OSError):
-            os.sched_setaffinity(process, _ALL)
-
-
 def take_long_turns() -> None:
     """A thread that wakes would push aside the one that holds Python's lock, only to wait for it."""
     if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-
-
-def share_one_heap() -> None:
-    """glibc gives each thread a heap, which keeps the largest page that it has held. Ours take turns, and need one."""
-    _tell_allocator(_M_ARENA_MAX, 1)
-
-
-def keep_spare_memory() -> None:
-    """glibc would give the model's arrays back to the system after each page, and fetch them again for the next."""
-    _tell_allocator(_M_MMAP_THRESHOLD, _SPARE_BYTES // 2)
-    _tell_allocator(_M_TRIM_THRESHOLD, _SPARE_BYTES)
-
-
-def _tell_allocator(option: int, value: int) -> None:
-    if sys.platform == "linux":
-        with suppress(ImportError, OSError, AttributeError):  # another C library
-            import ctypes
-
-            ctypes.CDLL(None).mallopt(option, value)

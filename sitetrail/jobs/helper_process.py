@@ -1,0 +1,107 @@
+"""What a helper process does: it takes downloads from the crawl, and sends back their pages."""
+
+import gc
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, field, json, msgpack
+
+from sitetrail.content.download import Download
+from sitetrail.jobs import allocator, processes
+from sitetrail.model.errors import UsageError
+from sitetrail.model.outcomes import Fault
+from sitetrail.model.pages import Page
+from sitetrail.model.settings import MEGABYTE, Settings
+
+if TYPE_CHECKING:
+    from sitetrail.content.reader import Reader
+
+OUT_OF_TIME = 70  # an exit code
+_MOST_MEMORY = 2048 * MEGABYTE
+_MOST_SECONDS = 60  # of the processor, for one page
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+class Assignment(Struct):
+    """The first message. The reply is empty, or says what is wrong with the settings."""
+
+    settings: Settings
+    cores: list[int]
+    parent: int = field(default_factory=os.getpid)
+
+
+class Result(Struct):
+    page: Page | None = None
+    html: str = ""  # for the scraper
+    too_large: str = ""
+    error: str = ""
+
+
+class _Watchdog(threading.Thread):
+    """Ends this process with its parent, or at a page that takes too long. It can, as the parser frees the lock."""
+
+    def __init__(self, parent: int) -> None:
+        super().__init__(daemon=True)
+        self._parent = parent
+        self.page_began = 0.0  # by the processor's time, which stands still while there is no page
+
+    def run(self) -> None:
+        while not processes.has_ended(self._parent):
+            if time.process_time() > self.page_began + _MOST_SECONDS:
+                os._exit(OUT_OF_TIME)
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        os._exit(0)
+
+
+def serve(channel: processes.Channel) -> None:
+    assignment = msgpack.decode(channel.receive(), type=Assignment)
+    watchdog = _Watchdog(assignment.parent)
+    watchdog.start()
+    from sitetrail.content.reader import Reader
+
+    try:
+        reader = Reader(assignment.settings)
+    except UsageError as error:
+        channel.send(str(error).encode())
+        return
+    _set_up_process(assignment)
+    channel.send(b"")
+    decode = msgpack.Decoder(Download).decode
+    while True:
+        download = decode(channel.receive())
+        watchdog.page_began = time.process_time()
+        channel.send(json.encode(_read(reader, download)))
+
+
+def _read(reader: "Reader", download: Download) -> Result:
+    try:
+        return Result(*reader.read(download))
+    except Fault as fault:
+        return Result(too_large=fault.cause)
+    except MemoryError:
+        os._exit(1)
+    except BaseException as error:  # even a library's panic
+        return Result(error=f"{type(error).__name__}: {error!s:.200}")
+
+
+def _set_up_process(assignment: Assignment) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(OSError):  # the thread that started us may have been held to one core
+            os.sched_setaffinity(0, assignment.cores)
+        # For a page that gets past `content.limits`. Other systems have no such limit to set.
+        with suppress(ValueError):  # a lower one is set already
+            resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
+    if assignment.settings.wants_main_content:
+        allocator.keep_spare_memory()
+    gc.freeze()
+    gc.set_threshold(50_000)  # reading makes many objects and few cycles
+
+
+if __name__ == "__main__":
+    processes.serve_standard_streams(serve)
