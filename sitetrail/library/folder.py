@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from sitetrail.jobs.folders import readable_folder
-from sitetrail.library.options import settings_from
 from sitetrail.library.page import Page, decode_page
 from sitetrail.model.errors import explaining_os_errors
+from sitetrail.model.settings import DEFAULTS, validate
 from sitetrail.reports.sheets.results import record_lines
 from sitetrail.reports.terminal.status import status_of_folder
 from sitetrail.storage.crawl import Crawl
@@ -47,12 +45,13 @@ class Folder:
         with explaining_os_errors():
             yield from map(decode_page, record_lines(self._crawl()))
 
-    def chunks(self, size: int | None = None) -> Iterator["Chunk"]:
-        """The pages' Markdown in pieces of at most `size` characters, as `export --format chunks` writes them."""
+    def chunks(self, size: int = DEFAULTS.chunk_size, *, plain: bool = False) -> Iterator["Chunk"]:
+        """The pages' Markdown in pieces of at most `size` characters. `plain` leaves out the addresses of links."""
         from sitetrail.reports.corpus.chunks import chunks_of
 
+        validate("chunk_size", size, "size")
         with explaining_os_errors():
-            yield from chunks_of(self._crawl(chunk_size=size))
+            yield from chunks_of(self._crawl(), size, plain=plain)
 
     def findings(self) -> Iterator["Finding"]:
         """What `audit` finds, worst first."""
@@ -68,6 +67,5 @@ class Folder:
         with explaining_os_errors():
             yield from broken_links_of(self._crawl())
 
-    def _crawl(self, **options: object) -> Crawl:
-        folder, settings = readable_folder(str(self.path))
-        return Crawl(folder, replace(settings, **settings_from(options)))
+    def _crawl(self) -> Crawl:
+        return Crawl(*readable_folder(str(self.path)))

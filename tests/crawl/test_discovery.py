@@ -127,3 +127,12 @@ def test_a_sitemap_that_is_cut_short_says_so_and_invents_no_url(urls, pack, shar
     body = pack(urlset(*map(html.escape, urls)).encode())
     sitemap = parse([body[: int(len(body) * share)]])
     assert sitemap.error and sitemap.pages == urls[: len(sitemap.pages)]
+
+
+@pytest.mark.parametrize("options", [[], ["--discover", "links"]])
+def test_a_sitemap_as_the_seed_gives_its_pages(serve, folder, options):
+    site = serve({"/a": links("/b"), "/b": "B"})
+    site.pages["/maps/pages.xml"] = Answer(urlset(site.url + "a"), type="application/xml")
+    folder.crawl(site, "--max-pages", 1, *options, seed="/maps/pages.xml")
+    folder.resume()
+    assert list(folder.content) == ["/a", "/b"]

@@ -28,6 +28,10 @@ class Site(NamedTuple):
     folder: Path
     arguments: list[str]  # may hold secrets
 
+    @property
+    def refreshes(self) -> bool:
+        return "--refresh" in self.arguments
+
 
 def read_sites(path: Path, into: Path, shared: dict[str, Any]) -> tuple[list[Site], int]:
     """The distinct sites of a list, and the number of its bad lines, each of which is named."""
@@ -67,9 +71,9 @@ def _site(line: str, into: Path, shared: dict[str, Any]) -> Site | None:
     typed = options.parse([seed, *map(_expanded, words)], "sitetrail")
     if "project" in typed:
         raise UsageError("a line cannot choose its folder")
-    settings = shared | {
-        name: shared.get(name, []) + own if isinstance(own, list) else own for name, own in typed.settings.items()
-    }
+    settings = dict(shared)
+    for name, value in typed.settings.items():
+        settings[name] = shared.get(name, []) + value if isinstance(value, list) else value
     return Site(folder, [seed, f"--project={folder.resolve()}", "--quiet", *_arguments(settings)])
 
 

@@ -14,6 +14,8 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
+SiteResult = tuple[int | None, str]  # the exit code, if it was started, and its last message
+
 SUPERVISED = "SITETRAIL_SUPERVISED"  # holds the arguments, which other users could read on a command line
 FAREWELL = b"\0"  # a crawl's last byte. On Windows a killed one exits 1, like one that found broken links
 _CANNOT_GO_ON = 3
@@ -21,12 +23,13 @@ _TRIES_WHILE_IN_USE = 3  # the crawl of a lost worker takes a moment to end and 
 _CREATE_NEW_PROCESS_GROUP = 0x200
 
 
-def crawl_site(main: str, arguments: list[str], go_on: str) -> tuple[int | None, str]:
-    """The exit code and the last message. It stops cleanly once the file `go_on` is gone, and at once when we are."""
-    outcome: tuple[int | None, str] = None, "not started"
+def crawl_site(main_py: str, arguments: list[str], go_on: str) -> SiteResult:
+    """The crawl stops cleanly once the file `go_on` is gone, and at once when this process is."""
+    program = [main_py] if os.path.exists(main_py) else ["-P", "-m", "sitetrail"]
+    outcome: SiteResult = None, "not started"
     for _ in range(_TRIES_WHILE_IN_USE):
         if os.path.exists(go_on):
-            outcome = _run([main] if os.path.exists(main) else ["-m", "sitetrail"], arguments, go_on)
+            outcome = _run(program, arguments, go_on)
         if "is in use by another crawl" not in outcome[1]:
             break
         time.sleep(1)
@@ -38,9 +41,9 @@ def _apart_from_terminal() -> dict[str, Any]:
     return {"creationflags": _CREATE_NEW_PROCESS_GROUP} if sys.platform == "win32" else {"start_new_session": True}
 
 
-def _run(launcher: list[str], arguments: list[str], go_on: str) -> tuple[int, str]:
+def _run(program: list[str], arguments: list[str], go_on: str) -> tuple[int, str]:
     process: Any = subprocess.Popen(
-        [sys.executable, *launcher],
+        [sys.executable, *program],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -53,8 +56,9 @@ def _run(launcher: list[str], arguments: list[str], go_on: str) -> tuple[int, st
         listener.start()
         while listener.is_alive() and os.path.exists(go_on):
             listener.join(0.1)
-        with suppress(OSError):  # it has ended
-            os.write(process.stdin.fileno(), b"\n" * listener.is_alive())
+        if listener.is_alive():
+            with suppress(OSError):  # it has just ended
+                os.write(process.stdin.fileno(), b"\n")  # asks it to stop
         listener.join()
         return _outcome(process.wait(), b"".join(last))
 

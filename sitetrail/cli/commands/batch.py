@@ -6,29 +6,25 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import sitetrail
 from sitetrail.cli.arguments import add_crawl_options
 from sitetrail.cli.batch import site_process
+from sitetrail.cli.batch.refreshed import RefreshedSites
 from sitetrail.cli.batch.site_list import Site, read_sites
+from sitetrail.cli.batch.site_process import SiteResult
+from sitetrail.cli.batch.table import table
 from sitetrail.cli.signals import Signals
-from sitetrail.jobs.target import for_reading
-from sitetrail.model.errors import CannotGoOn, ExitCode, Stop, UsageError
+from sitetrail.model.errors import CannotGoOn, ExitCode, UsageError
 from sitetrail.model.settings import may_hold_secret
 from sitetrail.model.words import count
-from sitetrail.reports.plain_text import printable, squeezed
-from sitetrail.reports.terminal.status import status
-from sitetrail.storage import passes
-from sitetrail.storage.crawl import Crawl
 
 log = logging.getLogger("sitetrail")
 
-SiteResult = tuple[int | None, str]  # an exit code, and the last message
-_MAIN = str(Path(__file__).resolve().parents[3] / "main.py")
 _BEST_TO_WORST = (ExitCode.FINISHED, ExitCode.PAGES_FAILED, ExitCode.BROKEN, ExitCode.USAGE, ExitCode.CANNOT_GO_ON)
-_RESULTS: dict[int, str] = {ExitCode.FINISHED: "finished", ExitCode.BROKEN: "broken links"}
 _SECONDS_TO_STOP = 10
 
 
@@ -71,58 +67,71 @@ def run(typed: Namespace, signals: Signals) -> int:
         )
     into.mkdir(parents=True, exist_ok=True)
     log.info(f"Crawling {count(len(sites), 'site')} into {into}")
-    go_on, crawl_site = into.resolve() / f".batch-{os.getpid()}", site_process.crawl_site
-
-    def crawl(arguments: list[str], sign: str) -> SiteResult:
-        """Dask sends a local function by value, and so a scheduler needs none of our code."""
-        return crawl_site(_MAIN, arguments, sign)
-
-    executor = _cluster(typed.scheduler) if typed.scheduler else ThreadPoolExecutor(typed.jobs)
-    with executor as running, signals.deferred():
-        go_on.touch()
-        try:
-            futures = {running.submit(crawl, site.arguments, str(go_on)): site for site in sites}
-            outcomes = _see_through(futures, signals, go_on)
-        finally:
-            go_on.unlink(missing_ok=True)
-    print("\n".join(_table(outcomes)))
+    refreshed = RefreshedSites(into)
+    with signals.deferred():
+        results = _crawl_all(sites, typed, signals, refreshed)
+    print("\n".join(table(results)))
     if signals.received:
         log.warning(f"Stopped: {signals.received}. The same command resumes every site.")
         return signals.received.code
-    codes = [code if code in _BEST_TO_WORST else ExitCode.CANNOT_GO_ON for code, _ in outcomes.values()]
-    return max(map(ExitCode, codes + [ExitCode.USAGE] * bad_lines), key=_BEST_TO_WORST.index)
+    refreshed.forget()
+    codes = [ExitCode(code) if code in _BEST_TO_WORST else ExitCode.CANNOT_GO_ON for code, _ in results.values()]
+    if bad_lines:
+        codes.append(ExitCode.USAGE)
+    return max(codes, key=_BEST_TO_WORST.index)
 
 
-def _see_through(futures: dict[Future[SiteResult], Site], signals: Signals, go_on: Path) -> dict[Path, SiteResult]:
-    outcomes: dict[Path, SiteResult] = {site.folder: (None, "not started") for site in futures.values()}
+def _crawl_all(
+    sites: list[Site], typed: Namespace, signals: Signals, refreshed: RefreshedSites
+) -> dict[Path, SiteResult]:
+    """Each site's process goes on while the file `go_on` exists. A file reaches the machines of a cluster too."""
+    results: dict[Path, SiteResult] = {
+        site.folder: refreshed.result_of(site) or (None, "not started") for site in sites
+    }
+    to_crawl = [site for site in sites if not refreshed.result_of(site)]
+    if done := len(sites) - len(to_crawl):
+        log.info(f"The batch that was stopped had refreshed {count(done, 'site')} already.")
+    go_on = Path(typed.into).resolve() / f".batch-{os.getpid()}"
+    crawl_site, main_py = site_process.crawl_site, _main_py_of_checkout()
+
+    def crawl(arguments: list[str], sign: str) -> SiteResult:
+        """Dask sends a local function by value, and so a scheduler needs none of our code."""
+        return crawl_site(main_py, arguments, sign)
+
+    with _cluster(typed.scheduler) if typed.scheduler else ThreadPoolExecutor(typed.jobs) as executor:
+        go_on.touch()
+        try:
+            futures = {executor.submit(crawl, site.arguments, str(go_on)): site for site in to_crawl}
+            for site, result in _as_they_end(futures, signals, go_on):
+                results[site.folder] = result
+                refreshed.add(site, result)
+                if result[0] is not None:
+                    log.info(f"{site.folder.name}: exit {result[0]}")
+        finally:
+            go_on.unlink(missing_ok=True)
+    return results
+
+
+def _main_py_of_checkout() -> str:
+    """Empty if sitetrail is installed."""
+    folders = sitetrail.__path__
+    return str(Path(folders[1], "main.py").resolve()) if len(folders) > 1 else ""
+
+
+def _as_they_end(
+    futures: dict[Future[SiteResult], Site], signals: Signals, go_on: Path
+) -> Iterator[tuple[Site, SiteResult]]:
     pending, give_up_at = set(futures), float("inf")
     while pending and time.monotonic() < give_up_at:
         done, pending = wait(pending, timeout=0.1)
         for future in done:
-            folder = futures[future].folder
             try:
-                outcomes[folder] = future.result()
+                result = future.result()
             except Exception as error:  # one site's trouble, a lost worker say, stops no other
-                outcomes[folder] = ExitCode.CANNOT_GO_ON, f"{type(error).__name__}: {error}"
-            if (code := outcomes[folder][0]) is not None:
-                log.info(f"{folder.name}: exit {code}")
-        if signals.received and give_up_at == float("inf"):
-            go_on.unlink(missing_ok=True)
+                result = ExitCode.CANNOT_GO_ON, f"{type(error).__name__}: {error}"
+            yield futures[future], result
+        if signals.received and go_on.exists():
+            go_on.unlink()
             give_up_at = time.monotonic() + _SECONDS_TO_STOP
     for future in pending:
         future.cancel()
-    return outcomes
-
-
-def _table(outcomes: dict[Path, SiteResult]) -> Iterator[str]:
-    width = max(len(folder.name) for folder in outcomes)
-    yield f"{'Site':<{width}}  Exit  Crawled   Queued   Failed  Result"
-    for folder, (code, message) in outcomes.items():
-        figures: dict[str, Any] = {}
-        with suppress(Stop, OSError):
-            figures = status(Crawl(passes.current(folder), for_reading(str(folder))[1]))
-        numbers = "".join(f"{figures.get(state, 0):>9,}" for state in ("crawled", "queued", "failed"))
-        result = squeezed(message).removeprefix("sitetrail: ").removeprefix("Stopped: ")
-        if code in _RESULTS:
-            result = figures.get("why") or _RESULTS[code]
-        yield printable(f"{folder.name:<{width}}  {'' if code is None else int(code):>4}{numbers}  {result}")
