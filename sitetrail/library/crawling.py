@@ -29,6 +29,7 @@ def crawl(
     url: str | os.PathLike[str],
     project: str | os.PathLike[str] | None = None,
     *,
+    config: str | os.PathLike[str] | None = None,
     progress: bool = False,
     **options: object,
 ) -> Folder:
@@ -36,13 +37,13 @@ def crawl(
 
     `url` may also be a project folder. `project` is the folder, by default one with the host's name. `options` are
     those of the command line, with _ for -, such as `max_pages=100` or `include=["/docs"]`; --from is `from_`.
-    With `progress`, the counts are printed to standard error as the crawl goes.
+    `config` is a TOML file of options. With `progress`, the counts are printed to standard error as the crawl goes.
 
     Raises `sitetrail.Error` where the command would exit 2 or 3. Ctrl-C saves the crawl, and then raises
     KeyboardInterrupt.
     """
     with explaining_os_errors():
-        target = for_crawling(os.fspath(url), None if project is None else os.fspath(project), settings_from(options))
+        target = for_crawling(os.fspath(url), _text(project), settings_from(options), config=_text(config))
         path = target.folder.resolve()
         ending = _run_on_own_thread(target, _CallingProgram(shows_progress=progress)).result.ending
     if ending and ending.code is ExitCode.CANNOT_GO_ON:
@@ -50,6 +51,10 @@ def crawl(
     if ending and ending.code is ExitCode.USAGE:
         raise UsageError(ending.reason)
     return Folder(path)
+
+
+def _text(path: str | os.PathLike[str] | None) -> str | None:
+    return None if path is None else os.fspath(path)
 
 
 class _CallingProgram:

@@ -65,6 +65,7 @@ class Http(HTTPAdapter):
     def close(self) -> None:
         self._deadlines.close()
         super().close()
+        self._route.cache_clear()  # a pool closes its connections once nothing holds it
 
     def _send(self, request: Request, exchange: Exchange) -> urllib3.HTTPResponse:
         if self._route(origin(request.url))[1]:
