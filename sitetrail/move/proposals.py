@@ -10,10 +10,10 @@ from sitetrail.audit.indexing import WhyNot
 from sitetrail.audit.site import Site, SiteUrl
 from sitetrail.domain import folder_of, origin, target
 from sitetrail.model.outcomes import MAX_HOPS, Source, Status
+from sitetrail.move.addresses import site_of
 from sitetrail.move.likeness import Vectors, Vocabulary, candidates
 from sitetrail.move.matching import guesses
 from sitetrail.move.profiles import Profile, bare_path, profiles
-from sitetrail.move.redirect_map import site_of
 from sitetrail.move.rows import Match, Proposal
 
 Described = Iterable[tuple[SiteUrl, Profile]]

@@ -1,139 +1,194 @@
-"""A redirect map, as a person has left it after editing it in a spreadsheet."""
+"""A redirect map as a whole: which row is for a URL, and where each row ends once the others are followed.
 
-import re
-from collections import Counter
-from collections.abc import Iterable
+A row's target can match a row too. What that means depends on which:
+
+    /a -> /b, /b -> /c                    a chain: /a goes straight to /c
+    /a -> /b, /b -> /a                    a loop, which is refused
+    /docs/* -> /docs/v2/*                 its own row: /docs/v2/* gets a row that says it stays
+    /a -> /list?page=2, /list -> /all     a row with fewer parameters: /list?page=2 stays, likewise
+    /a -> /blog/a, /blog/* -> /           a row that would lose it: refused, as only a person knows which is meant
+"""
+
+from bisect import bisect_left
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, unquote_to_bytes
 
-from ada_url import join_url
+from msgspec.structs import replace
 
-from sitetrail.domain import authority, looks_like_host, origin, target, web_url
-from sitetrail.model.errors import UsageError
-from sitetrail.move.rows import Match, Redirect
-from sitetrail.storage import lists, sheets
+from sitetrail.model.outcomes import MAX_HOPS
+from sitetrail.move.addresses import UrlKey, as_written, key_of, path_and_query
+from sitetrail.move.lookup import Lookup
+from sitetrail.move.map_file import MapFile, read_rows
+from sitetrail.move.rows import MADE_UP, TEMPORARY, BadRow, Redirect
 
-COLUMNS = ("Old_URL", "New_URL", "Match", "Why", "Alternatives")
-NO_HOST = "http://host.invalid"  # stands in where a map has paths alone
-_ESCAPED_SLASH = re.compile("%2[fF]")
-_NO_ADDRESS = re.compile(r"[\0-\x1f\x7f\ufffd]|\s(https?:/|/)")  # control characters, or two addresses
-
-UrlParts = tuple[str, str, str]
+_LINES_SHOWN = 10
 
 
 class RedirectMap(NamedTuple):
-    redirects: list[Redirect]  # each to its final target. A URL that stays is its own
+    redirects: list[Redirect]  # the rows with a target, each to its final one, and those that are gone
+    protected: list[Redirect]  # addresses that must stay, though no row has them as both old and new
     blanks: list[str]  # the old URLs without a target
-    to_review: int
+    bad_rows: list[BadRow]
 
 
-def site_of(url: str) -> str:
-    """http and https, with www and without, share one set of rules."""
-    return authority(url).removeprefix("www.")
+def read_map(path: Path, site: str = "") -> RedirectMap:
+    """`site` is the origin that the old paths are on, if the map does not say."""
+    return _Flattening(read_rows(path, site)).result()
 
 
-def place_of(url: str) -> UrlParts:
-    """The site, path and query, as a server tells them apart."""
-    path, _, query = target(url).partition("#")[0].partition("?")
-    path = "%2F".join(map(_respelled, _ESCAPED_SLASH.split(path)))
-    return site_of(url), path, query and re.sub(r"[^&=+]+", lambda part: _respelled(part[0]), query)
+class _Flattening:
+    def __init__(self, file: MapFile) -> None:
+        self._file, self._bad_rows = file, list(file.bad_rows)
+        self._first: dict[tuple[UrlKey, bool], Redirect] = {}  # of the rows for one address
+        for row in file.redirects:
+            self._first.setdefault((row.key, row.is_pattern), row)
+        self._lookup = Lookup(self._first.values())
+        self._sorted_paths = sorted((key.site, key.path) for key, _ in self._first)
+        self._protected: list[Redirect] = []
+        self._flat: dict[int, Redirect | None] = {}  # by line, for each row that has been followed. None if it is bad
+        for row in file.in_use:
+            self._protect(row.line, row.old, is_pattern=False)
+        for row in self._first.values():
+            self._protect_target(row)
+
+    def result(self) -> RedirectMap:
+        rows: dict[tuple[str, bool], Redirect] = {}
+        for row in self._file.redirects:
+            first = self._first[row.key, row.is_pattern]
+            flat_first, flat = self._flattened(first), self._flattened(row)
+            if not flat or not flat_first:
+                continue
+            if row is not first and _effect(flat) != _effect(flat_first):
+                what = "status" if _effect(flat)[1:] == _effect(flat_first)[1:] else "target"
+                self._refuse(row, f"{as_written(row.old)} has another {what} on line {first.line}")
+            else:
+                rows.setdefault((row.old, row.is_pattern), flat)
+        return RedirectMap(list(rows.values()), self._protected, self._file.blanks, self._bad_rows)
+
+    def _refuse(self, row: Redirect, why: str) -> None:
+        self._bad_rows.append(BadRow(row.line, why))
+
+    # Targets that have to stay
+
+    def _protect_target(self, row: Redirect) -> None:
+        if row.is_gone:
+            return
+        key = key_of(row.target_for(row.example))
+        catcher = self._lookup.row_for(key)
+        if catcher is None or catcher.stays:
+            return
+        has_more_parameters = not catcher.is_pattern and catcher.key != key
+        if catcher is row or has_more_parameters:
+            address = row.new.partition("#")[0]
+            if row.keeps_rest and "*" in path_and_query(address)[0]:
+                self._protect(row.line, address.partition("*")[0], is_pattern=True)
+            elif row.keeps_rest and "*" in address:
+                self._protect(row.line, address.partition("?")[0], is_pattern=False)
+            else:
+                self._protect(row.line, address, is_pattern=False)
+
+    def _protect(self, line: int, url: str, *, is_pattern: bool) -> None:
+        row = Redirect(line, url, url + "*" if is_pattern else url, key_of(url), is_pattern=is_pattern)
+        if self._first.get((row.key, is_pattern)) is None and not self._is_protected(row):
+            self._protected.append(row)
+            self._lookup.add(row)
+
+    def _is_protected(self, row: Redirect) -> bool:
+        found = self._lookup.pattern_for(row.key) if row.is_pattern else self._lookup.row_for(row.key)
+        return found is not None and found.stays
+
+    # Chains
+
+    def _flattened(self, start: Redirect) -> Redirect | None:
+        """Follows the rows to the end, and settles each on the way back, so that none is followed twice."""
+        trail: dict[int, Redirect] = {}
+        row: Redirect | None = start
+        while row and row.line not in self._flat:
+            if row.line in trail:
+                self._refuse_loop(list(trail), row.line)
+                break
+            line = row.line
+            trail[line], row = self._past_patterns(row)
+        for earlier in reversed(trail.values()):
+            if earlier.line not in self._flat:
+                self._flat[earlier.line] = self._joined(earlier, row) if row else earlier
+            row = earlier
+        return self._flat[start.line]
+
+    def _past_patterns(self, row: Redirect) -> tuple[Redirect, Redirect | None]:
+        """The row, sent on through the patterns that keep the rest of a URL, and the other row that it then meets.
+
+        Where such a pattern ends depends on the URL, so it is followed anew for each row that leads into it.
+        """
+        if row.is_gone or row.stays:
+            return row, None
+        current, passed = row, [row.line]
+        is_divided = False  # whether the URLs of this pattern end in different places, so that it cannot skip a step
+        while following := self._lookup.row_for(key_of(current.target_for(current.example))):
+            if following.stays:
+                break
+            if not following.keeps_rest:
+                return current, following
+            if following.line in passed or len(passed) > MAX_HOPS:
+                self._refuse_loop(passed, following.line if following.line in passed else row.line)
+                self._flat[row.line] = None
+                break
+            if current.keeps_rest and self._has_rows_below(current.new.partition("*")[0], but=following):
+                is_divided = True
+            passed.append(following.line)
+            current = _sent_on(current, following)
+        return (row if is_divided else current), None
+
+    def _refuse_loop(self, trail: list[int], first: int) -> None:
+        """The loop is the part of this trail of lines from `first` on."""
+        lines = sorted(trail[trail.index(first) :])
+        why = f"the redirects of lines {', '.join(map(str, lines[:_LINES_SHOWN]))} make a loop"
+        self._bad_rows.append(BadRow(lines[0], why if len(lines) > 1 else "it redirects to itself, in a loop"))
+        self._flat.update(dict.fromkeys(lines))
+
+    def _joined(self, row: Redirect, following: Redirect) -> Redirect | None:
+        """`row`, sent on to where the row that its target matches ends."""
+        onward = self._flat[following.line]
+        if onward is None:
+            return None
+        if onward.is_gone:
+            self._refuse(row, f"it leads to {as_written(row.new)}, which line {following.line} says is gone")
+            return None
+        if following.is_pattern:
+            self._refuse(
+                row,
+                f"it leads to {as_written(row.new)}, which the pattern of line {following.line} redirects again: "
+                "name the final target, or add a row that has this one as both Old_URL and New_URL",
+            )
+            return None
+        return _sent_on(row, onward)
+
+    def _has_rows_below(self, prefix: str, but: Redirect) -> bool:
+        site, path, _ = key_of(prefix)
+        place = bisect_left(self._sorted_paths, (site, path))
+        nearest = self._sorted_paths[place : place + 2]
+        below = [found for found in nearest if found[0] == site and found[1].startswith(path)]
+        return below not in ([], [(but.key.site, but.key.path)])
 
 
-def _respelled(text: str) -> str:
-    return quote(unquote_to_bytes(text))
+def _sent_on(row: Redirect, following: Redirect) -> Redirect:
+    """One row for two steps. As in a browser, a fragment is kept until another takes its place."""
+    url = row.target_for(row.example)
+    end = following.target_for(url)
+    query = path_and_query(url)[1]
+    if query and following.passes_query:
+        end += "?" + query
+    if "#" in url and "#" not in end:
+        end += url[url.index("#") :]
+    if row.is_pattern:
+        end = end.replace("*", "%2A").replace(MADE_UP, "*")
+    # A redirect is only as lasting as its least lasting step.
+    becomes_temporary = following.status in TEMPORARY and row.status not in TEMPORARY
+    return replace(row, new=end, status=following.status if becomes_temporary else row.status)
 
 
-def main_origin(urls: Iterable[str]) -> str:
-    """The commonest."""
-    return next((name for name, _ in Counter(map(origin, urls)).most_common(1)), "")
-
-
-def read_map(path: Path) -> RedirectMap:
-    if not path.is_file():
-        raise UsageError(f"there is no file {path}")
-    rows = sheets.read_columns(path, ("old_url", "new_url"))
-    if rows is None:
-        raise UsageError(f"{path} needs a header with the columns Old_URL and New_URL")
-    rows = [(line, row) for line, row in rows if _is_row(row.get("old_url", ""), row.get("new_url", ""))]
-    if not rows:
-        raise UsageError(f"{path} has no rows below its header")
-    old_home, new_home = (_home(row.get(name, "") for _, row in rows) for name in ("old_url", "new_url"))
-    old_home = old_home or new_home or NO_HOST
-    redirects, blanks = [], []
-    for line, row in rows:
-        where = f"{path}, line {line}"
-        old = _url(row.get("old_url", ""), old_home, f"{where}: Old_URL")
-        if "#" in old:
-            raise UsageError(f"{where}: Old_URL has a #fragment, which no server gets to see")
-        if row.get("new_url"):
-            redirects.append(Redirect(line, old, _url(row["new_url"], new_home or origin(old), f"{where}: New_URL")))
-        else:
-            blanks.append(old)
-    to_review = sum(row.get("match", "").lower() == Match.REVIEW and bool(row.get("new_url")) for _, row in rows)
-    return RedirectMap(_flattened(redirects, path), blanks, to_review)
-
-
-def _is_row(old: str, new: str) -> bool:
-    """A note or a total has no address, and at most a number beside it."""
-    is_note = not re.match("(?i)/|https?:", old) and not re.search(r"[^\d.,% ]", new)
-    return not (is_note or old.startswith("#"))
-
-
-def _home(cells: Iterable[str]) -> str:
-    """What a path in a column is taken to be on."""
-    return main_origin(filter(None, (web_url(cell) for cell in cells if "://" in cell)))
-
-
-def _url(cell: str, home: str, where: str) -> str:
-    text, _, fragment = cell.partition("#")
-    if not (text.startswith("/") or re.match(r"(?i)https?://", text)):
-        is_file = re.fullmatch(r"[^/]*\.(php|html?|aspx?|pdf|md|zip)", text)
-        text = f"{home.partition(':')[0]}://{text}" if looks_like_host(text) and not is_file else ""
-    url = web_url(text, home + "/") if text and not _NO_ADDRESS.search(cell) else None
-    if url is None:
-        raise UsageError(f"{where} must be one URL, or a path that starts with /, not {lists.one_line(cell)[:200]!r}")
-    return join_url(url, "#" + fragment) if fragment else url
-
-
-def _flattened(redirects: list[Redirect], path: Path) -> list[Redirect]:
-    places = {url: place_of(url) for redirect in redirects for url in (redirect.old, redirect.new)}
-    by_source: dict[UrlParts, Redirect] = {}
-    for redirect in redirects:
-        by_source.setdefault(places[redirect.old], redirect)
-    onward = {place: row for place, row in by_source.items() if places[row.new] != place}
-    ends: dict[UrlParts, str] = {}
-
-    def end_of(redirect: Redirect) -> str:
-        trail: dict[UrlParts, Redirect] = {}
-        url = redirect.new
-        while (place := places.get(url) or place_of(url)) in onward and place not in ends:
-            if place in trail:
-                lines = sorted(row.line for row in list(trail.values())[list(trail).index(place) :])
-                shown = ", ".join(map(str, lines[:10]))
-                raise UsageError(f"{path}, line {lines[0]}: the redirects of lines {shown} make a loop")
-            trail[place], url = onward[place], onward[place].new
-        url = _carrying(url, ends.get(place, url))
-        for place, row in reversed(trail.items()):
-            url = ends[place] = _carrying(row.new, url)
-        return _carrying(redirect.new, url)
-
-    flat: dict[str, Redirect] = {}
-    for redirect in redirects:
-        first = by_source[places[redirect.old]]
-        stays = places[redirect.old] == places[redirect.new]
-        end = redirect.new if stays else end_of(redirect)
-        if redirect is not first and _spot(end) != _spot(flat[first.old].new):
-            old = target(redirect.old) if redirect.old.startswith(NO_HOST) else redirect.old
-            raise UsageError(f"{path}, line {redirect.line}: {old} has another target on line {first.line}")
-        flat.setdefault(redirect.old, redirect._replace(new=end))
-    return list(flat.values())
-
-
-def _carrying(url: str, end: str) -> str:
-    """As in a browser, a fragment is kept along a chain until another takes its place."""
-    return end if "#" in end or "#" not in url else end + url[url.index("#") :]
-
-
-def _spot(url: str) -> tuple[UrlParts, str]:
-    return place_of(url), url.partition("#")[2]
+def _effect(row: Redirect) -> tuple[int, UrlKey | None, str]:
+    """What two rows for one address have to agree on."""
+    if row.is_gone:
+        return row.status, None, ""
+    return row.status, key_of(row.new), row.new.partition("#")[2]

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
-from sitetrail.move.redirect_map import COLUMNS, NO_HOST
-from sitetrail.move.rows import Match, Proposal, Verdict
+from sitetrail.move.addresses import NO_HOST
+from sitetrail.move.rows import GONE, Match, Proposal
+from sitetrail.move.verdicts import Verdict
 from sitetrail.reports.plain_text import write_csv
 from sitetrail.reports.terminal.status import aligned
 
+COLUMNS = ("Old_URL", "New_URL", "Match", "Why", "Alternatives")
 _SHOWN = 30
 _MEANINGS = {
     Match.REVIEW: "with a guess for you to read",
@@ -28,8 +30,9 @@ def map_in_words(rows: list[tuple[str, Proposal]]) -> str:
 
 
 def _cells(verdict: Verdict) -> list[str]:
-    (line, old, new), problems, route = verdict
-    return [text.replace(NO_HOST, "") for text in (old, new, ", ".join(problems), route, str(line))]
+    trial, problems, route = verdict
+    cells = [trial.old, trial.new, ", ".join(problems), route, str(trial.row.line)]
+    return [text.replace(NO_HOST, "") for text in cells]
 
 
 def write_verdicts(verdicts: list[Verdict], file: IO[bytes]) -> None:
@@ -38,7 +41,7 @@ def write_verdicts(verdicts: list[Verdict], file: IO[bytes]) -> None:
 
 def verdicts_in_words(verdicts: list[Verdict]) -> Iterator[str]:
     for old, new, problems, route, line in map(_cells, verdicts[:_SHOWN]):
-        yield f"{problems}: {old} (line {line})\n    wanted {new}\n    got    {route}"
+        yield f"{problems}: {old} (line {line})\n    wanted {new or GONE}\n    got    {route}"
     if len(verdicts) > _SHOWN:
         yield f"and {len(verdicts) - _SHOWN:,} more"
 

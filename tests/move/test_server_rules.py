@@ -1,231 +1,183 @@
-"""`rules`: what it writes is loaded into real nginx and Apache."""
+"""`rules`: what it writes is loaded into real nginx, Apache and Caddy."""
 
-import csv
-import os
-import shutil
-import socket
-import subprocess
-import tempfile
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection
-from pathlib import Path
-from urllib.parse import quote, unquote, urljoin
+import random
 
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from support.command import run, wait_until
+from support.command import run
+from support.random_maps import SENT_AS_THEY_ARE, answer_of, decoded, random_map, requests_for, spelled
+from support.servers import CATCH_ALL, configuration_for, on_every_server, serving, write_map
 
-from sitetrail.domain import target, web_url
-from sitetrail.move import server_rules
-from sitetrail.move.redirect_map import read_map
-
-SEARCHED = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"])
-NGINX, APACHE = (shutil.which(name, path=SEARCHED) for name in ("nginx", "apache2"))
-MODULES = Path("/usr/lib/apache2/modules")
-needs_apache = pytest.mark.skipif(not (APACHE and MODULES.exists()), reason="Debian's Apache is not installed")
-on_every_server = pytest.mark.parametrize(
-    "server",
-    [
-        pytest.param("nginx", marks=pytest.mark.skipif(not NGINX, reason="nginx is not installed")),
-        pytest.param("apache", marks=needs_apache),
-        pytest.param("htaccess", marks=needs_apache),
-    ],
-)
 SITE = "https://example.com"
+NOT_FOUND, PAGE = (404, ""), (200, "")
 
 
-def write_map(folder, pairs):
-    with (folder / "map.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("Old_URL", "New_URL"), *pairs])
-    return folder / "map.csv"
+def answers(server, rows, expected, **options):
+    with serving(server, rows, **options) as ask:
+        return {path: ask(path) for path in expected}
 
 
-def rules_for(folder, pairs, server):
-    rules = server_rules.rules_of(read_map(write_map(folder, pairs)))
-    return "".join(f"{line}\n" for line in server_rules.lines(rules, server.replace("htaccess", "apache")))
-
-
-def nginx_command(home, port, rules):
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    (home / "conf").write_text(
-        f"daemon off; master_process off; pid {home}/pid; events {{}} http {{ access_log off; log_not_found off; "
-        + "".join(f"{kind}_temp_path {home}/{kind}; " for kind in kinds)
-        + f"server {{ listen 127.0.0.1:{port}; root {home}/root;\n{rules}}} }}",
-        "utf-8",
-    )
-    return [NGINX, "-e", "stderr", "-c", home / "conf"]
-
-
-def apache_command(home, port, rules):
-    (home / "conf").write_text(
-        "".join(
-            f"LoadModule {m}_module {MODULES}/mod_{m}.so\n" for m in ("mpm_prefork", "authz_core", "dir", "rewrite")
-        )
-        + f"ServerName localhost\nListen 127.0.0.1:{port}\nUser #65534\nGroup #65534\nPidFile {home}/pid\n"
-        + f"ErrorLog {home}/errors\nDefaultRuntimeDir {home}\nDocumentRoot {home}/root\nAllowEncodedSlashes NoDecode\n"
-        + f"<Directory {home}/root>\nAllowOverride All\n</Directory>\n{rules}",
-        "utf-8",
-    )
-    return [APACHE, "-X", "-f", home / "conf"]
-
-
-@contextmanager
-def serving(server, pairs):
-    """Yields what asks for a target, and returns where that redirects to, or else its status."""
-    with tempfile.TemporaryDirectory() as name, socket.socket() as probe:
-        home = Path(name)
-        home.chmod(0o755)
-        (home / "root/docs").mkdir(parents=True)
-        for page in ("index.html", "docs/index.html", "list"):
-            (home / "root" / page).write_text("A page")
-        rules = rules_for(home, pairs, server)
-        if server == "htaccess":
-            (home / "root/.htaccess").write_text(rules, "utf-8")
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
-        command = nginx_command if server == "nginx" else apache_command
-        process = subprocess.Popen(command(home, port, rules * (server != "htaccess")), start_new_session=True)
-
-        def ask(path, host="example.com"):
-            with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
-                connection.request("GET", path, headers={"Host": host})
-                answer = connection.getresponse()
-                return answer.headers["Location"] if answer.status == 301 else answer.status
-
-        try:
-            wait_until(lambda: (home / "pid").exists() or process.poll() is not None)
-            assert process.poll() is None, f"the server refused these rules:\n{rules}"
-            yield ask
-        finally:
-            process.kill()
-            process.wait()
+@on_every_server
+@settings(max_examples=2, phases=[Phase.generate])
+@given(seed=st.integers(0, 2**32))
+def test_a_server_answers_as_a_random_map_says(server, seed):
+    dice = random.Random(seed)
+    rows = random_map(dice, 80)
+    origin = dice.choice(["", "http://example.com"])
+    with serving(server, [row.cells(origin) for row in rows]) as ask:
+        for path, parameters in (request for row in rows for request in requests_for(dice, row)):
+            target = spelled(path, parameters, safe=dice.choice([SENT_AS_THEY_ARE, "/"]))
+            status, location = ask(target)
+            got = None if status == 404 else (status, decoded(location))
+            assert got == answer_of(rows, path, parameters), target
 
 
 @on_every_server
 def test_a_server_redirects_what_the_map_names_and_nothing_else(server):
-    pairs = {
+    long = "/files/" + "timetable-" * 40 + ".pdf"
+    rows = {
         "/a.html": "/b",
         "/b": "/docs/",
-        "/docs/index.html": "/docs/",
         "/part": "/docs/#part",
         "/page.php": "/pages/",
         "/page.php?id=7": "/seven/",
         "/page.php?id=7&print": "/seven/?as=pdf",
+        "/search?q=red+boots": "/boots/",
         "/?p=1": "/",
         "/list": "/list?sort=name",
         "/café $uri;x": "/thé/",
         "/latin%E9": "/latin/",
         "/a%2Fb": "/slash/",
+        "/50%-off": "/sale/",
+        "/%7Euser/a%2Db": "/user/",
         "/stays": "/stays",
+        "/favicon.ico": "/icon.png",
+        long: "/times",
     }
-    expected = {
+    moved = {
         "/a.html": "/docs/",
-        "/a.html?utm_source=a%20b": "/docs/?utm_source=a%20b",
-        "/aXhtml": 404,
-        "/a.html/more": 404,
-        "/docs/index.html": "/docs/",
-        "/docs/": 200,
+        "/a.html?utm_source=a%20b%3F": "/docs/?utm_source=a%20b%3F",
         "/part?x=1": "/docs/#part",
         "/page.php": "/pages/",
         "/page.php?id=7": "/seven/",
+        "/page.php?gclid=x&id=7": "/seven/",
         "/page.php?id=77": "/pages/?id=77",
-        "/page.php?id=7&print": "/seven/?as=pdf",
+        "/page.php?xid=7": "/pages/?xid=7",
+        "/page.php?print=&id=7": "/seven/?as=pdf",
+        "/search?q=red%20boots": "/boots/",
         "/?p=1": "/",
-        "/": 200,
         "/list": "/list?sort=name",
-        "/list?sort=name": 200,
         "/caf%c3%a9%20%24uri;x": "/th%C3%A9/",
         "/latin%e9": "/latin/",
         "/a%2Fb": "/slash/",
-        "/a/b": 404,
-        "/stays": 404,
+        "/50%25-off": "/sale/",
+        "/%7Euser/a%2Db": "/user/",
+        "/~user/a-b": "/user/",
+        "/favicon.ico": "/icon.png",
+        long: "/times",
     }
-    with serving(server, [(SITE + old, SITE + new) for old, new in pairs.items()]) as ask:
-        answers = {path: ask(path) for path in expected}
-    assert answers == {path: SITE + end if isinstance(end, str) else end for path, end in expected.items()}
+    expected = {path: (301, target) for path, target in moved.items()}
+    expected |= dict.fromkeys(["/aXhtml", "/A.html", "/a.html/more", "/a/b", "/stays"], NOT_FOUND)
+    expected |= dict.fromkeys(["/", "/list?sort=name", "/list?sort=date"], PAGE)
+    assert answers(server, rows.items(), expected) == expected
+
+
+@on_every_server
+def test_what_the_server_rewrites_by_itself_is_not_redirected_again(server):
+    rows = [("/about.html", "/about"), ("/app.php", "/"), ("/docs/index.html", "/docs/")]
+    expected = {old: (301, new) for old, new in rows} | dict.fromkeys(["/about", "/app/7", "/docs/"], PAGE)
+    assert answers(server, rows, expected) == expected
+
+
+@on_every_server
+def test_our_rules_come_before_a_catch_all_and_leave_it_the_rest(server):
+    rows = [("/a", "/b"), ("/closed", "", 410), ("/blog/*", "/posts/*"), ("/blog/kept", "/blog/kept")]
+    expected = {"/a": (301, "/b"), "/blog/x": (301, "/posts/x"), "/closed": (410, "")}
+    expected |= dict.fromkeys(["/c", "/blog/kept"], (308, "https://elsewhere.example/"))
+    assert answers(server, rows, expected, own_rules=CATCH_ALL) == expected
+
+
+@on_every_server
+def test_a_pattern_leaves_its_own_targets_alone_and_cannot_be_led_to_another_site(server):
+    rows = [("/manual/*", "/manual/v2/*"), ("/docs/*", "/docs/"), ("/en/*", "/*"), ("/tags/*", "/search?tag=*")]
+    expected = {
+        "/manual/a?x=1": (301, "/manual/v2/a?x=1"),
+        "/manual/v20": (301, "/manual/v2/v20"),
+        "/manual/v2/a": NOT_FOUND,
+        "/docs/a": (301, "/docs/"),
+        "/docs/": PAGE,
+        "/en/a%3Fb%0d%0a": (301, "/a%3Fb%0d%0a"),
+        "/en//other.example": (301, "/other.example"),
+        "/en/\\other.example": (301, "/other.example"),
+        "/tags/boats": (301, "/search?tag=boats"),
+    }
+    assert answers(server, rows, expected) == expected
+
+
+@on_every_server
+def test_the_sites_own_page_for_410_is_shown(server):
+    with serving(server, [("/closed/*", "", 410)]) as ask:
+        assert ask("/closed/a") == (410, "")
+        assert ask.body == ("" if server == "caddy" else "gone.html")
 
 
 @on_every_server
 def test_old_urls_of_several_hosts_are_told_apart(server):
-    pairs = [(f"{SITE}/a", "https://new.example/a"), ("https://blog.example.com/a", "https://new.example/blog/a")]
-    with serving(server, pairs) as ask:
-        answers = [ask("/a", host) for host in ("www.example.com", "blog.example.com:80", "new.example")]
-    assert answers == ["https://new.example/a", "https://new.example/blog/a", 404]
+    rows = [(f"{SITE}/a", "https://new.example/a"), ("https://blog.example.com/a", "https://new.example/blog/a")]
+    with serving(server, rows) as ask:
+        got = [ask("/a", host) for host in ("www.example.com", "blog.example.com:80", "new.example")]
+    assert got == [(301, "https://new.example/a"), (301, "https://new.example/blog/a"), NOT_FOUND]
 
 
 @on_every_server
-def test_a_map_of_paths_redirects_on_the_host_that_was_asked(server):
-    with serving(server, [("/a", "/docs/")]) as ask:
-        location = urljoin("http://example.com/", ask("/a"))
-    assert location.startswith("http://example.com") and target(location) == "/docs/"
-
-
-SIGNS = [*"$%&'()*+,;=:@[]{}|^\"\\!~`<> .-aZ1é日", "${uri}", "$1", "%1", "%{HTTP_HOST}", "%25", "%3F", "%23", "%5C"]
-pieces = st.lists(st.sampled_from(SIGNS), min_size=1, max_size=6).map(lambda signs: "".join(signs) + "x")
-
-
-def address(start, path, query):
-    escaped = quote(unquote(path), "$&'()*+,;=:@[]|^!")
-    return web_url(f"{SITE}/{start}{escaped}" + f"?{query}" * bool(query))
+@pytest.mark.parametrize("origin", [SITE, ""], ids=["urls", "paths"])
+def test_a_server_that_has_the_new_host_too_does_not_loop_there(server, origin):
+    with serving(server, [(f"{origin}/about", "https://new.example/about")]) as ask:
+        assert [ask("/about"), ask("/about", "new.example")] == [(301, "https://new.example/about"), PAGE]
 
 
 @on_every_server
-@settings(max_examples=6, phases=[Phase.generate])
-@given(st.lists(st.tuples(pieces, st.just("") | pieces, pieces, st.just("") | pieces), min_size=60, max_size=60))
-def test_whatever_an_address_holds_stays_literal(server, rows):
-    pairs = [(address(f"old{n}", *row[:2]), address(f"new{n}", *row[2:])) for n, row in enumerate(rows)]
-    with serving(server, pairs) as ask:
-        for old, new in pairs:
-            assert unquote(str(ask(target(old)))) == unquote(new), old
-            assert ask(target(old)[:-1] + "y") == 404
+def test_one_target_on_another_site_does_not_take_the_others_there(server):
+    rows = [("/fares", "/prices"), ("/history", "https://wiki.example/Ferry")]
+    expected = {old: (301, new) for old, new in rows}
+    assert answers(server, rows, expected) == expected
 
 
-def test_netlify_rules(tmp_path):
-    pairs = [
-        ("/a", "/b/"),
-        ("/wiki/Help:All*", "/help/:x"),
-        ("/page.php?id=7", "/seven/"),
-        ("/page.php?id=7&lang=de", "/de/seven/#top"),
-        ("/code", "https://code.example/a"),
-    ]
-    pairs = [(SITE + old, urljoin(SITE, new)) for old, new in pairs]
-    assert rules_for(tmp_path, pairs, "netlify").splitlines()[1:] == [
-        "/page.php id=7 lang=de /de/seven/#top 301!",
-        "/page.php id=7 /seven/ 301!",
-        "/a /b/ 301",
-        "/wiki/Help%3AAll%2A /help/%3Ax 301",
-        "/code https://code.example/a 301!",
-    ]
+@pytest.mark.parametrize("server", ["nginx", "nginx-map", "apache"])
+def test_what_a_server_cannot_read_is_refused(tmp_path, server):
+    rows = [("/a", "/b"), ("/" + "c" * 9000, "/d"), ("/a%00", "/b")]
+    assert [row.line for row in configuration_for(tmp_path, rows, server).bad_rows] == [3, 4]
 
 
-def test_the_command_counts_what_is_still_to_review(tmp_path):
+def test_rows_that_still_say_review_are_refused_unless_accepted(tmp_path):
     (tmp_path / "map.csv").write_text(
         "Old_URL,New_URL,Match\n/a,/b,review\n/c,/d,Review\n/e,,review\n/f,/f,same\n/g,/h,sure\n"
     )
-    done = run("rules", "map.csv", "--format", "netlify", cwd=tmp_path)
-    assert done.out.splitlines()[1:] == ["/a /b 301", "/c /d 301", "/g /h 301"]
-    assert "Wrote 3 redirects" in done.said and "review, and made into rules all the same: 2 rows" in done.said
+    done = run("rules", "map.csv", "--format", "netlify", cwd=tmp_path, code=2)
+    assert "line 2: /a still says review" in done.said and "line 3: /c" in done.said and "2 rows" in done.said
+    assert "--accept-review" in done.said and not done.out
+    done = run("rules", "map.csv", "--format", "netlify", "--accept-review", cwd=tmp_path)
+    assert done.out.splitlines()[1:] == ["/a /b 301!", "/c /d 301!", "/g /h 301!"]
+    assert "Wrote 3 rules" in done.said and "review, and made into rules all the same: 2 rows" in done.said
 
 
 def test_a_change_of_scheme_alone_makes_no_rule_that_would_loop(tmp_path):
     write_map(tmp_path, [("http://example.com/a", "https://www.example.com/a")])
     done = run("rules", "map.csv", "--format", "nginx", cwd=tmp_path)
-    assert "return" not in done.out and "Only http or www changes in 1 row" in done.said
+    assert "return 301" not in done.out and "Only http or www changes in 1 row" in done.said
 
 
-@pytest.mark.parametrize(
-    ("pairs", "output", "says"),
-    [
-        ([("/a", "/b"), ("/b", "/a")], "rules.conf", "lines 2, 3 make a loop"),
-        ([("/a", "/b"), ("/" + "c" * 5000, "/d")], "rules.conf", "line 3 of the map has an address that is too long"),
-        ([("/a", "/b")], "map.csv", "would overwrite the map"),
-    ],
-)
-def test_a_refusal_leaves_the_earlier_file(tmp_path, pairs, output, says):
-    write_map(tmp_path, pairs)
-    (tmp_path / "rules.conf").write_text("earlier")
-    before = (tmp_path / output).read_bytes()
-    assert says in run("rules", "map.csv", "--format", "nginx", "-o", output, cwd=tmp_path, code=2).said
-    assert (tmp_path / output).read_bytes() == before
+def test_all_bad_rows_are_named_in_one_run_and_the_earlier_file_stays(tmp_path):
+    rows = [("/a", "/b"), ("/b", "/a"), ("/c", "TODO"), ("/fine", "/d"), ("/e", "/d", 200), ("/f?id=1", "/d")]
+    write_map(tmp_path, rows)
+    (tmp_path / "rules").write_text("earlier")
+    said = run("rules", "map.csv", "--format", "cloudflare", "-o", "rules", cwd=tmp_path, code=2).said
+    assert [line for line in range(2, 8) if f"map.csv, line {line}:" in said] == [2, 4, 6, 7]
+    assert (tmp_path / "rules").read_text() == "earlier"
+
+
+def test_the_map_is_not_overwritten(tmp_path):
+    before = write_map(tmp_path, [("/a", "/b")]).read_bytes()
+    assert "would overwrite" in run("rules", "map.csv", "--format", "nginx", "-o", "map.csv", cwd=tmp_path, code=2).said
+    assert (tmp_path / "map.csv").read_bytes() == before

@@ -2,11 +2,12 @@
 
 import csv
 import signal
-from itertools import pairwise
 
 import pytest
 from support.command import finish, posix_only, run, start, wait_until
-from support.site import Answer, Raw, redirect, text
+from support.site import Answer, Raw, links, redirect, text
+
+from sitetrail.move.rows import MADE_UP
 
 PAGE = "<title>A page</title><p>It has something to say."
 REAL = "https://example.com"
@@ -42,7 +43,9 @@ def test_each_problem_is_named(serve, verify):
         "/blank": (Answer(status=404), "", None),
         "/wrong": (moved("/stays"), "/new", "wrong target"),
         "/should-stay": (moved("/new"), "/should-stay", "wrong target"),
-        "/to-stub": (moved("/stub"), "/stub", "wrong target"),
+        "/to-stub": (moved("/stub"), "/stub", "forwarding target"),
+        "/to-copy": (moved("/copy"), "/copy", "canonicalised target"),
+        "/to-private": (moved("/private"), "/private", "blocked target"),
         "/dead": (moved("/gone"), "/gone", "dead target"),
         "/soft": (moved("/soft/gone"), "/soft/gone", "dead target"),
         "/vanished": (Answer(status=404), "/vanished", "dead target"),
@@ -62,12 +65,51 @@ def test_each_problem_is_named(serve, verify):
         | {"/new": PAGE, "/a%24b": PAGE, "/new.pdf": Answer("%PDF", type="application/pdf")}
         | {"/noindex": '<meta name="robots" content="noindex">', "/stub": '<meta http-equiv=refresh content="0;/new">'}
         | {"/header": Answer(PAGE, headers={"X-Robots-Tag": "noindex"}), "/docs/404": "<title>The 404 error</title>"}
+        | {"/copy": '<link rel="canonical" href="/new">' + PAGE, "/private": PAGE}
+        | {"/robots.txt": text("User-agent: Googlebot\nDisallow: /private")}
         | {"/soft/gone": notice, "/soft/no-such-page-for-sitetrail": notice}
     )
     done = verify(site.origin, {old: new for old, (_, new, _) in cases.items()}, "--retries", 0, code=1)
     assert done.problems == {old: problem for old, (_, _, problem) in cases.items() if problem}
     assert f"wrong target: {site.origin}/wrong (line 9)" in done.said and f"301 to {site.origin}/stays" in done.said
-    assert "6 of 21 URLs as the map says" in done.said and "/blank" not in site.asked
+    assert "6 of 23 URLs as the map says" in done.said and "/blank" not in site.asked
+
+
+def test_statuses_and_patterns_are_held_to_the_map(serve, tmp_path):
+    rows = {  # the row, the site's answers, and the problem
+        "/a,/new,302": ({"/a": redirect("/new", 307)}, None),
+        "/b,/new,302": ({"/b": moved("/new")}, "permanent redirect"),
+        "/c,,410": ({"/c": Answer(status=410)}, None),
+        "/d,,410": ({}, "not gone"),
+        "/e,,410": ({"/e": moved("/c")}, "not gone"),
+        "/f/*,/posts/*,": ({f"/f/{MADE_UP}": moved(f"/posts/{MADE_UP}")}, None),
+        "/g/*,/posts/*,": ({"/g/*": moved("/posts/*"), "/posts/*": PAGE}, "no redirect"),
+        "/h/*,/posts/*,": ({f"/h/{MADE_UP}": moved("/new")}, "wrong target"),
+        "/i/*,/lost,": ({f"/i/{MADE_UP}": moved("/lost")}, "dead target"),
+        "/j,/step,": ({"/j": moved("/step"), "/step": moved("/new")}, "forwarding target, chain"),
+    }
+    site = serve({"/new": PAGE} | {path: answer for answers, _ in rows.values() for path, answer in answers.items()})
+    (tmp_path / "map.csv").write_text("\n".join(["Old_URL,New_URL,Status", *rows]))
+    said = run("verify", "map.csv", "--from", site.url, cwd=tmp_path, code=1).said
+    with (tmp_path / "map-problems.csv").open(encoding="utf-8") as file:
+        found = {list(rows)[int(row["Line"]) - 2]: row["Problem"] for row in csv.DictReader(file)}
+    assert found == {row: problem for row, (_, problem) in rows.items() if problem}
+    assert "only with a made-up address: 3 patterns" in said
+
+
+def test_a_pattern_is_tried_with_the_urls_of_the_old_crawl(serve, verify, tmp_path):
+    old = ["/blog/a", "/blog/b?page=2", "/blog/lost", "/blog/about"]
+    site = serve({"/": links(*old)} | {path: f"<title>{path}</title>" for path in old})
+    run(site.url, "-p", "old", cwd=tmp_path)
+    site.pages |= {path: moved(path.replace("blog", "posts")) for path in old}
+    site.pages |= {"/blog/about": moved("/"), "/posts/a": PAGE, "/posts/b?page=2": PAGE}
+    done = verify(site.origin, {"/blog/*": "/posts/*", "/blog/about": "/"}, "--old", "old", code=1)
+    assert done.problems == {"/blog/lost": "dead target"} and "3 of 4 URLs" in done.said
+
+
+def test_a_canonical_link_to_the_real_host_is_no_problem_of_a_map_of_paths(serve, verify):
+    preview = serve({"/a": moved("/new"), "/new": f'<link rel="canonical" href="{REAL}/new">{PAGE}'})
+    assert verify("", {"/a": "/new"}, "--from", preview.url).problems == {}
 
 
 def test_a_clean_run_replaces_the_last_report(serve, verify):
@@ -113,7 +155,13 @@ def test_a_preview_server_is_asked_in_the_sites_place(serve, verify, origin):
 def test_a_build_folder_answers_by_the_rules_that_were_written_for_it(tmp_path, verify):
     (tmp_path / "public/new").mkdir(parents=True)
     (tmp_path / "public/new/index.html").write_text(PAGE)
-    pairs = {"/old.html": "/new/", "/caf%C3%A9": "/new/", "/Help:All*": "/new/", "/page.php?id=7": "/new/"}
+    pairs = {
+        "/old.html": "/new/",
+        "/caf%C3%A9": "/new/",
+        "/Help:All": "/new/",
+        "/p?q=%C3%A9": "/new/",
+        "/page.php?id=7": "/new/",
+    }
     verify(REAL, pairs, "--from", "public", code=1)
     run("rules", "map.csv", "--format", "netlify", "-o", "public/_redirects", cwd=tmp_path)
     assert verify(REAL, pairs, "--from", "public").problems == {}
@@ -134,7 +182,10 @@ def test_the_address_guard_holds(serve, tmp_path):
 def test_the_pace_holds(serve, verify):
     site = serve({"/a": moved("/new"), "/b": moved("/new"), "/new": PAGE})
     verify(site.origin, {"/a": "/new", "/b": "/new"}, "-w", 1, "--delay", 0.1)
-    assert min(later.at - earlier.at for earlier, later in pairwise(site.requests)) >= 0.1
+    # A gap between two arrivals shrinks if the first is late. But one worker sends its second request only after the
+    # first has arrived, and from then on each waits its turn. No late arrival can make that whole time shorter.
+    first, *others = site.requests
+    assert len(others) >= 4 and others[-1].at - first.at >= 0.1 * (len(others) - 1)
 
 
 @posix_only

@@ -1,6 +1,5 @@
 """The command that proposes a redirect map from the folders of an old site and a new one."""
 
-import hashlib
 import logging
 import shlex
 from argparse import ArgumentParser, Namespace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from sitetrail.audit.site import Site
 from sitetrail.cli.arguments import add_output_path
-from sitetrail.cli.map_files import output_path
+from sitetrail.cli.map_files import Receipt, output_path
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.terminal import program, working
 from sitetrail.domain import is_loopback
@@ -50,8 +49,7 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
     _refuse_if_edited(path)
     with files.replacing(path) as file:
         write_map(rows, file)
-    with files.replacing(_receipt(path)) as file:
-        file.write(_checksum(path))
+    Receipt(path).write(old.crawl.folder)
     log.info(f"Wrote {path}, for {count(len(rows), 'URL')} of the old site.\n{map_in_words(rows)}")
     log.info(f"  Next      edit it, then: {program()} rules {shlex.quote(str(path))} --format nginx")
     for caution in _cautions(old, new, move, rows):
@@ -69,17 +67,8 @@ def _crawl(name: str) -> Crawl:
     return crawl
 
 
-def _receipt(path: Path) -> Path:
-    """Holds the checksum of the map as we wrote it."""
-    return path.with_name(f".{path.name}.sha256")
-
-
-def _checksum(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).hexdigest().encode()
-
-
 def _refuse_if_edited(path: Path) -> None:
-    if files.size(path) and not (_receipt(path).exists() and _receipt(path).read_bytes() == _checksum(path)):
+    if Receipt(path).is_map_edited():
         raise UsageError(f"{path} may hold your edits, and is left as it is: delete it, or give -o another path")
 
 
