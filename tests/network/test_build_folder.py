@@ -2,18 +2,15 @@
 
 import json
 from pathlib import Path
-from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.build import ORIGIN, Build
 from support.command import posix_only
 from support.reading import COMMONMARK, PROSE
 from support.site import links, urlset
 
-from sitetrail.network.sources.build_folder import BuildFolder, parse_redirects
+from sitetrail.network.sources.build_folder import BuildFolder
 from sitetrail.network.sources.transport import Request
 
 FILES = ("index.html", "a.html", "b/index.html", "both.html", "both/index.html", "café au lait.html", "old/kept.html")
@@ -75,8 +72,9 @@ def test_addresses(ask, target, answer):
         ("/app/* /none.html 200", "app/route", "404"),
         ("/* /a.html 404", "x", "404"),
         ("/x /a 410", "x", "410"),
-        ("/Help%3AContents /a", "Help:Contents", "301 /v2/a"),
-        ("/Help%3AContents /a", "Helpful", "404"),
+        ("/Help:Contents /a", "Help:Contents", "301 /v2/a"),
+        ("/Help:Contents /a", "Helpful", "404"),
+        ("/Help%3AContents /a", "Help:Contents", "404"),
         ("/x%2A /a", "xy", "404"),
         ("/p.php id=7 /a 301!", "p.php?lang=en&id=7", "301 /v2/a"),
         ("/p.php id=7 /a 301!", "p.php?id=8", "404"),
@@ -89,20 +87,6 @@ def test_addresses(ask, target, answer):
 )
 def test_redirect_rules(ask, rules, target, answer):
     assert ask(target, rules) == answer
-
-
-@given(st.lists(st.sampled_from([*"/*:=!#%( \n\\", ":a", ":splat", "/a", " /b", " 301", "http", "é"])).map("".join))
-def test_any_redirects_file_gives_rules_that_can_be_tried(text):
-    for rule in parse_redirects(text, ORIGIN):
-        assert rule.destination in text and 200 <= rule.status < 500
-        assert rule.match("no-slash", "") is None
-
-
-@given(st.text(st.sampled_from("aB.*:+?([%# é$"), min_size=1))
-def test_an_escaped_source_is_only_itself(name):
-    (rule,) = parse_redirects(f"/{quote(name)} /to", ORIGIN)
-    assert rule.match(unquote(f"/{quote(name)}"), "") == {}
-    assert rule.match(f"/{name}x", "") is None
 
 
 @posix_only

@@ -2,21 +2,19 @@
 
 import io
 import os
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 from unicodedata import normalize
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import quote, unquote
 
 from w3lib.encoding import html_to_unicode
 
 from sitetrail.domain import origin, target, web_url
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.outcomes import Fault, Status
+from sitetrail.network.sources.netlify import NetlifyMatch, NetlifyRedirects
 from sitetrail.network.sources.transport import Reply, Request
 
 _PAGE_TYPES = {".html": "text/html", ".htm": "text/html", ".xhtml": "application/xhtml+xml"}
@@ -24,59 +22,6 @@ _TYPES = _PAGE_TYPES | {".css": "text/css", ".js": "text/javascript", ".mjs": "t
 _TYPES |= {".json": "application/json", ".xml": "application/xml", ".wasm": "application/wasm"}
 _TYPES |= {f".{name}": f"image/{name}" for name in ("png", "jpeg", "gif", "webp", "avif")}
 _TYPES |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
-_PLACEHOLDER = re.compile(r":([a-zA-Z]\w*)", re.ASCII)
-_PAIR = re.compile(r"[^/=]+=.*")
-
-
-class RedirectRule(NamedTuple):
-    """A line of _redirects, as Netlify and Cloudflare Pages read it."""
-
-    source: re.Pattern[str]
-    query: dict[str, str]  # what a request must have: a value, or a placeholder for any
-    destination: str
-    status: int
-    is_forced: bool  # else a file of that name comes first
-
-    def match(self, path: str, query: str) -> dict[str, str] | None:
-        """The value of each placeholder."""
-        if not (found := self.source.fullmatch(path)):
-            return None
-        values, given = found.groupdict(""), dict(parse_qsl(query, keep_blank_values=True))
-        for name, wanted in self.query.items():
-            if name in given and _PLACEHOLDER.fullmatch(wanted):
-                values[wanted[1:]] = given[name]
-            elif given.get(name) != wanted:
-                return None
-        return values
-
-
-def parse_redirects(text: str, site: str) -> Iterator[RedirectRule]:
-    """A rule with a condition, such as a country or a role, is passed over."""
-    for line in text.splitlines():
-        words = re.sub(r"(^|\s)#.*", "", line).split()
-        pairs = list(takewhile(_PAIR.fullmatch, words[1:]))
-        del words[1 : 1 + len(pairs)]
-        status = re.fullmatch(r"([2-4]\d\d)(!?)", words[2] if len(words) == 3 else "301")
-        if len(words) not in (2, 3) or not status or not words[1].startswith(("/", "http")):
-            continue
-        if (source := words[0].removeprefix(site)).startswith("/"):
-            query = dict(parse_qsl("&".join(pairs), keep_blank_values=True))
-            yield RedirectRule(_pattern(source), query, words[1], int(status[1]), bool(status[2]))
-
-
-def _pattern(source: str) -> re.Pattern[str]:
-    """An escaped star or colon is only itself."""
-    start, star, end = source.rstrip("/").partition("*")
-    parts = list(map(_literal, _PLACEHOLDER.split(start)))
-    names = parts[1::2]
-    parts[1::2] = (f"(?P<{n}>[^/]+)" if n != "splat" and names.count(n) == 1 else "[^/]+" for n in names)
-    if star and start.endswith("/") and not end:  # /news/* is /news too
-        return re.compile("".join(parts)[:-1] + "(?:/(?P<splat>.*))?", re.DOTALL)
-    return re.compile("".join(parts) + (f"(?P<splat>.*){_literal(end)}" if star else "") + "/?", re.DOTALL)
-
-
-def _literal(text: str) -> str:
-    return re.escape(_as_named(text))
 
 
 def _as_named(path: str) -> str:
@@ -112,8 +57,7 @@ class BuildFolder:
         if not self.pages:
             raise CannotGoOn(f"{folder} holds no HTML page: build the site first")
         rules = Path(self._files["_redirects"][0]).read_bytes() + b"\n" if "_redirects" in self._files else b""
-        self._rules = list(parse_redirects(html_to_unicode(None, rules)[1], origin(root)))
-        self._forced_rules = [rule for rule in self._rules if rule.is_forced]
+        self._redirects = NetlifyRedirects(html_to_unicode(None, rules)[1])
 
     def url_of(self, name: str) -> str:
         return self._root + _escaped(name)
@@ -137,7 +81,7 @@ class BuildFolder:
     @contextmanager
     def open(self, request: Request) -> Iterator[Reply]:
         path, _, query = target(request.url).partition("?")
-        status, name, location = self._route(_as_named(path), query)
+        status, name, location = self._route(path, query)
         if not name:
             yield Reply(request.url, status, [("Location", location)] if location else [], io.BytesIO().read)
             return
@@ -150,21 +94,22 @@ class BuildFolder:
         except OSError as error:
             raise Fault(Status.CONNECTION_ERROR, f"{name}: {error.strerror}") from None
 
-    def _route(self, path: str, query: str) -> tuple[int, str, str]:
+    def _route(self, sent_path: str, query: str) -> tuple[int, str, str]:
         """A status with the name of a file, or with a location."""
+        path = _as_named(sent_path)
         name = self._file_at(path)
         is_folder = not name and not path.endswith("/") and self._file_at(path + "/")
         # Under a base path, rules are written with it or without it.
-        for prefix in dict.fromkeys(("", self._base[:-1])):
-            for rule in self._forced_rules if name or is_folder else self._rules:
-                if (values := rule.match(path[len(prefix) :], query)) is not None:
-                    return self._follow(rule, values, prefix, "" if rule.query else query)
+        for prefix in dict.fromkeys(("", target(self._root)[:-1])):
+            asked = origin(self._root), sent_path.removeprefix(prefix), query
+            if match := self._redirects.match(*asked, forced_only=bool(name or is_folder)):
+                return self._follow(match, prefix, "" if match.rule.query else query)
         if is_folder:
             return 301, "", _with_query(_escaped(path + "/"), query)
         return 200 if name else 404, name, ""
 
-    def _follow(self, rule: RedirectRule, values: dict[str, str], prefix: str, query: str) -> tuple[int, str, str]:
-        destination = _PLACEHOLDER.sub(lambda name: _escaped(values.get(name[1], name[0])), rule.destination)
+    def _follow(self, match: NetlifyMatch, prefix: str, query: str) -> tuple[int, str, str]:
+        rule, destination = match
         if destination.startswith("/") and not destination.startswith(prefix + "/"):
             destination = prefix + destination
         if rule.status >= 400:
