@@ -13,10 +13,12 @@ BLOCK_TAGS = (
 ).split()
 LINE_START_TAGS = ["caption", "hr", "option", "td", "th"]
 HEADING_TAGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
+# Each key is a list of elements that a Document has. A tag that is named twice has the later role.
 _ROLES = {
     "blocks": BLOCK_TAGS,
     "line_starts": LINE_START_TAGS,
     "breaks": ["br"],
+    "raw_texts": ["textarea", "xmp", "plaintext"],
     "headings": HEADING_TAGS,
     "preformatted": ["pre"],
     "linking": LINK_TAGS,
@@ -31,15 +33,10 @@ _ROLES = {
 }
 _STYLED = f"[hidden], [style], [{LATE_BACKGROUND}]"
 _EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
-_PLAIN = rb'<TAG class="(?<![<&]<TAG class=")[a-zA-Z0-9_ -]*+">%b</TAG>'
-_TEXT = rb"([^<]*+)(?<!&)"
-_PLAIN_SPAN = _PLAIN.replace(b"TAG", b"span") % _TEXT
-_PLAIN_CODE = _PLAIN.replace(b"TAG", b"code") % (b"(?:%b|%b)" % (_PLAIN_SPAN, _TEXT))
-_WRAPPERS = {b"</code>": re.compile(_PLAIN_CODE), b"</span>": re.compile(_PLAIN_SPAN)}
-_SAMPLE, _WORTH_IT = 1 << 12, 6
 _BLANK = LexborHTMLParser("")
 _ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items() for tag in tags}
-_ROLE_WITHOUT_LINES = {tag: role for tag, role in _ROLE_OF.items() if role not in ("blocks", "line_starts", "breaks")}
+_LINE_ROLES = ("blocks", "line_starts", "breaks")
+_ROLE_WITHOUT_LINES = {tag: role for tag, role in _ROLE_OF.items() if role not in _LINE_ROLES}
 
 
 def close_empty_elements(xhtml: bytes) -> bytes:
@@ -47,15 +44,9 @@ def close_empty_elements(xhtml: bytes) -> bytes:
     return _EMPTY_ELEMENT.sub(rb"<\1\2></\1>", xhtml)
 
 
-def without_plain_wrappers(html: bytes) -> bytes:
-    """Highlighted code is most of a manual's elements. Taking them out costs a third of parsing and walking them.
-
-    A span or code that has only a class and holds only text adds nothing to the links, ids or text of a page.
-    """
-    for end, wrapper in _WRAPPERS.items():
-        if html.count(end, middle := len(html) // 2, middle + _SAMPLE) >= _WORTH_IT:
-            html = b"".join(filter(None, wrapper.split(html)))
-    return html
+def names_icon_font(html: bytes) -> bool:
+    """Whether the page may use Google's icon fonts. This is much cheaper than to ask the tree for its classes."""
+    return b"material-" in html and (b"material-icons" in html or b"material-symbols" in html)
 
 
 def is_same(one: LexborNode | None, other: LexborNode | None) -> bool:
@@ -80,9 +71,12 @@ def element_before(node: LexborNode) -> LexborNode | None:
 
 
 class Document:
+    """`_ROLES` says which tags go into which list."""
+
     blocks: list[LexborNode]
     line_starts: list[LexborNode]
     breaks: list[LexborNode]
+    raw_texts: list[LexborNode]  # blocks in which a tag is text
     headings: list[LexborNode]
     preformatted: list[LexborNode]
     linking: list[LexborNode]
@@ -96,7 +90,10 @@ class Document:
     unseen: list[LexborNode]
 
     def __init__(self, html: bytes, *, scripting: bool = True, lines: bool = True) -> None:
-        """`html` is UTF-8. With `scripting`, as in a browser, a <noscript> holds text and no elements."""
+        """`html` is UTF-8. With `scripting`, as in a browser, a <noscript> holds text and no elements.
+
+        Without `lines`, the elements that only end a line are left for `find_lines`.
+        """
         refuse_if_too_heavy(html)
         self.tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
         assert self.tree.root is not None
@@ -109,10 +106,18 @@ class Document:
             if (tag_id := node.tag_id) in role_of:
                 found[role_of[tag_id]].append(node)
         vars(self).update(found)
-        self.loading += self.tree.tags("use") if self.drawings else ()
+        self.blocks += self.raw_texts
+        if self.drawings:
+            self.loading += self.tree.tags("use")
         self.ids = [node.id or "" for node in self.tree.css("[id]")]
-        self.has_icon_font = b"material-" in html  # much cheaper than to ask the tree for its classes
+        self.has_icon_font = names_icon_font(html)
         self.styled = {node: node.attributes for node in self.tree.css(_STYLED)}
+
+    def find_lines(self) -> None:
+        """For a document that was made without `lines`: note the elements that only end a line."""
+        for node in self.body.traverse():
+            if (role := _ROLE_OF.get(node.tag_id)) in _LINE_ROLES:
+                getattr(self, role).append(node)
 
     def without_scripts(self) -> "Document | None":
         """What its <noscript> elements hold."""

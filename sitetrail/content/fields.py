@@ -35,7 +35,7 @@ class Field:
         self._is_plain = not _LOOKS_ASIDE.search(_IN_BRACKETS.sub("", parts[2]))
 
     def _find(self, tree: LexborHTMLParser, whole: Callable[[], BeautifulSoup]) -> Tag | None:
-        """A soup of a whole page takes ten times as long as all else, so it is made of an excerpt where that does."""
+        """A soup of a whole page takes ten times as long as all else, so a plain selector gets that of an excerpt."""
         if self._is_plain:
             with suppress(SelectolaxError):
                 node = tree.css_first(self._selector.pattern)

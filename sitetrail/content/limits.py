@@ -10,7 +10,8 @@ MAX_TAGS = 1_500_000
 MAX_NESTING = 10_000
 MAX_ATTRIBUTES = 10_000
 MAX_COPIES = 300_000
-_STRETCH, _SAMPLED = 1 << 13, 4  # a quarter of it
+_STRETCH = 8192  # bytes
+_SAMPLED = 4  # one part in so many of each stretch is looked at
 _HARMLESS_UNCLOSED = 800
 
 _NESTING_TAG = re.compile(
@@ -24,13 +25,18 @@ _CROWDED_TAG = re.compile(rb"""<[a-zA-Z][^\s<>]*+(?:\s++(?:[^\s<>"']++|"[^"<]*+"
 
 
 def refuse_if_too_heavy(html: bytes) -> None:
-    """Counting the brackets of a part of each stretch clears an ordinary page, at a twentieth of the parser's time."""
+    """Estimate the number of tags and of unclosed ones from samples, and count exactly only if an estimate is high.
+
+    The samples clear an ordinary page in a twentieth of the parser's time.
+    """
     tags = unclosed = most_unclosed = 0
     for start in range(0, len(html), _STRETCH):
-        brackets = _SAMPLED * html.count(b"<", start, end := start + _STRETCH // _SAMPLED)
-        long_tag = -1 if brackets else html.rfind(b"<", max(0, start - _STRETCH), start)
-        if long_tag >= 0 and _CROWDED_TAG.match(html, long_tag):
-            raise _refusal(f"more than {MAX_ATTRIBUTES:,} attributes on one tag")
+        end = start + _STRETCH // _SAMPLED
+        brackets = _SAMPLED * html.count(b"<", start, end)
+        if not brackets:  # the sample may lie inside one very long tag
+            last_tag = html.rfind(b"<", max(0, start - _STRETCH), start)
+            if last_tag >= 0 and _CROWDED_TAG.match(html, last_tag):
+                raise _refusal(f"more than {MAX_ATTRIBUTES:,} attributes on one tag")
         tags += brackets
         unclosed = max(0, unclosed + brackets - 2 * _SAMPLED * html.count(b"</", start, end))
         most_unclosed = max(most_unclosed, unclosed)

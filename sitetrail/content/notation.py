@@ -11,7 +11,8 @@ _RAISED, _LOWERED = str.maketrans(_DIGITS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻
 _SUFFIXES = {"st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "o", "a", "tm", "sm"}
 _DRAWN_FORMULAS = {"katex", "katex-display", "mwe-math-element", "MathJax"}
 _LONGEST_EXPONENT = 20
-_WRAPPERS, _FEW = 3, 5
+_WRAPPERS = 3  # elements from a <math> up to the whole of its drawing
+_FEW = 5  # children of a link that is only a footnote's mark
 
 
 def keep_notation(document: Document) -> None:
@@ -36,17 +37,20 @@ def reveal_scripted_formulas(document: Document) -> None:
 def _shift(node: LexborNode) -> None:
     """10<sup>6</sup> is not 106, and a footnote's mark is no part of the word before it."""
     text, is_raised = node.text_lexbor().strip(), node.tag == "sup"
-    if not 0 < len(text) <= _LONGEST_EXPONENT or not (text[0].isalnum() or text[0] in _DIGITS):
+    if not text or len(text) > _LONGEST_EXPONENT or not (text[0].isalnum() or text[0] in _DIGITS):
         return
-    parent, before = node.parent, node.prev
-    link = parent if parent and _is_link_around(parent, text) else node.css_first("a[href]")
-    if is_raised and link:
-        set_text(node if is_same(link, parent) else link, f"[{link.text_lexbor().strip()}]")
-    elif not is_raised and not (before and (before.text_content or "")[-1:].isdigit()):
-        return  # H2O is what people search for
-    elif not text.strip(_DIGITS):
-        set_text(node, text.translate(_RAISED if is_raised else _LOWERED))
-    elif is_raised and text.lower() not in _SUFFIXES:
+    is_number = not text.strip(_DIGITS)
+    if not is_raised:
+        before = node.prev
+        if is_number and before and before.text_lexbor()[-1:].isdigit():  # a base. H2O is what people search for
+            set_text(node, text.translate(_LOWERED))
+    elif (parent := node.parent) and _is_link_around(parent, text):
+        set_text(node, f"[{text}]")
+    elif link := node.css_first("a[href]"):
+        set_text(link, f"[{link.text_lexbor().strip()}]")
+    elif is_number:
+        set_text(node, text.translate(_RAISED))
+    elif text.lower() not in _SUFFIXES:
         set_text(node, f"^{text}" if text.isalnum() else f"^({text})")
 
 
@@ -55,15 +59,18 @@ def _is_link_around(node: LexborNode, text: str) -> bool:
     return is_small and node.text_lexbor().strip() == text
 
 
+def _draws_formula(node: LexborNode) -> bool:
+    classes = (node.attributes.get("class") or "").split()
+    return node.tag == "mjx-container" or not _DRAWN_FORMULAS.isdisjoint(classes)
+
+
 def _as_source(math: LexborNode) -> None:
     """A formula comes as MathML, as TeX and as a drawing. Leave one <math> that holds the TeX."""
     annotation = math.css_first('annotation[encoding*="tex" i]')
     source = " ".join((annotation.text_lexbor() if annotation else math.attributes.get("alttext") or "").split())
     whole, parent = math, math.parent
     for _ in range(_WRAPPERS):
-        if parent and (
-            parent.tag == "mjx-container" or _DRAWN_FORMULAS & {*(parent.attributes.get("class") or "").split()}
-        ):
+        if parent and _draws_formula(parent):
             whole = parent
         parent = parent and parent.parent
     if source:

@@ -10,7 +10,7 @@ from itertools import repeat
 
 from selectolax.lexbor import LexborNode, create_tag
 
-from sitetrail.content.document import Document
+from sitetrail.content.document import BLOCK_TAGS, Document
 from sitetrail.content.icons import remove_icon_names
 from sitetrail.link_finder import Attributes
 
@@ -24,6 +24,8 @@ _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none")
 _QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
 _IFRAME = create_tag("iframe").tag_id
 _NEVER_SHOWN = {"script", "title"}
+_SHORT_PAGE = 1500  # characters
+_LINE_ENDS = {*BLOCK_TAGS, "br"}
 _PLAYERS = {"audio", "video"}
 
 
@@ -80,6 +82,32 @@ def text_of(node: LexborNode) -> str:
     parts[::2] = map(_as_flowed, parts[::2])
     parts[1::2] = map(_as_written, parts[1::2])
     return b"\n".join(filter(None, parts)).decode()
+
+
+def rough_text_of(document: Document) -> str:
+    """For a document without `lines`, whose text is wanted only for its digest, its length and its <h1>.
+
+    A long page keeps the spaces and line ends of its source, which saves a sixth of checking a manual. A short one
+    gets its true text, since its length and its words decide whether it is empty, or only a notice.
+    """
+    source = document.body.text_lexbor().strip()
+    first_words = source.split(maxsplit=_SHORT_PAGE // 2)
+    is_short = len(first_words) <= _SHORT_PAGE // 2 and sum(map(len, first_words)) < _SHORT_PAGE
+    if is_short:
+        document.find_lines()
+        mark_blocks(document)
+        return text_of(document.body)
+    for heading in document.headings:
+        if heading.tag == "h1":
+            _mark_lines_in(heading)
+    return source
+
+
+def _mark_lines_in(heading: LexborNode) -> None:
+    for node in list(heading.traverse()):
+        if node.tag in _LINE_ENDS:
+            node.insert_before(EDGE)
+            node.insert_after(EDGE)
 
 
 def verbatim(node: LexborNode) -> str:

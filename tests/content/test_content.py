@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.reading import PROSE, URL, read
 
-from sitetrail.content.document import Document, without_plain_wrappers
-from sitetrail.content.text import mark_blocks, remove_unseen, text_of
+from sitetrail.content.document import Document
+from sitetrail.content.text import mark_blocks, one_line, remove_unseen, rough_text_of, text_of
+from sitetrail.content.wrappers import parse_without_wrappers
 from sitetrail.detect.sketch import sketch_of
 from sitetrail.domain import web_url
 from sitetrail.model.outcomes import Fault
@@ -24,6 +25,9 @@ from sitetrail.model.outcomes import Fault
         ("<body><script>a</script><style>b</style><template>c</template><noscript>d</noscript><!--e-->seen", "seen"),
         ('<p hidden>a</p><p style="color:red; display: none">b</p>seen', "seen"),
         ('<P HIDDEN>a</P><p style="DISPLAY:  NONE">b</p>seen', "seen"),
+        ("<ruby>出<rp>(<rt>しゅっ<rp>)</ruby><ruby>発<rt>ぱつ</ruby>", "出発"),
+        ("<i class=material-icons>home</i>Start <span class=icon>here</span>", "Start here"),
+        ("<video src=a.mp4>No video.</video><iframe src=/a>No frames.</iframe>seen", "seen"),
         ("", ""),
     ],
 )
@@ -81,24 +85,38 @@ def test_links_agree_with_beautifulsoup():
 HIGHLIGHTED = b'<span class="k">x</span><code class="k">x</code>' * 100
 MARKUP = ['<span class="a b">', '<span class="">', "<span id=i>", "<span hidden>", "</span>", "<a href=x>", "</a>"]
 MARKUP += ["<pre>", "</pre>", "<p>", "<b>", "</b>", "<!--", "-->", "<", "&", "amp;", "&lt;", "word", " ", "\n"]
-MARKUP += ['<code class="a">', "<code id=c>", "</code>"]
+MARKUP += ['<code class="a">', "<code id=c>", "</code>", "&am", "p;", "--", ">", "<textarea>", "</textarea>", "<xmp>"]
+MARKUP += ["<title>", "</title>", "<a href='", "'>"]
 WRAPPED = [f'<span class="n">{inner}</span>' for inner in MARKUP]
 WRAPPED += [f'<code class="n">{inner}</code>' for inner in MARKUP + WRAPPED]
 
 
-def seen_in(html):
-    document = Document(html)
+def seen_in(document):
     hrefs = [node.attributes["href"] for node in document.linking]
+    titles = [node.text() for node in document.describing]
     mark_blocks(document)
     remove_unseen(document)
-    return text_of(document.body), document.ids, hrefs
+    return text_of(document.body), document.ids, hrefs, titles
 
 
 @given(st.lists(st.sampled_from(MARKUP * 3 + WRAPPED)).map("".join))
 def test_taking_out_plain_wrappers_changes_no_text_id_or_link(html):
     page = HIGHLIGHTED + html.encode() + HIGHLIGHTED
-    assert len(without_plain_wrappers(page)) < len(page)
-    assert seen_in(without_plain_wrappers(page)) == seen_in(page)
+    assert seen_in(parse_without_wrappers(page)) == seen_in(Document(page))
+
+
+def test_plain_wrappers_go_from_highlighted_code_and_stay_in_a_textarea():
+    assert not parse_without_wrappers(HIGHLIGHTED * 2 + b"<textarea>a</textarea>").tree.css("span, code")
+    sample = '<span class="k">if</span>'
+    assert read(HIGHLIGHTED * 2 + f"<textarea>{sample}</textarea>".encode())["text"].endswith(sample)
+
+
+def test_a_document_without_lines_has_the_true_text_of_a_short_page_and_the_true_h1_of_a_long_one():
+    short = Document(b"<p>Page</p>" + b" " * 3000 + b"<p>not</p><p>found</p>", lines=False)
+    assert rough_text_of(short) == "Page\nnot\nfound"
+    long = Document(f"<h1>Tide<br>tables</h1>{PROSE * 30}".encode(), lines=False)
+    assert rough_text_of(long).endswith(PROSE.strip())
+    assert one_line(long.headings[0]) == "Tide tables"
 
 
 @pytest.mark.parametrize(

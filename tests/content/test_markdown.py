@@ -48,6 +48,117 @@ def test_links_and_pictures(html, expected):
     assert markdown(html).replace("https://site.test/", "/") == expected
 
 
+@cases(
+    ("<ol><li>a</li><ul><li>b</ul><li>c</ol>", "1. a\n   - b\n2. c"),
+    ("<ul><ul><li>a</ul><li>b</ul>", "- a\n\n- b"),
+    ("<ol><div><li>a</div><p>note</p><div><li>b</div></ol>", "1. a\n\n   note\n2. b"),
+    ("<ol><li>a<li value=7>b<li>c</ol>", "1. a\n7) b\n8) c"),
+    ("<ol reversed><li>a<li>b</ol>", "2. a\n1) b"),
+    ("<ol><li><h3>Moor</h3>a<li><h3>Land</h3>b</ol>", "### 1. Moor\n\na\n\n### 2. Land\n\nb"),
+    ("<ul><li>a<li>b<h3>Moor</h3>c</ul>", "- a\n- b\n\n### Moor\n\nc"),
+)
+def test_lists(html, expected):
+    assert markdown(html) == expected
+
+
+@cases(
+    ("<ul><li><section id=a><h3>A</h3>x</section><li><ul><li><h4 id=b>B</h4></ul></ul>", ["a", "b"]),
+    ("<div id=all><a name=a></a><h3>A</h3><p>x<a id=b></a></p><h3>B</h3></div>", ["a", "b"]),
+    ("<section id=a><span id=index-1></span><h3>A</h3></section>", ["a"]),
+    ("<a name=a><h3>A</h3></a><h3><a name=b></a>B</h3>", ["a", "b"]),
+    ("<p><a name=x></a>Words.</p><h3>A</h3><section id=y>Words.<h3>B</h3></section>", ["", ""]),
+    ("<blockquote><h3 id=x>Quoted</h3></blockquote><h3 id=a>A</h3>", ["a"]),
+)
+def test_the_anchor_of_each_heading(html, expected):
+    assert read(f"<main>{html}</main>", markdown=True, content=["main"])["anchors"] == expected
+
+
+CELLS = "<div class='head a'>Type</div><div class='head b'>Name</div><div class=a>int</div><div class=b>size</div>"
+ROLES = "<p role=row><span role=columnheader>Type</span><span role=columnheader>Name</span>"
+ROLES += "<p role=row><span role=cell>int</span><span role=cell>size</span>"
+MEMBERS = "| Type | Name |\n| --- | --- |\n| int | size |"
+
+
+@cases(
+    ("<table><tfoot><tr><td>int<td>size</tfoot><thead><tr><td>Type<td>Name</table>", MEMBERS),
+    (f"<div class=summary-table>{CELLS}</div>", MEMBERS),
+    (f"<div class=grid>{CELLS}<div class=b>free</div></div>", MEMBERS + "\n|  | free |"),
+    (f"<div role=table>{ROLES}</div>", MEMBERS),
+    (f"<div role=table>Loose{ROLES}</div>", "Loose\n\nTypeName\n\nintsize"),
+    ("<div class=grid><p class=head>a<p class=head>b<p>c<p>d</div>", "a\n\nb\n\nc\n\nd"),
+    (
+        "<table><tr><td colspan=2><h2>Members</h2><tr><td>int<td>size<tr><td colspan=2>&nbsp;</table>",
+        "## Members\n\n|  |  |\n| --- | --- |\n| int | size |",
+    ),
+    ("<table><tr><td>int size<td>(<td>void<td>)</table>", "int size ( void )"),
+)
+def test_tables(html, expected):
+    assert markdown(html) == expected
+
+
+@cases(
+    ("<svg aria-label=Yes><path/></svg>", "Yes"),
+    ("<svg><title>Yes</title></svg>", "Yes"),
+    ("<i class='fa fa-check' title=Yes></i>", "Yes"),
+    ("<span role=img aria-label=Yes>✔</span>", "Yes"),
+    ("<i class=material-icons aria-hidden=true>check</i><span class=sr-only>Yes</span>", "Yes"),
+    ("<span class=material-icons>check</span>", "check"),
+    ("Two <i class=material-icons>bed</i>", "Two"),
+    ("Two <svg aria-label=Info></svg>", "Two"),
+    ("<abbr title='Not known'>NK</abbr>", "NK"),
+)
+def test_an_icon_has_words_only_where_it_is_all_of_a_cell(html, expected):
+    assert markdown(f"<table><tr><th>a<th>b<tr><td>Cabin<td>{html}</table>").endswith(f"| Cabin | {expected} |")
+
+
+@cases(
+    ("<code><a href=/f>fare</a>(<a href=/a>Age</a> age)</code>", "[`fare`](/f)`(`[`Age`](/a) `age)`"),
+    ("Run <code>a<br>b</code> now", "Run `a`\\\n`b` now"),
+    ("<code>a</code><code>b</code>c<code> d</code>", "`ab`c `d`"),
+    ("<a href=/x>Tides<span class=icon aria-hidden=true>open_in_new</span></a>", "[Tides](/x)"),
+    ("<picture><source srcset='/a 1x, /b 2x'><img alt=a></picture>", "![a](/a)"),
+    ("<img alt=a src=data:, data-srcset='/a 640w'>", "![a](/a)"),
+    ("See:<iframe src=/film title=Knots></iframe>", "See:\n\n[Knots](/film)"),
+    ("<video><source src=/a.mp4>No video.</video>", "[/a.mp4](/a.mp4)"),
+    ("<iframe src=/count width=0></iframe><iframe src=/count hidden></iframe>a", "a"),
+)
+def test_addresses_in_code_and_media(html, expected):
+    assert markdown(html).replace("https://site.test/", "/") == expected
+
+
+def drawn(row):
+    return "".join(row.format(number, line) for number, line in enumerate(["a", "", "&nbsp; b"], 1))
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<table>{drawn('<tr><td data-line-number={}><td class=blob-code>{}')}</table>",
+        f"<table class=highlight>{drawn('<tr><th>{}<td>{}')}</table>",
+        f"<table>{drawn('<tr><td>{}<td><pre>{}</pre>')}</table>",
+        f"<div class=fragment>{drawn('<div class=line><span class=lineno> {}</span>&nbsp;{}</div>')}</div>",
+        "<p><code>\n a<br>\n <br>\n &nbsp;&nbsp;b\n</code></p>",
+        "<div style='white-space: pre; font-family: monospace'>a\n\n  b</div>",
+    ],
+)
+def test_code_that_is_drawn_without_a_pre(html):
+    assert markdown(html) == "```\na\n\n  b\n```"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<table><tr><td>1<td><code>EPERM</code><tr><td>2<td><code>ENOENT</code></table>",
+        "<table><tr><td>404<td class=code>Not found<tr><td>410<td class=code>Gone</table>",
+        "<table class=highlight><tr><td>1<td>Ada<tr><td>2<td>Grace<tr><td>Total<td>2</table>",
+        "<div class=poem><div class=line>The tide</div><div class=line>comes in</div></div>",
+        "<p><code>one\nline</code></p>",
+    ],
+)
+def test_what_only_looks_like_drawn_code(html):
+    assert "```" not in markdown(html)
+
+
 NUMBERED = "<table><tr><td><pre>1\n2\n3</pre><td><pre>a\n\n  b</pre></table>"
 
 
@@ -75,6 +186,7 @@ def test_code_is_as_it_was_written(html):
     ("<pre><code>a\n<span class=w> </span>\nb</code></pre>", "```\na\n \nb\n```"),
     ("<pre>```\na\n```</pre>", "````\n```\na\n```\n````"),
     ("<div><div>main.c</div><pre class=language-c>a</pre></div>", "main.c\n\n```c\na\n```"),
+    ("<div><div>7</div><pre>a\nb</pre></div>", "7\n\n```\na\nb\n```"),
     ("<pre class=mermaid>a</pre>", "```mermaid\na\n```"),
     ("<pre data-language=diff><code><div>a</div><div class=ins>b</div></code></pre>", "```diff\n  a\n+ b\n```"),
     ("<pre data-language=diff><code><div>a</div><div class=ins>+b</div></code></pre>", "```diff\na\n+b\n```"),

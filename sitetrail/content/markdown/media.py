@@ -1,6 +1,7 @@
 """Finds the address of a picture, a film or an embedded page, wherever the markup has put it."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -8,6 +9,7 @@ from sitetrail.link_finder import LATE_SOURCES, LinkFinder, srcset_urls
 
 EMBEDDING_TAGS = ("iframe", "video", "audio", "embed")
 _SOURCE_SETS = ("srcset", "data-srcset", "data-lazy-srcset")
+_MOST_SOURCES = 20
 _TRACKER_SIZES = ("0", "1")
 
 
@@ -32,8 +34,9 @@ def _sources(node: LexborNode) -> Iterator[str]:
     yield from _own_sources(node)
     holder = node.parent if node.tag == "img" else node
     if holder and holder.tag in ("picture", "video", "audio"):
-        for source in holder.css("source"):
-            yield from _own_sources(source)
+        for child in islice(holder.iter(), _MOST_SOURCES):
+            if child.tag == "source":
+                yield from _own_sources(child)
 
 
 def _own_sources(node: LexborNode) -> Iterator[str]:

@@ -1,0 +1,44 @@
+"""Parses a page faster by first taking out the <span> and <code> tags that only colour its code.
+
+They are most of a manual's elements. One that has only a class and holds only text adds nothing to the links, ids or
+text of a page, and a regular expression takes it out in less time than the parser needs to build it.
+
+But a regular expression cannot tell a tag from the same characters in a <textarea> or a script. So each tag leaves a
+trace, `</>`. Where a tag may stand, the parser drops that. Anywhere else it stays in the text, and the page is then
+parsed again as it was:
+
+    <p><span class="k">if</span></p>                  <p></>if</></p>                  no trace: good
+    <textarea><span class="k">if</span></textarea>    <textarea></>if</></textarea>    a trace: parse the original
+"""
+
+import re
+
+from sitetrail.content.document import Document, names_icon_font
+
+_TRACE = "</>"
+_SPAN = rb'<span class="[a-zA-Z0-9_ -]*+">([^<]*+)</span>'
+_CODE = rb'<code class="[a-zA-Z0-9_ -]*+">(?:%b|([^<]*+))</code>' % _SPAN
+_WRAPPERS = {b"</code>": re.compile(_CODE), b"</span>": re.compile(_SPAN)}
+# A wrapper has double quotes, so only an attribute in single ones can hold it. No trace is looked for there.
+_TAG_IN_AN_ATTRIBUTE = re.compile(rb"'(?:(?<==')|(?<==\s'))[^'<]*+<")
+_SAMPLE = 4096  # bytes from the middle of the page
+_WORTH_IT = 6  # wrappers in the sample
+
+
+def parse_without_wrappers(html: bytes, *, lines: bool = True) -> Document:
+    """For a reader that needs no classes. `lines` is as for `Document`."""
+    middle = len(html) // 2
+    common = [pattern for end, pattern in _WRAPPERS.items() if html.count(end, middle, middle + _SAMPLE) >= _WORTH_IT]
+    if not common or names_icon_font(html) or _TAG_IN_AN_ATTRIBUTE.search(html):
+        return Document(html, lines=lines)
+    lighter = html
+    for pattern in common:
+        lighter = _TRACE.encode().join(filter(None, pattern.split(lighter)))
+    document = Document(lighter, lines=lines)
+    return Document(html, lines=lines) if _has_trace(document) else document
+
+
+def _has_trace(document: Document) -> bool:
+    scripts = [node for node in document.loading if node.tag == "script"]
+    holders = (*document.raw_texts, *scripts, *document.describing, *document.styles)
+    return any(_TRACE in node.text_lexbor() for node in holders)
