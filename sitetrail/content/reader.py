@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from w3lib.encoding import html_encoding, to_unicode
 
 from sitetrail.content import text
-from sitetrail.content.document import Document, close_empty_elements, without_plain_wrappers
+from sitetrail.content.document import Document, close_empty_elements
 from sitetrail.content.download import Download
 from sitetrail.content.emails import reveal_emails
 from sitetrail.content.ignored import ignored_references
@@ -16,6 +16,7 @@ from sitetrail.content.metadata import Metadata, describe
 from sitetrail.content.notation import keep_notation
 from sitetrail.content.routes import has_anchors_in_routes
 from sitetrail.content.signals import add_h1s, add_signals
+from sitetrail.content.wrappers import parse_without_wrappers
 from sitetrail.detect.notices import notice_of
 from sitetrail.detect.sketch import sketch_of
 from sitetrail.domain import Scope, identity, without_route
@@ -54,7 +55,8 @@ class Reader:
         settings, url = self._settings, download.url
         encoding, html = as_utf8(download)
         source = close_empty_elements(html) if "xhtml" in download.content_type else html
-        document = Document(source if self._needs_classes else without_plain_wrappers(source), lines=self._needs_lines)
+        parse = Document if self._needs_classes else parse_without_wrappers
+        document = parse(source, lines=self._needs_lines)
         fallback, repaired = document.without_scripts(), (document.tree.html or "") if settings.scraper else ""
         metadata = describe(document, download)
         finder = LinkFinder(url, metadata.base, encoding, self._scope)
@@ -95,7 +97,7 @@ class Reader:
         if self._needs_lines:
             text.mark_blocks(document)
         text.remove_unseen(document)
-        return text.text_of(document.body) if self._needs_lines else document.body.text_lexbor().strip()
+        return text.text_of(document.body) if self._needs_lines else text.rough_text_of(document)
 
     def _describe_text(self, document: Document, record: Record, outline: Outline, metadata: Metadata) -> None:
         shown = [(node.tag, text.one_line(node)) for node in document.headings if self._needs_lines or node.tag == "h1"]

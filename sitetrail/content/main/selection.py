@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sitetrail.content.document import Document, element_before
+from sitetrail.content.icons import spell_out_icons
 from sitetrail.content.main.permalinks import remove_permalinks
 from sitetrail.content.main.repeats import remove_contents, remove_second_pictures
 from sitetrail.content.main.tabs import label_panels
@@ -58,6 +59,7 @@ class Selection:
     def prepare(self, document: Document) -> None:
         """Save what is about to go as unseen: formulas in scripts, and the <noscript> of an image that loads late."""
         reveal_scripted_formulas(document)
+        spell_out_icons(document)
         for fallback in document.fallbacks:
             placeholder = element_before(fallback)
             real = (
