@@ -8,12 +8,10 @@ from selectolax.lexbor import LexborNode
 from sitetrail.content.document import Document, set_text
 
 # An icon font draws a picture in place of a name such as "open_in_new".
-_FONT_ICONS = (
-    ':is([class*="material-icons"], [class*="material-symbols"], .google-symbols, mat-icon, md-icon,'
-    ' [aria-hidden="true"]:is([class*="icon"], [class*="symbol"]))'
-)
+_HIDDEN_ICONS = '[aria-hidden="true"][class*="icon"]'
+_FONT_ICONS = f':is([class*="material-icons"], [class*="material-symbols"], {_HIDDEN_ICONS})'
 _ICON_NAME = re.compile(r"\s*(?:[a-z0-9]+(?:_[a-z0-9]+)*|[\ue000-\uf8ff])\s*")
-_LABELLED = ':is([aria-label], [title], svg > title, [class*="sr-only"], [class*="hidden"], [class*="screen-reader"])'
+_LABELLED = ':is([aria-label], [title]:not(a), title, [class*="sr-only"], [class*="hidden"], [class*="screen-reader"])'
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 _WORD = re.compile(r"\w")
 _NO_ICONS = ("img", "input", "button", "table")
@@ -24,7 +22,7 @@ _WRAPPERS = 4  # elements from an icon up to its cell
 def remove_icon_names(document: Document) -> None:
     """In a cell, a name such as "check" says more than nothing, and stays."""
     text_of = cache(lambda cell: cell.text_lexbor().strip("\0 \n\t\r"))  # a cell may hold thousands of icons
-    for icon in document.body.css(_FONT_ICONS):
+    for icon in document.body.css(_FONT_ICONS if document.has_icon_font else _HIDDEN_ICONS):
         name = icon.text_lexbor()
         if _ICON_NAME.fullmatch(name):
             cell = _cell_around(icon)
@@ -35,9 +33,11 @@ def remove_icon_names(document: Document) -> None:
 def spell_out_icons(document: Document) -> None:
     """Give a cell that holds only an icon the words that a screen reader would say, and take out icons' names."""
     cells: set[LexborNode | None] = set()
-    for table in document.body.css(':is(table, [role="table"], [role="grid"])'):
-        if len(table.css(':is(tr, [role="row"])')) > 1:  # a single row is layout, as with the icon of a warning
-            cells.update(map(_cell_around, table.css(_LABELLED)))
+    with_roles = [node for node in document.body.css("[role]") if node.attributes["role"] in ("table", "grid")]
+    for table in document.tree.tags("table") + with_roles:
+        labelled = table.css(_LABELLED)
+        if labelled and len(table.css(':is(tr, [role="row"])')) > 1:  # one row is layout, as with a warning's icon
+            cells.update(map(_cell_around, labelled))
     for cell in cells:
         if cell and (label := _label_of_cell(cell)):
             set_text(cell, label)

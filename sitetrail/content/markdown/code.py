@@ -1,7 +1,8 @@
 """Leaves each block of code as its author wrote it: bare text, with its language."""
 
 import re
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
 
@@ -63,11 +64,12 @@ def _replace_with_pre(listing: Listing) -> None:
 
 def _is_gutter(block: LexborNode) -> bool:
     """A column of line numbers, in the cell before the code's."""
-    cell = next((node for node in _ancestors(block)[:3] if node.tag == "td"), None)
+    cell = next((node for node in islice(_ancestors(block), 3) if node.tag == "td"), None)
     row = cell and cell.parent
-    if not (cell and row and is_same(row.css_first("td"), cell) and is_same(cell.css_first("pre"), block)):
+    if not cell or not row:
         return False
-    return counts_lines(cell.text_lexbor()) and len(row.css("pre")) == 2
+    is_first = is_same(row.css_first("td"), cell) and is_same(cell.css_first("pre"), block)
+    return is_first and counts_lines(cell.text_lexbor()) and len(row.css("pre")) == 2
 
 
 def _remove_additions(block: LexborNode) -> None:
@@ -104,12 +106,13 @@ def _empty_padded_lines(block: LexborNode) -> None:
             set_text(line, "")
 
 
-def _ancestors(node: LexborNode) -> list[LexborNode]:
-    found: list[LexborNode] = []
-    while len(found) < _WRAPPERS and (parent := node.parent) and parent.tag != "body":
-        found.append(parent)
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    for _ in range(_WRAPPERS):
+        parent = node.parent
+        if not parent or parent.tag == "body":
+            return
+        yield parent
         node = parent
-    return found
 
 
 def _neighbours(block: LexborNode) -> list[LexborNode]:
@@ -121,7 +124,7 @@ def _neighbours(block: LexborNode) -> list[LexborNode]:
 
 def language_of(block: LexborNode) -> str:
     """As the block, its <code> or a wrapper names it."""
-    for node in filter(None, (block.css_first("code"), block, *_ancestors(block))):
+    for node in filter(None, chain((block.css_first("code"), block), _ancestors(block))):
         attributes = node.attributes
         named = attributes.get("data-lang") or attributes.get(LANGUAGE)
         if found := _NAMED.search(f"language-{named}" if named else attributes.get("class") or ""):
