@@ -5,14 +5,18 @@ from typing import Any
 
 from sitetrail.general import AnswerLog
 from sitetrail.model.job import Ending, Job, Progress, Task
-from sitetrail.network.sources import warc
+from sitetrail.network.sources.warc.files import WarcFile
+from sitetrail.network.sources.warc.index import index
+from sitetrail.network.sources.warc.recording import Recorder, opening_record
+from sitetrail.network.sources.warc.records import is_good
 from sitetrail.storage import files, passes
+from sitetrail.storage.archive import RecordSpan
 
 
 class Archiving:
     """Wraps a job, and saves the answers behind its results before it saves those."""
 
-    def __init__(self, job: Job, folder: Path, recorder: warc.Recorder) -> None:
+    def __init__(self, job: Job, folder: Path, recorder: Recorder) -> None:
         self._job, self._log, self._recorder = job, AnswerLog(passes.current(folder)), recorder
         self.threads, self.window = job.threads, job.window
 
@@ -38,11 +42,14 @@ class Archiving:
         return self._job.close(ending)
 
 
-def archived(folder: Path) -> dict[str, warc.RecordSpan]:
-    return warc.index(folder / files.ARCHIVE) if (folder / files.ARCHIVE).exists() else {}
+def archived(folder: Path) -> dict[str, RecordSpan]:
+    """Where in the folder's archive the answer to each request lies."""
+    path = folder / files.ARCHIVE
+    answers = index([WarcFile.at(path)]) if path.exists() else {}
+    return {key: RecordSpan(answer.offset, answer.size, is_good(answer.status)) for key, answer in answers.items()}
 
 
 def complete(folder: Path) -> None:
     """Take in the waiting answers. Those of an unfinished refresh are in its own folder, and wait until it stands."""
     if files.size(folder / files.ANSWERS) or not (folder / files.ARCHIVE).exists():
-        AnswerLog(folder).move_to_archive(warc.opening_record(files.ARCHIVE), archived(folder))
+        AnswerLog(folder).move_to_archive(opening_record(files.ARCHIVE), archived(folder))

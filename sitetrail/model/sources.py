@@ -5,6 +5,9 @@ Other code asks about these abilities, and never which place it has. `network/so
 
 from typing import NamedTuple
 
+# --from FOLDER is saved as FOLDER/*.warc* if the folder holds archives, so that its name alone says what it is.
+ARCHIVES_OF_A_FOLDER = "*.warc*"
+
 
 class AnswerSource(NamedTuple):
     name: str
@@ -36,6 +39,15 @@ def source_named(from_: str) -> AnswerSource:
         return LIVE_SITE
     if "://" in from_:
         return PREVIEW_SERVER
-    if from_.lower().endswith((".warc", ".warc.gz")):
+    if is_warc_name(from_) or is_wacz_name(from_) or from_.endswith(ARCHIVES_OF_A_FOLDER):
         return ARCHIVE
     return BUILD_FOLDER
+
+
+def is_warc_name(name: str) -> bool:
+    """Heritrix adds .open to the name of a file that it has not finished."""
+    return name.lower().removesuffix(".open").endswith((".warc", ".warc.gz"))
+
+
+def is_wacz_name(name: str) -> bool:
+    return name.lower().endswith(".wacz")

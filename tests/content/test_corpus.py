@@ -13,10 +13,10 @@ from support.command import Folder, needs_chromium, posix_only
 from support.reading import COMMONMARK, PROSE, markdown
 from support.site import links
 
-from sitetrail.content.markdown.chunking import cut
-from sitetrail.content.markdown.sections import sections_of
 from sitetrail.jobs.target import for_reading
 from sitetrail.reports.corpus import markdown_tree
+from sitetrail.reports.corpus.chunking import cut
+from sitetrail.reports.corpus.sections import sections_of
 from sitetrail.storage.crawl import Crawl
 
 

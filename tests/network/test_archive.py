@@ -20,7 +20,9 @@ from sitetrail.model.errors import UsageError
 from sitetrail.model.outcomes import Fault, NotArchived
 from sitetrail.model.settings import Settings
 from sitetrail.network.sources.transport import Request
-from sitetrail.network.sources.warc import Archive, index
+from sitetrail.network.sources.warc.files import WarcFile
+from sitetrail.network.sources.warc.index import index
+from sitetrail.network.sources.warc.replay import Archive
 
 ORIGIN = "https://site.test"
 ARCHIVE = "archive.warc.gz"
@@ -94,6 +96,26 @@ def test_after_a_refresh_it_holds_the_whole_site_as_it_is_now(serve, folder):
     assert answers_in(folder) == {"/": site.pages["/"].encode(), "/same": b"Same", "/edited": b"New"}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_a_header_that_is_not_ascii_keeps_its_bytes(serve, folder, encoding):
+    link = '</café>; rel="canonical"; title=voilà'.encode(encoding).decode("latin-1")
+    folder.crawl(serve({"/": Answer("Home", headers={"Link": link})}), "--warc")
+    assert answers_in(folder) == {"/": b"Home"}
+    theirs = Archive(folder / ARCHIVE, Scope(Settings(seed=folder.origin + "/")))
+    with theirs.open(Request("GET", folder.origin + "/", {})) as reply:
+        assert reply.headers["link"] == link
+
+
+def test_links_to_other_sites_are_checked_again_from_it(serve, folder, tmp_path):
+    other = serve({"/fine": "Fine", "/shy": lambda request: Answer(status=405 if request.method == "HEAD" else 200)})
+    site = serve({"/": links(*(other.origin + path for path in ("/fine", "/shy", "/gone")))})
+    folder.crawl(site, "--warc", "--check", code=1)
+    again = Folder(tmp_path / "again")
+    again.crawl(site, "--from", folder / ARCHIVE, "--check", code=1)
+    assert again.broken == [(other.origin + "/gone", "404", "/")]
+    assert again.statuses[other.origin + "/fine"] == again.statuses[other.origin + "/shy"] == "200"
+
+
 def test_a_folder_crawled_without_it_gets_a_whole_archive_by_a_refresh(serve, folder):
     site = serve(tree(4), etags=True)
     folder.crawl(site)
@@ -154,7 +176,7 @@ def test_a_file_of_another_kind_is_refused(archive):
 def test_bodies_stay_on_disk(tmp_path):
     (tmp_path / ARCHIVE).write_bytes(b"".join(record(f"/{n}", bytes(1 << 18), is_compressed=False) for n in range(40)))
     tracemalloc.start()
-    places = index(tmp_path / ARCHIVE)
+    places = index([WarcFile.at(tmp_path / ARCHIVE)])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(places) == 40 and peak < 1 << 20

@@ -15,19 +15,21 @@ from sitetrail.network.sources.transport import Transport
 if TYPE_CHECKING:
     from sitetrail.network.sources.build_folder import BuildFolder
     from sitetrail.network.sources.http import Http
-    from sitetrail.network.sources.warc import Recorder
+    from sitetrail.network.sources.warc.recording import Recorder
+    from sitetrail.network.sources.warc.replay import Archive
 
 
 class Transports:
     def __init__(self, settings: Settings, scope: Scope, project: Path) -> None:
         self._settings, self._scope = settings, scope
         self.build: BuildFolder | None = None
+        self._archive: Archive | None = None
         self._site = self._open_site(project)
         self.recorder: Recorder | None = None
         if settings.warc and not settings.source.is_recording:
-            from sitetrail.network.sources import warc
+            from sitetrail.network.sources.warc import recording
 
-            self.recorder = warc.Recorder(settings, scope)
+            self.recorder = recording.Recorder(settings, scope)
 
     def for_url(self, url: str) -> Transport:
         if url in self._scope or self._settings.source.is_recording:
@@ -39,6 +41,8 @@ class Transports:
     def close(self) -> None:
         if "_http" in vars(self):  # it has been opened
             self._http.close()
+        if self._archive:
+            self._archive.close()
 
     def _open_site(self, project: Path) -> Transport:
         source, path = self._settings.source, Path(self._settings.from_)
@@ -48,9 +52,10 @@ class Transports:
             self.build = BuildFolder(path, self._scope.root, project)
             return self.build
         if source is ARCHIVE:
-            from sitetrail.network.sources.warc import Archive
+            from sitetrail.network.sources.warc import replay
 
-            return Archive(path, self._scope)
+            self._archive = replay.Archive(path, self._scope)
+            return self._archive
         if source is PREVIEW_SERVER:
             from sitetrail.network.sources.preview import PreviewServer
 

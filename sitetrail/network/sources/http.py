@@ -2,7 +2,7 @@
 
 import os
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -20,7 +20,7 @@ from sitetrail.model.outcomes import Fault, Status, Trouble
 from sitetrail.model.settings import Settings
 from sitetrail.network.sources.connections import Connection, Deadlines, Dialler, Exchange
 from sitetrail.network.sources.guard import Guard
-from sitetrail.network.sources.transport import Reply, Request
+from sitetrail.network.sources.transport import Reply, Request, is_text_type
 
 _WORTH_DRAINING = 1 << 16  # an unwanted body up to this size costs less than a new connection
 _ORIGINS_KEPT_OPEN = 64
@@ -49,8 +49,7 @@ class Http(HTTPAdapter):
         try:
             raw = self._send(request, exchange)
             try:
-                read = partial(_read_decoded if "content-encoding" in raw.headers else _read, raw)
-                reply = Reply(request.url, raw.status, exchange.fields, read, raw.length_remaining)
+                reply = Reply(request.url, raw.status, exchange.fields, _body_reader(raw), raw.length_remaining)
                 yield reply
                 reply.received = raw.tell()
                 if exchange.expired:  # a cut connection looks like the end of a body without a length
@@ -145,23 +144,20 @@ class Http(HTTPAdapter):
         return resp
 
 
+def _body_reader(raw: urllib3.HTTPResponse) -> Callable[[int], bytes]:
+    if "content-encoding" not in raw.headers:
+        return partial(_read, raw)
+    from sitetrail.network.sources import decoding
+
+    codings = raw.headers["content-encoding"]
+    if decoding.is_known_to_urllib3(codings):
+        return partial(decoding.read_decoded, raw)
+    is_text = is_text_type(raw.headers.get("content-type", "").lower())
+    return decoding.decoded(partial(_read, raw), codings, is_text=is_text)
+
+
 def _read(raw: urllib3.HTTPResponse, size: int) -> bytes:
     return b"" if raw.length_remaining == 0 else raw.read(size, decode_content=False)
-
-
-def _read_decoded(raw: urllib3.HTTPResponse, size: int) -> bytes:
-    chunk = raw.read(size, decode_content=True)
-    if not chunk and raw.tell() and not _is_at_its_end(raw._decoder):
-        raise Fault(Status.CONNECTION_ERROR, "the body was cut short")
-    return chunk
-
-
-def _is_at_its_end(decoder: Any) -> bool:
-    """urllib3 checks the length that was announced, but not that a compressed stream came to its end."""
-    stream: Any = getattr(decoder, "_obj", None)
-    if hasattr(stream, "is_finished"):  # Brotli
-        return bool(stream.is_finished())
-    return bool(getattr(stream, "eof", True) or getattr(decoder, "_state", 0))  # gzip has a state after one member
 
 
 def _finish(raw: urllib3.HTTPResponse) -> None:

@@ -70,7 +70,15 @@ class Reply:
     def markup(self, limit: int) -> bytes | None:
         """The body of a reply that names no type, if it starts like HTML."""
         start = self.read(_SNIFFED)
-        return start + self.body(limit) if _MARKUP.match(start) else None
+        return start + self.body(limit) if starts_like_markup(start) else None
+
+
+def starts_like_markup(body: bytes) -> bool:
+    return _MARKUP.match(body) is not None
+
+
+def is_text_type(content_type: str) -> bool:
+    return not content_type or content_type.startswith("text/") or "xml" in content_type
 
 
 def _too_large(limit: int) -> Fault:

@@ -10,13 +10,13 @@ from urllib.parse import quote
 
 from msgspec import Struct, json
 
-from sitetrail.content.markdown.chunking import Passage, cut
-from sitetrail.content.markdown.sections import as_text, sections_of
 from sitetrail.model.errors import UsageError
 from sitetrail.model.pages import Record
 from sitetrail.model.settings import DEFAULTS
 from sitetrail.model.words import count
+from sitetrail.reports.corpus.chunking import Passage, cut
 from sitetrail.reports.corpus.pages import Corpus
+from sitetrail.reports.corpus.sections import as_text, sections_of
 from sitetrail.storage import files, lines
 from sitetrail.storage.crawl import Crawl
 

@@ -19,7 +19,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from sitetrail.content.markdown.sections import CODE_SPAN, FENCE, LINK, Block, Heading, Section, fence_after
+from sitetrail.reports.corpus.sections import CODE_SPAN, FENCE, LINK, Block, Heading, Section, fence_after
 
 _RULER = re.compile(r"[ >]*\|(?: :?---:? \|)+")
 _LIST_MARK = re.compile(r"[^ >]")
