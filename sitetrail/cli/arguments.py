@@ -8,7 +8,7 @@ from sitetrail.model.settings import CHOICES, DEFAULTS, TYPES, flag
 # For each group of --help: the setting, what its value is called, and what it does.
 GROUPS = {
     "what to crawl": [
-        ("from_", "SOURCE", "take the answers from a build folder, a WARC file or a preview server"),
+        ("from_", "SOURCE", "take the answers from a build folder, WARC or WACZ files, or a preview server"),
         ("urls", "FILE", "queue these URLs too: a list, or a CSV with a column of them"),
         ("include", "PREFIX", "only paths that start so; * is a wildcard; repeatable"),
         ("exclude", "PREFIX", "no paths that start so; wins over --include; repeatable"),

@@ -15,7 +15,7 @@ from ada_url import URL
 from msgspec.structs import replace
 
 from sitetrail.domain import Scope, folder_name, host_label, looks_like_host, origin, page_url, web_url
-from sitetrail.model.errors import CannotGoOn, UsageError, did_you_mean
+from sitetrail.model.errors import UsageError, did_you_mean
 from sitetrail.model.settings import DEFAULTS, Settings, flag
 from sitetrail.storage import files, lists, passes
 from sitetrail.storage.config_file import ConfigFile, read_config
@@ -182,11 +182,10 @@ def with_source(settings: Settings) -> Settings:
         address, login = parse_seed(settings.from_)
         is_the_site = origin(address) == origin(settings.seed)
         return replace(settings, from_="" if is_the_site else address, login=login or settings.login)
-    path = Path(settings.from_)
-    exists = path.is_file() if source.is_recording else path.is_dir()
-    if source.is_on_disk and not exists:
-        hint = "; a server's address starts with http://" if looks_like_host(settings.from_) else ""
-        raise CannotGoOn(f"--from {path}: there is no such build folder or .warc.gz file{hint}")
+    if source.is_on_disk:
+        from sitetrail.jobs.disk_source import source_on_disk
+
+        return replace(settings, from_=source_on_disk(settings.from_))
     return settings
 
 
