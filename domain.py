@@ -1,4 +1,9 @@
-"""URLs: how they are spelled, when two are one page, and why one is not requested. No I/O."""
+"""URLs: how they are spelled, when two are one page, and why one is not requested. No I/O.
+
+Every URL in the program has been through `resolve`. So it is absolute, its host is in lower case, and it has a path.
+`identity` gives the key under which a URL is known. `Scope` says what belongs to the site, and `Policy` is the one
+place that refuses a URL.
+"""
 
 import ipaddress
 import re
@@ -9,17 +14,20 @@ from typing import Any
 
 from ada_url import join_url
 
-from sitetrail.detect.links.actions import is_acting_address
-from sitetrail.model.outcomes import Objection, Reason, Referral, Source
+from sitetrail.detect.links.actions import Effect, effect_of
+from sitetrail.detect.links.sessions import is_session_parameter, without_session_in_path
+from sitetrail.model.outcomes import LinkRole, Objection, Reason, Referral, Source
+from sitetrail.model.preview import Preview
 from sitetrail.model.settings import DEFAULT_DELAY, SavedSettings, Settings
 
-TRAP_REPEATS = 5
+TRAP_REPEATS = 5  # of one segment or parameter
 TRAP_GROWN_LENGTH = 2000  # for a link from a page whose own URL is half as long already
 TRAP_LENGTH = 8000
 
 _SCHEME = re.compile(r"[\0- ]*([a-zA-Z][a-zA-Z0-9+.-]*):")
 _ROUTE = re.compile(r"(?:!/?+|/)[^#]")
 _NUMBER = re.compile(r"\d+")
+_FILE_EXTENSION = re.compile(r"\.[a-zA-Z]\w{1,4}$")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _MEANS_THE_SAME_ESCAPED = re.compile(r"[\w.~\[\]|^{}`-]", re.ASCII)
 _TRACKING = re.compile(
@@ -27,12 +35,10 @@ _TRACKING = re.compile(
     r"|yclid|twclid|ttclid|li_fat_id|mc_[ce]id|_hsenc|_hsmi|mkt_tok|[mp][tk]m?_campaign)(=|$)",
     re.IGNORECASE,
 )
-_SESSION = re.compile(
-    r"(?i)(phpsessid|jsessionid|aspsessionid\w*|oscsid|zenid|cfid|cftoken)="
-    r"|(sid|sess(ion)?_?id)=(?=[^a-z]*[a-z])(?=\D*\d)[\w,%-]{20,}$|s=[\da-f]{32}$"  # a short sid is a story's number
-)
-_SESSION_IN_PATH = re.compile(r"(?i);(?:j|php)sess(?:ion)?id=[^/?;]*|/\((?:[a-z]\([\w-]+\))+\)(?=/)")
 _PRIVATE_SUFFIXES = {"localhost", "local", "internal", "lan", "home", "corp", "test", "example", "invalid"}
+
+
+# From a link to a URL
 
 
 def resolve(href: str, base: str = "about:blank") -> str | None:
@@ -50,9 +56,10 @@ def resolve(href: str, base: str = "about:blank") -> str | None:
     if not url.startswith(("http://", "https://")):
         return None
     if "@" in url:
-        scheme_, _, authority, rest = url.split("/", 3)
-        url = f"{scheme_}//{authority.rpartition('@')[2]}/{rest}"
-    return url[:-1] if url.find("?") == len(url) - 1 else url
+        protocol, _, login_and_host, rest = url.split("/", 3)
+        url = f"{protocol}//{login_and_host.rpartition('@')[2]}/{rest}"
+    has_empty_query = url.find("?") == len(url) - 1
+    return url[:-1] if has_empty_query else url
 
 
 def web_url(href: str, base: str = "about:blank") -> str | None:
@@ -82,18 +89,26 @@ def without_route(url: str) -> str:
     return url.partition("#")[0]
 
 
+# When two URLs are one page
+
+
 def identity(url: str) -> str:
-    """The key that all spellings of one page share. It is never sent."""
+    """The key that all spellings of one page share. It is never sent.
+
+    /%7Eada?b=2&a=1 and /~ada?a=1&b=2 have the same: needless escapes are undone, and parameters are sorted.
+    """
     return _respelled(url) if "%" in url or "&" in url else url
 
 
 @lru_cache(4096)
 def _respelled(url: str) -> str:
     url = _ESCAPE.sub(_plain_escape, url)
-    return "#".join(map(_in_order, url.split("#"))) if "&" in url else url
+    if "&" not in url:
+        return url
+    return "#".join(map(_with_sorted_query, url.split("#")))  # a hash route has a query of its own
 
 
-def _in_order(address: str) -> str:
+def _with_sorted_query(address: str) -> str:
     path, mark, query = address.partition("?")
     return path + mark + "&".join(sorted(filter(None, query.split("&"))))
 
@@ -103,38 +118,53 @@ def _plain_escape(escape: re.Match[str]) -> str:
     return character if _MEANS_THE_SAME_ESCAPED.match(character) else escape[0].upper()
 
 
+# The parts of a URL
+
+
 def origin(url: str) -> str:
-    return url[: url.index("/", 8)]
+    """The scheme, host and port."""
+    return url[: url.index("/", len("https://"))]
 
 
 def authority(url: str) -> str:
+    """The host and port."""
     return url.split("/", 3)[2]
 
 
 def target(url: str) -> str:
     """The path and query, and the hash route if there is one."""
-    return url[url.index("/", 8) :]
+    return url[url.index("/", len("https://")) :]
 
 
 def folder_of(url: str) -> str:
     """The folder that a URL names, or that holds the file which it names. It ends in a slash."""
     path = url.partition("?")[0]
     parent, _, name = path.rpartition("/")
-    return parent + "/" if not name or re.search(r"\.[a-zA-Z]\w{1,4}$", name) else path + "/"
+    if not name or _FILE_EXTENSION.search(name):
+        return parent + "/"
+    return path + "/"
 
 
 @lru_cache(256)  # the client and the walls both ask
 def section(url: str) -> str:
     """The part of a site that a page is in: its first two folders, or the script that its query goes to."""
-    path, mark, _ = target(url).partition("?")
-    return "/".join(_NUMBER.sub("0", path).strip("/").split("/")[: None if mark else -1][:2])
+    path, has_query, _ = target(url).partition("?")
+    segments = _NUMBER.sub("0", path).strip("/").split("/")
+    if not has_query:
+        segments.pop()  # the page's own name
+    return "/".join(segments[:2])
 
 
 def host_and_port(url: str) -> tuple[str, str]:
     """An IPv6 host comes without its brackets, and a default port as the empty string."""
     name = authority(url)
-    host, _, port = (name, "", "") if name.endswith("]") or ":" not in name else name.rpartition(":")
+    if name.endswith("]") or ":" not in name:
+        return name.strip("[]"), ""
+    host, _, port = name.rpartition(":")
     return host.strip("[]"), port
+
+
+# Hosts
 
 
 def host_label(url: str) -> str:
@@ -143,10 +173,12 @@ def host_label(url: str) -> str:
 
 
 def folder_name(url: str) -> str:
-    return "_".join(filter(None, (host_label(url), host_and_port(url)[1])))
+    """The default name of a site's project folder."""
+    port = host_and_port(url)[1]
+    return f"{host_label(url)}_{port}" if port else host_label(url)
 
 
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def _ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)
     except ValueError:
@@ -155,12 +187,12 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 def is_loopback(url: str) -> bool:
     host = host_and_port(url)[0]
-    address = _address(host)
+    address = _ip_address(host)
     return address.is_loopback if address else host.rpartition(".")[2] == "localhost"
 
 
 def delay_of(settings: SavedSettings) -> float:
-    """A server on this machine needs no courtesy."""
+    """The pause between a worker's requests. By default, a server on this machine gets none."""
     if settings.delay is not None:
         return settings.delay
     is_far = not settings.source.is_on_disk and not is_loopback(settings.from_ or settings.seed)
@@ -174,13 +206,18 @@ def _public_suffixes() -> Any:
     return PublicSuffixList(accept_unknown=False)
 
 
+def is_public_suffix(host: str) -> bool:
+    """Whether the names below it belong to different people, as below com, gov.uk and github.io."""
+    return bool(_public_suffixes().is_public(host))
+
+
 def looks_like_host(text: str) -> bool:
     """Whether text without a scheme is plainly a site, and not a mistyped folder or command."""
-    url = None if text.startswith((".", "/", "\\")) else web_url("https://" + text)
-    if not url:
+    url = web_url("https://" + text)
+    if not url or text.startswith((".", "/", "\\")):
         return False
     host, port = host_and_port(url)
-    if _address(host):
+    if _ip_address(host):
         return ":" in host or host in text  # URL parsers read a lone "2024" as an address too
     ending = host.rpartition(".")[2]
     if port or host == "localhost":
@@ -194,16 +231,32 @@ def may_have_family(url: str) -> bool:
     return "?" in path or path.count("/") > 2 or _NUMBER.search(path) is not None
 
 
+# Which URLs are requested
+
+
 def is_trap(url: str, found_on: str) -> bool:
-    """Whether `url` is the address of the page that links to it, grown once too often."""
-    if len(url) > TRAP_LENGTH or len(url) > max(len(found_on), TRAP_GROWN_LENGTH) < 2 * len(found_on):
+    """Whether `url` is the address of the page that links to it, grown once too often.
+
+    A wrong relative link makes /a/b/a/b/ of /a/b/, and so on for ever. An address that is merely long or repetitive
+    is no trap, unless its page's address was on the way there.
+    """
+    if len(url) > TRAP_LENGTH:
         return True
-    if not found_on or url.count("/") + url.count("&") + url.count("?") < TRAP_REPEATS + 2:
+    if len(url) > TRAP_GROWN_LENGTH and len(url) > len(found_on) and len(found_on) > TRAP_GROWN_LENGTH // 2:
+        return True
+    separators = url.count("/") + url.count("&") + url.count("?") - len("//")
+    if not found_on or separators < TRAP_REPEATS:  # too few parts to repeat one so often
         return False
-    return any(times >= TRAP_REPEATS and 0 < _parts(found_on)[part] < times for part, times in _parts(url).items())
+    parts_before = _count_parts(found_on)
+    for part, times in _count_parts(url).items():
+        has_grown = part in parts_before and times > parts_before[part]
+        if has_grown and times >= TRAP_REPEATS:
+            return True
+    return False
 
 
-def _parts(url: str) -> Counter[str]:
+def _count_parts(url: str) -> Counter[str]:
+    """How often each segment of the path, and each parameter, occurs."""
     return Counter(re.split("[/?&]", target(url).strip("/")))
 
 
@@ -214,53 +267,46 @@ def wildcard(pattern: str) -> Callable[[str], bool]:
     return lambda text: expression.match(text) is not None
 
 
-class Preview:
-    """A server in the site's place. Its origin stands for the site's, and its path, if it has one, for the seed's."""
-
-    def __init__(self, address: str, root: str) -> None:
-        self._stand_in = folder_of(address)
-        self._real = origin(root) + "/" if target(self._stand_in) == "/" else root
-        scheme, port = address.partition(":")[0], host_and_port(address)[1]
-        aliases = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]") if is_loopback(address) and port else ()
-        self._names = (origin(address) + "/", *(f"{scheme}://{host}:{port}/" for host in aliases))
-
-    def as_asked(self, url: str) -> str:
-        return _moved(url, self._real, self._stand_in)
-
-    def as_real(self, url: str) -> str:
-        return _moved(url, self._stand_in, self._real) if url.startswith(self._names) else url
-
-
-def _moved(url: str, source: str, destination: str) -> str:
-    path, below = target(url), target(source)
-    return destination + path.removeprefix(below) if path.startswith(below) else origin(destination) + path
-
-
 class Scope:
-    """The site, and the rules that keep parts of it out of the crawl."""
+    """The site, and the options that keep parts of it out of the crawl. `url in scope` says if a URL is the site's."""
 
     def __init__(self, settings: SavedSettings) -> None:
-        self.seed, self.root, self._query = settings.seed, folder_of(settings.seed), settings.query
-        self.has_routes = settings.render  # only a browser can tell one from another
-        host, self._port = host_and_port(self.seed)
-        bare = authority(self.seed).removeprefix("www.")
-        names = [bare] if _address(host) else [bare, "www." + bare]
-        # A build folder is the seed's path alone. The rest of the host is not there to ask.
-        path = target(self.root) if not settings.source.has_whole_host else "/"
-        self._prefixes = tuple(f"{scheme}://{name}{path}" for name in names for scheme in ("https", "http"))
-        self._preview = Preview(settings.from_, self.root) if settings.source.is_other_server else None
-        self._suffix = None
-        if settings.subdomains and not _address(host) and settings.source.has_subdomains:
-            parent = host.removeprefix("www.")
-            # Other names under gov.uk or github.io are other people's sites.
-            self._suffix = "." + (host if _public_suffixes().is_public(parent) else parent)
-        self._include = [self._prefix(pattern) for pattern in settings.include]
-        self._exclude = [self._prefix(pattern) for pattern in settings.exclude]
+        self.seed, self.root = settings.seed, folder_of(settings.seed)
+        self.has_routes = settings.render  # only a browser can tell one hash route from another
+        self.keeps_queries = settings.query == "keep"
+        self._removes_queries = settings.query == "remove"
+        self._port = host_and_port(self.seed)[1]
+        self._prefixes = self._site_prefixes(has_whole_host=settings.source.has_whole_host)
+        self._suffix = self._subdomain_suffix() if settings.subdomains and settings.source.has_subdomains else None
+        self._include = [self._path_test(pattern) for pattern in settings.include]
+        self._exclude = [self._path_test(pattern) for pattern in settings.exclude]
+        self._preview = None
+        if settings.source.is_other_server:
+            self._preview = Preview(folder_of(settings.from_), self.root, is_loopback=is_loopback(settings.from_))
 
-    def _prefix(self, pattern: str) -> Callable[[str], bool]:
+    def _site_prefixes(self, *, has_whole_host: bool) -> tuple[str, ...]:
+        """The seed's host, with and without www, over http and https. A build folder has only the seed's path."""
+        bare = authority(self.seed).removeprefix("www.")
+        names = [bare] if _ip_address(host_and_port(self.seed)[0]) else [bare, "www." + bare]
+        path = "/" if has_whole_host else target(self.root)
+        return tuple(f"{scheme}://{name}{path}" for name in names for scheme in ("https", "http"))
+
+    def _subdomain_suffix(self) -> str | None:
+        host = host_and_port(self.seed)[0]
+        if _ip_address(host):
+            return None
+        parent = host.removeprefix("www.")
+        return "." + (host if is_public_suffix(parent) else parent)  # www.gov.uk does not own all of gov.uk
+
+    def _path_test(self, pattern: str) -> Callable[[str], bool]:
+        """For a pattern of --include or --exclude, which is spelled the way that URLs are before it is compared."""
         url = page_url(pattern) or page_url(f"{origin(self.seed)}/{pattern.removeprefix('/')}") or self.seed
-        spelled = _ESCAPE.sub(_plain_escape, target(url)) + "?" * pattern.endswith("?")
-        return wildcard(spelled[1:] if pattern.startswith("*") else spelled)
+        spelled = _ESCAPE.sub(_plain_escape, target(url))
+        if pattern.endswith("?"):  # resolving it has dropped the empty query
+            spelled += "?"
+        if pattern.startswith("*"):  # and has put a slash before the star
+            spelled = spelled.removeprefix("/")
+        return wildcard(spelled)
 
     def __contains__(self, url: str) -> bool:
         if url.startswith(self._prefixes) or url + "/" in self._prefixes:
@@ -275,6 +321,7 @@ class Scope:
         return self._preview.as_asked(url) if self._preview else url
 
     def as_real(self, url: str) -> str:
+        """The URL of the site that an address of its preview server stands for."""
         return self._preview.as_real(url) if self._preview else url
 
     def split(self, link: str) -> tuple[str, str]:
@@ -283,7 +330,8 @@ class Scope:
         if not (self.has_routes and fragment.startswith(("/", "!")) and url in self):
             return url, fragment
         route, _, anchor = fragment.partition("#")
-        return f"{url}#{route}" if is_route(route) else url, anchor
+        page = f"{url}#{route}" if is_route(route) else url
+        return page, anchor
 
     def page_of(self, link: str) -> str:
         return self.split(link)[0] if "#" in link else link
@@ -291,18 +339,19 @@ class Scope:
     def clean(self, url: str) -> str:
         """A URL of the site without session ids and the parameters that --query drops. The rest stays as written."""
         if "#" in url:
-            url, mark, route = self.page_of(url).partition("#")
-            return self.page_of(self.clean(url) + mark + (route if self._query == "keep" else self._trimmed(route)))
-        if ("?" not in url and ";" not in url and "/(" not in url) or self._query == "keep" or url not in self:
-            return url
-        return self._trimmed(url)
+            address, mark, route = self.page_of(url).partition("#")
+            return self.page_of(self.clean(address) + mark + self._trimmed(route))
+        may_have_parameters = "?" in url or ";" in url or "/(" in url
+        return self._trimmed(url) if may_have_parameters and url in self else url
 
     def _trimmed(self, address: str) -> str:
+        if self.keeps_queries:
+            return address
         path, _, query = address.partition("?")
-        path = _SESSION_IN_PATH.sub("", path)
-        if self._query == "remove":
+        path = without_session_in_path(path)
+        if self._removes_queries:
             return path
-        kept = "&".join(pair for pair in query.split("&") if not (_TRACKING.match(pair) or _SESSION.match(pair)))
+        kept = "&".join(pair for pair in query.split("&") if not (_TRACKING.match(pair) or is_session_parameter(pair)))
         return f"{path}?{kept}" if kept else path
 
     def excludes(self, url: str) -> bool:
@@ -317,32 +366,33 @@ class Scope:
         return any(prefix(path) for prefix in prefixes)
 
 
+# Who may want a URL, in the groups that the policy's rules apply to.
+_FOUND = {Source.LINK, Source.SITEMAP, Source.REDIRECT, Source.LIST, Source.FILE}
+_PAGES = _FOUND | {Source.SEED, Source.MANUAL}
+_PARTS_OF_PAGES = {Source.CHECK, Source.SCRIPT}
+
+
 class Policy:
     """Says why a URL is not requested, whoever wants it. robots.txt takes a request, and so is the client's to add."""
 
     def __init__(self, settings: Settings) -> None:
         self.scope = scope = Scope(settings)
         self._settings, self._logged_in = settings, settings.carries_login
+        self._site_can_act = not settings.source.lists_its_pages  # nothing acts in a folder of files
         self._barred: dict[str, Reason] = {}
-        found = {Source.LINK, Source.SITEMAP, Source.REDIRECT, Source.LIST, Source.FILE}
-        pages = {*found, Source.SEED, Source.MANUAL}
-        parts = {Source.CHECK, Source.SCRIPT}
-        sparing = {Source.LINK} if settings.follow != "all" else set()
+        links_unless_all = set() if settings.follow == "all" else {Source.LINK}
+        # The reason, whom it applies to, and its test. The first that holds is given.
         rules: list[tuple[Reason, set[Source], Callable[[str, Referral], bool]]] = [
-            (Reason.EXTERNAL, pages, lambda url, _: url not in scope),
+            (Reason.EXTERNAL, _PAGES, lambda url, _: url not in scope),
             (Reason.EXTERNAL, {Source.CHECK, Source.DISCOVERY}, self._is_unwanted_host),
-            (Reason.REMOVED, found | parts, lambda url, _: self._is_barred(url, Reason.REMOVED)),
-            (Reason.EXCLUDED, found, self._is_left_out),
-            (Reason.EXCLUDED, parts, lambda url, _: url in scope and scope.excludes(url)),
-            (Reason.ACTION, set(Source) - {Source.MANUAL}, self._acts),
-            (
-                Reason.DEPTH,
-                found,
-                lambda _, referral: settings.max_depth is not None and referral.depth > settings.max_depth,
-            ),
+            (Reason.REMOVED, _FOUND | _PARTS_OF_PAGES, lambda url, _: self._is_barred(url, Reason.REMOVED)),
+            (Reason.EXCLUDED, _FOUND, self._is_left_out),
+            (Reason.EXCLUDED, _PARTS_OF_PAGES, lambda url, _: url in scope and scope.excludes(url)),
+            (Reason.ACTION, set(Source) - {Source.MANUAL}, self._may_act),
+            (Reason.DEPTH, _FOUND, self._is_too_deep),
             (Reason.TRAP, {Source.LINK}, lambda url, referral: is_trap(url, referral.found_on)),
-            (Reason.NOFOLLOW, sparing, lambda _, referral: referral.objection is Objection.NOFOLLOW),
-            (Reason.ENDLESS, sparing, lambda _, referral: referral.objection is Objection.ENDLESS),
+            (Reason.NOFOLLOW, links_unless_all, lambda _, referral: referral.objection is Objection.NOFOLLOW),
+            (Reason.ENDLESS, links_unless_all, lambda _, referral: referral.objection is Objection.ENDLESS),
         ]
         self._rules = {source: [(why, test) for why, sources, test in rules if source in sources] for source in Source}
 
@@ -365,13 +415,31 @@ class Policy:
     def _is_left_out(self, url: str, referral: Referral) -> bool:
         if referral.source is Source.LINK and self._settings.discover == "sitemaps":
             return True
-        return not self.scope.admits_path(url) or self.scope.clean(url) != url  # queued under another --query
+        was_queued_under_other_query = self.scope.clean(url) != url
+        return was_queued_under_other_query or not self.scope.admits_path(url)
 
-    def _acts(self, url: str, referral: Referral) -> bool:
-        if referral.source is Source.SEED and not referral.found_on:  # as typed
+    def _is_too_deep(self, _url: str, referral: Referral) -> bool:
+        return self._settings.max_depth is not None and referral.depth > self._settings.max_depth
+
+    def _may_act(self, url: str, referral: Referral) -> bool:
+        source = referral.source
+        if source is Source.SEED and not referral.found_on:  # the user has typed it
             return False
-        if referral.objection in (Objection.ACTS, Objection.MAY_ACT) or self._is_barred(url, Reason.ACTION):
+        if referral.objection in (Objection.ACTS, Objection.MAY_ACT):
             return True
-        if referral.source is Source.SCRIPT:  # its method and body count too, and so its lead brings the verdict
+        # Only with a login does a redirect wait for the pages that could bar its target.
+        depends_on_timing = source is Source.REDIRECT and not self._logged_in
+        if self._is_barred(url, Reason.ACTION) and not depends_on_timing:
+            return True
+        if source is Source.SCRIPT:  # the browser's relay judges it by its method and body too, and sets the objection
             return False
-        return is_acting_address(target(url), logged_in=self._logged_in and url in self.scope)
+        if not self._site_can_act and url in self.scope:
+            return False
+        logged_in = self._logged_in and url in self.scope
+        effect = effect_of(url, logged_in=logged_in)
+        if effect is not Effect.IN_DOUBT:
+            return effect is Effect.ACTS
+        # A sitemap, a redirect or the user's list vouches for a URL. A link needs its page to do so.
+        if source is Source.LINK:
+            return referral.role is not LinkRole.CONTENT
+        return source is Source.CHECK and logged_in

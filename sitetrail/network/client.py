@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from msgspec import Struct
 
+from sitetrail.detect.links.sessions import without_added_session
 from sitetrail.domain import Policy, authority, delay_of, identity, page_url, resolve, section, web_url, without_route
 from sitetrail.model.answers import Answer
 from sitetrail.model.notes import Work
@@ -32,7 +33,8 @@ from sitetrail.network.robots import Robots, read_robots
 from sitetrail.network.sources.transport import Reply, Request, Transport
 
 if TYPE_CHECKING:
-    from sitetrail.network.cookies import Crumb, Jar, SiteCookies
+    from sitetrail.network.cookie_jar import Jar
+    from sitetrail.network.cookies import Crumb, SiteCookies
 
 T = TypeVar("T")
 _VISITS_THAT_MAKE_A_LOOP = 3  # a URL may send us round to itself, to set a cookie
@@ -55,6 +57,7 @@ class Fetch(Struct, Generic[T]):
     data: bytes | None = None
     retries: int | None = None
     is_trial: bool = False
+    without_login: bool = False  # asks as a stranger would: no secret header, and none of the site's cookies
     objection: Objection | None = None
     is_relayed: bool = False  # for a browser, which follows redirects and keeps cookies itself; `read` gets every reply
 
@@ -141,19 +144,34 @@ class Client:
 
     def _name(self, url: str, fetch: Fetch[Any]) -> str:
         """A page is named as --query leaves it, though it is asked for as written."""
-        return self.scope.clean(url) if fetch.source in _PAGES else url
+        if fetch.source not in _PAGES:
+            return url
+        name = self.scope.clean(url)
+        if fetch.answers and not self.scope.keeps_queries:
+            return without_added_session(name, fetch.answers[0].url)
+        return name
 
     def _refusal(self, url: str, fetch: Fetch[Any]) -> Answer | None:
+        """The answer of a URL that is not requested. None to request it."""
         name = self._name(url, fetch)
-        is_first = not fetch.answers or identity(name) == identity(fetch.answers[0].url)
-        if not (fetch.is_admitted and is_first):
-            referral = Referral(0, fetch.source, "" if is_first else fetch.last.url, 0, fetch.objection)
-            if reason := self.policy.refusal(name, referral):
-                return Answer(name, reason=reason)
+        if refusal := self._policy_refusal(name, fetch):
+            return refusal
         if fetch.source not in _ABOVE_ROBOTS and (refusal := self.robots_refusal(url)):
             refusal.url = name
             return refusal
-        return Answer(name) if fetch.before_hop and not fetch.before_hop(name) else None
+        if fetch.before_hop is None:
+            return None
+        if not fetch.before_hop(name):
+            return Answer(name)
+        return self._policy_refusal(name, fetch)  # it may have been barred while `before_hop` waited
+
+    def _policy_refusal(self, name: str, fetch: Fetch[Any]) -> Answer | None:
+        is_first = not fetch.answers or identity(name) == identity(fetch.answers[0].url)
+        if is_first and fetch.is_admitted:
+            return None
+        referral = Referral(0, fetch.source, "" if is_first else fetch.last.url, objection=fetch.objection)
+        reason = self.policy.refusal(name, referral)
+        return Answer(name, reason=reason) if reason else None
 
     def _ask(self, url: str, fetch: Fetch[Any]) -> Answer:
         transport, answer = self._transport_for(url), Answer(self._name(url, fetch), attempts=1)
@@ -216,7 +234,8 @@ class Client:
         secure = url.startswith("https:")
         fetch.was_secure |= secure
         is_downgraded = not secure and (fetch.was_secure or self.scope.seed.startswith("https:"))
-        is_trusted = url in self.scope and not (is_downgraded and self.settings.carries_login)
+        would_leak = is_downgraded and self.settings.carries_login
+        is_trusted = url in self.scope and not would_leak and not fetch.without_login
         if fetch.is_relayed:
             cookies = self._relayed_cookies(headers.pop("Cookie", ""), is_trusted=is_trusted)
             headers |= self._secret_headers if is_trusted else {}
@@ -243,7 +262,7 @@ class Client:
     def _take_cookies(self, reply: Reply, fetch: Fetch[Any], *, is_trusted: bool) -> None:
         if "set-cookie" not in reply.headers or self._transport_for(reply.url).is_local:
             return
-        from sitetrail.network.cookies import Jar
+        from sitetrail.network.cookie_jar import Jar
 
         lines, is_seed = reply.every("set-cookie"), fetch.source is Source.SEED
         if is_trusted:

@@ -1,108 +1,212 @@
-"""Tells an address or a link that changes something from one that only shows something."""
+"""Judges from an address alone whether requesting it changes something.
+
+An action is a verb in the place of a command, with something to act on. That place is a whole segment of the path, the
+name of a parameter, or the value of a parameter such as `action`. A word within a slug is never a verb.
+
+    /jobs/7/restart           acts       a command, and an id
+    /mail/7/archive           in doubt   the verb is a noun too
+    /?action=frobnicate&id=7  in doubt   an unknown word where a command belongs
+    /shop/12/smart-watch      reads      a slug
+
+`page_links.py` settles a doubt by the page that holds the link.
+"""
 
 import re
-from urllib.parse import unquote
+from enum import IntEnum
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-LOG_OUT = words(
-    "logout logoff signout signoff userlogout endsession abmelden ausloggen abmeldung deconnexion déconnexion "
-    "deconnecter déconnecter sedéconnecter sedeconnecter cerrarsesion cerrarsesión salir desconectar sair "
-    "terminarsessão encerrarsessão esci disconnetti uitloggen afmelden wyloguj wylogujsię loggaut loggut logud "
-    "kirjauduulos odhlásit odhlasit kijelentkezés çıkış çıkışyap cikis keluar выход выйти вийти "
-    "ログアウト 退出 退出登录 注销 登出 로그아웃"
+from sitetrail.detect.links.addresses import DATE, ParsedUrl, is_command_key, is_id, is_year, parse
+from sitetrail.detect.links.words import (
+    ACCOUNT_VERBS,
+    AMBIGUOUS_VERBS,
+    CART_COMMAND,
+    COMMANDS,
+    DISPLAY_KEYS,
+    FORMS,
+    LOG_OUT,
+    READING,
+    ROUTE_KEYS,
+    has_word,
+    is_plural,
+    joined,
+    word_set,
+    words_of,
 )
-CHANGING = LOG_OUT | words(
-    "delete del remove destroy trash untrash purge erase rollback revert undo restore undelete activate deactivate "
-    "enable disable approve unapprove reject accept decline publish unpublish subscribe unsubscribe vote upvote "
-    "downvote like unlike follow unfollow watch unwatch block unblock ban unban lock unlock cancel reset revoke "
-    "toggle dismiss spam unspam duplicate clone flush clear empty markread markasread markallread markallasread "
-    "markpatrolled impersonate uninstall addtocart addtobasket addtowishlist "
-    "löschen loeschen entfernen stornieren supprimer effacer annuler eliminar borrar excluir apagar remover "
-    "elimina cancella rimuovi verwijderen verwijder usuń usun radera slet slett poista smazat törlés sil hapus "
-    "удалить видалити 削除 删除 刪除 삭제"
-)
-_READING = words(
-    "view show display read list index browse search find history diff info raw print export download feed rss "
-    "login profile help faq recent archive category topic thread forum page article detail details credits"
-)
-ABOUT_THINGS = words("doc docs documentation reference manual guide guides help kb faq blog wiki tag tags glossary")
-NAMES_THE_ACTION = words("action act do op task cmd command operation")
-_MAY_NAME_THE_ACTION = words("a sa mode method func function route view module page p q r type event title go")
-SHOPPING = re.compile(r"(add|remove)[-_]?(to|from)?[-_]?(cart|basket|wishlist|compare)|remove_item")
 
-_FORGERY_KEY = re.compile(
+_ANTI_FORGERY_KEY = re.compile(
     r"[cx]srf|nonce|sesskey|sectok|form_?(hash|key)|my_post_key|logouthash|^sesc$|^p_auth$"
     r"|^(_|_xf|atl_|form_|security_?|authenticity_|__requestverification)token$"
 )
-_MAYBE_FORGERY_KEY = words("token auth hash key tok t")
+# These may hold a token against forgery, but also a cursor of a list or the signature of a download.
+_TOKEN_KEYS = word_set("token auth hash tok")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=\\.,:-]{8,}|[\da-f]{10,}", re.ASCII)
-_JOOMLA_TOKEN = re.compile(r"[\da-f]{32}")
-FILE = re.compile(r"\.(?!(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm|html?|json)$)\w{1,5}$")
-_WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+")
-_NOT_A_LETTER = re.compile(r"[\W\d_]+")
+_JOOMLA_TOKEN = re.compile(r"[\da-f]{32}")  # the name of a parameter whose value is 1
+_FREE_TEXT_KEYS = ("q", "title")
 _LONGEST_LABEL = 40
+_VERBS_WITH_LOGIN = AMBIGUOUS_VERBS | ACCOUNT_VERBS
+_ALL_VERBS = tuple(verb for verb in COMMANDS | _VERBS_WITH_LOGIN if len(verb) > 3)
+_READING_PREFIXES = ("view", "show", "list", "get", "display", "search", "print")
 
 
-def joined(text: str) -> str:
-    """Log out, log_out and LogOut are one word."""
-    return _NOT_A_LETTER.sub("", text).lower()
+class Effect(IntEnum):
+    """Of a request. Where the parts of an address disagree, the highest counts."""
+
+    READS = 0
+    IN_DOUBT = 1
+    ACTS = 2
 
 
-def has_word(among: frozenset[str], name: str) -> bool:
-    """For the name of a function, such as deletePost or user.log_out."""
-    parts = [part.lower() for part in _WORD.findall(name)]
-    return not among.isdisjoint([*parts, *map(str.__add__, parts, parts[1:]), "".join(parts)])
+def ambiguous_verbs(*, logged_in: bool) -> frozenset[str]:
+    return _VERBS_WITH_LOGIN if logged_in else AMBIGUOUS_VERBS
 
 
-def is_acting_label(text: str) -> bool:
-    """Whether a link's whole text is a command. With brackets, it is a function that a manual describes."""
-    return len(text := text.strip()) < _LONGEST_LABEL and "()" not in text and joined(text) in CHANGING
+def effect_of(url: str, *, logged_in: bool) -> Effect:
+    """`url` is a whole URL, or a path with its query."""
+    url, _, route = url.partition("#")
+    if route:
+        return max(effect_of(url, logged_in=logged_in), effect_of(route.lstrip("!"), logged_in=logged_in))
+    address = parse(url)
+    if "form_key" in address.segments:  # Magento writes its token into the path
+        return Effect.ACTS
+    effects = [_effect_of_parameter(key, value, address, logged_in=logged_in) for key, value in address.parameters]
+    if not address.is_file:
+        effects.append(effect_of_path(address, logged_in=logged_in))
+    return max(effects, default=Effect.READS)
 
 
-def is_acting_address(target: str, *, logged_in: bool) -> bool:
-    """`target` is a path and query."""
-    path, _, query = target.partition("?")
-    if not (query or logged_in or "/form_key/" in path):
+def is_acting_address(url: str, *, logged_in: bool) -> bool:
+    """For a caller that has no page to settle a doubt, and would rather do without the request."""
+    return effect_of(url, logged_in=logged_in) is not Effect.READS
+
+
+def is_anti_forgery_token(key: str, value: str) -> bool:
+    """Only a request that changes something needs one."""
+    if _ANTI_FORGERY_KEY.search(key.lower()):
+        return _RANDOM.fullmatch(value) is not None
+    return value == "1" and _JOOMLA_TOKEN.fullmatch(key) is not None
+
+
+def is_acting_label(text: str, href: str) -> bool:
+    """Whether a link's whole text is a command, for a visitor who is logged in."""
+    text = text.strip()
+    if len(text) > _LONGEST_LABEL or "()" in text:  # with brackets, it is a function that a manual describes
         return False
-    pairs = [(key.lower(), value) for key, _, value in (unquote(pair).partition("=") for pair in query.split("&"))]
-    if "/form_key/" in path or any(is_token(key, value) or SHOPPING.fullmatch(key) for key, value in pairs):
-        return True
-    if FILE.search(path):  # its token is the signature of a download, and its name is no command
+    word = joined(text)
+    if word not in LOG_OUT and word not in COMMANDS:
         return False
-    tokens = {key for key, value in pairs if key in _MAYBE_FORGERY_KEY and _RANDOM.fullmatch(value)}
-    if "token" in tokens or (logged_in and tokens - {"key", "t"}):
-        return True
-    if not (logged_in or tokens):
+    address = parse(href)
+    is_title = address.is_in_manual or DATE in address.segments
+    return address.has_id or not is_title
+
+
+# The path
+
+
+def effect_of_path(address: ParsedUrl, *, logged_in: bool) -> Effect:
+    positions = range(len(address.segments))
+    return max((_effect_of_segment(address, at, logged_in=logged_in) for at in positions), default=Effect.READS)
+
+
+def _effect_of_segment(address: ParsedUrl, at: int, *, logged_in: bool) -> Effect:
+    segment = address.segments[at]
+    word = joined(segment)
+    if logged_in and _logs_out(segment):
+        return Effect.READS if address.is_in_manual and not address.parameters else Effect.ACTS
+    is_command = word in COMMANDS
+    is_function = not is_command and _is_name_of_command(segment)
+    if not (is_command or is_function or word in ambiguous_verbs(logged_in=logged_in)):
+        return Effect.READS
+
+    before = address.segments[at - 1] if at else ""
+    after = address.segments[at + 1 :]
+    if not (is_command or is_function):
+        return Effect.IN_DOUBT if is_id(before) and not is_year(before) else Effect.READS
+    if before == DATE:  # the title of a post
+        return Effect.READS
+    if is_id(before):  # in a manual, the number may be a version; and a slug may be written with underscores
+        return Effect.IN_DOUBT if address.is_in_manual or is_function else Effect.ACTS
+    if after and is_id(after[0]):
+        return Effect.IN_DOUBT if address.is_in_manual else Effect.ACTS
+    if not after and address.objects:
+        return Effect.ACTS if address.has_id or not address.is_in_manual else Effect.READS
+    # With a login there is always something to act on: the account, or all that it may change.
+    is_near_end = len(after) <= 1
+    return Effect.ACTS if logged_in and is_near_end and not address.is_in_manual else Effect.READS
+
+
+def _logs_out(segment: str) -> bool:
+    """As logout, wp-logout and Special:UserLogout do. A longer name is the title of an article."""
+    name = segment.rpartition(":")[2]
+    return len(words_of(name)) <= 2 and has_word(LOG_OUT, name)
+
+
+def _is_name_of_command(segment: str) -> bool:
+    """As deleteInvoice, post_delete and user.ban are. Hyphens and spaces make a slug."""
+    if "-" in segment or " " in segment or segment.isdigit():
         return False
-    return path_acts(unquote(path), has_query=bool(query)) or any(_pair_acts(*pair) for pair in pairs)
+    words = words_of(segment)
+    is_wiki_title = "_" in segment and segment[0].isupper()
+    return len(words) in (2, 3) and not is_wiki_title and (words[0] in COMMANDS or words[-1] in COMMANDS)
 
 
-def is_token(key: str, value: str) -> bool:
-    return bool(_RANDOM.fullmatch(value) if _FORGERY_KEY.search(key) else value == "1" and _JOOMLA_TOKEN.fullmatch(key))
+# The query
 
 
-def _pair_acts(key: str, value: str) -> bool:
-    if key in NAMES_THE_ACTION:
-        return bool(value) and (has_word(CHANGING, value) or not has_word(_READING, value))
-    if key in _MAY_NAME_THE_ACTION:
-        return path_acts(value, has_query=key not in ("title", "page", "p", "q"))
-    return joined(key).removesuffix("id") in CHANGING
+def _effect_of_parameter(key: str, value: str, address: ParsedUrl, *, logged_in: bool) -> Effect:
+    name = joined(key)
+    if is_anti_forgery_token(key, value) or CART_COMMAND.fullmatch(key.lower()):
+        return Effect.ACTS
+    if is_command_key(key):
+        return _effect_of_command(value, address, logged_in=logged_in)
+    if name.removesuffix("id") in COMMANDS and name not in DISPLAY_KEYS:  # ?delete=12
+        return Effect.ACTS
+    if logged_in and name in LOG_OUT:
+        return Effect.ACTS
+    if address.is_file:
+        return Effect.READS
+    if name in _TOKEN_KEYS and _RANDOM.fullmatch(value):
+        return _effect_with_token(address._replace(parameters=_without(key, address)), logged_in=logged_in)
+    if name in ROUTE_KEYS:
+        is_free_text = name in _FREE_TEXT_KEYS and "/" not in value and ":" not in value
+        if not is_free_text:
+            route = parse("/" + value)._replace(parameters=_without(key, address))
+            return effect_of_path(route, logged_in=logged_in)
+    return Effect.READS
 
 
-def path_acts(path: str, *, has_query: bool) -> bool:
-    segments = [segment.rpartition(":")[2].partition(".")[0] or segment for segment in path.split("/") if segment]
-    names = list(map(joined, segments))
-    has_object = has_query or any(map(str.isdigit, segments))
-    if "special:userlogout" in path.lower():
-        return True
-    if not (has_object or ABOUT_THINGS.isdisjoint(names)):
-        return False
-    if not CHANGING.isdisjoint(names):
-        return True
-    # A name of two words, such as delete_post or wp-logout, is a command; a longer one is the title of an article.
-    short = [segment for segment in segments[-2:] if len(_WORD.findall(segment)) <= 3 - (not has_object)]
-    return any(has_word(CHANGING if has_object else LOG_OUT, segment) for segment in short)
+def _without(key: str, address: ParsedUrl) -> tuple[tuple[str, str], ...]:
+    return tuple(parameter for parameter in address.parameters if parameter[0] != key)
+
+
+def _effect_of_command(command: str, address: ParsedUrl, *, logged_in: bool) -> Effect:
+    """`command` is the value of a parameter such as `action`."""
+    words = words_of(command)
+    if not words or is_id(command):  # ?task=12
+        return Effect.READS
+    if has_word(COMMANDS, command) or (logged_in and has_word(LOG_OUT, command)):
+        return Effect.ACTS
+    if address.is_file:  # picture.jpg?op=resize
+        return Effect.READS
+    has_object = address.has_id or bool(address.objects)
+    if words[0] in ambiguous_verbs(logged_in=logged_in):
+        return Effect.ACTS if has_object and words != ["archive"] else Effect.IN_DOUBT
+    if words[0].startswith(_ALL_VERBS):  # stopall, clearlog
+        return Effect.IN_DOUBT
+    if not READING.isdisjoint(words) or words[0].startswith(_READING_PREFIXES):
+        return Effect.READS
+    if len(words) == 1 and (is_plural(words[0]) or (words[0] in FORMS and not logged_in)):
+        return Effect.READS
+    return Effect.IN_DOUBT if has_object or logged_in else Effect.READS
+
+
+def _effect_with_token(address: ParsedUrl, *, logged_in: bool) -> Effect:
+    """A token that may be against forgery makes a command of any verb. `address` comes without the token."""
+    names = [segment for segment in address.segments if len(words_of(segment)) <= 2]
+    for key, value in address.parameters:
+        if key.lower() in ROUTE_KEYS and key.lower() not in _FREE_TEXT_KEYS:
+            names.append(value)
+    if any(has_word(COMMANDS, name) for name in names):
+        return Effect.ACTS
+    has_verb = any(has_word(_VERBS_WITH_LOGIN, name) for name in names)
+    if has_verb and address.has_id:
+        return Effect.ACTS
+    return Effect.IN_DOUBT if logged_in and (has_verb or address.has_id) else Effect.READS

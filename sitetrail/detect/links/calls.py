@@ -11,33 +11,34 @@ from urllib.parse import parse_qsl, unquote
 
 from msgspec import json
 
-from sitetrail.detect.links.actions import (
-    ABOUT_THINGS,
-    CHANGING,
-    FILE,
+from sitetrail.detect.links.actions import Effect, effect_of_path, is_anti_forgery_token
+from sitetrail.detect.links.addresses import parse
+from sitetrail.detect.links.words import (
+    ACCOUNT_VERBS,
+    AMBIGUOUS_VERBS,
+    CART_COMMAND,
+    COMMAND_KEYS,
+    COMMANDS,
     LOG_OUT,
-    NAMES_THE_ACTION,
-    SHOPPING,
     has_word,
-    is_token,
     joined,
-    path_acts,
-    words,
+    word_set,
+    words_of,
 )
 
 _READS = ("GET", "HEAD", "OPTIONS", "QUERY")
 _OVERRIDES = ("X-Http-Method-Override", "X-Http-Method", "X-Method-Override")
-# Even without a login these are commands. Others, such as subscribe or block, are as often the name of some content.
-_PLAIN_COMMANDS = LOG_OUT | words("delete destroy remove purge erase upvote downvote addtocart addtobasket")
-_WRITING = CHANGING | words(
-    "create add new insert update upsert edit modify change set put patch save saved store submit send write upload "
-    "register signup login signin checkout pay buy place apply confirm mark increment record log track report "
-    "mutation mutate move rename invite join leave start stop"
+# These act even with no login and nothing named to act on. Other verbs are as often the name of some content.
+_PLAIN_COMMANDS = LOG_OUT | word_set("delete destroy remove purge erase upvote downvote addtocart addtobasket")
+_CHANGING = LOG_OUT | COMMANDS | word_set("trash spam empty vote like follow watch subscribe block ban lock clone")
+_WRITING = (_CHANGING | AMBIGUOUS_VERBS | ACCOUNT_VERBS) - {"run", "execute"} | word_set(
+    "create new insert upsert edit modify change put patch saved store write upload register signup login signin "
+    "checkout buy place apply record log track report mutation mutate rename"
 )
-_READING = words("search msearch query queries find get fetch load list lookup browse filter suggest autocomplete")
-_NAMING_KEYS = NAMES_THE_ACTION | words("method func function fn handler operationname wcajax")
-_PAGING_KEYS = words("q query search term keyword keywords filter filters limit offset cursor pagesize perpage sort")
-_SELECTING_KEYS = _PAGING_KEYS | words(
+_READING = word_set("search msearch query queries find get fetch load list lookup browse filter suggest autocomplete")
+_NAMING_KEYS = COMMAND_KEYS | word_set("method func function fn handler operationname wcajax")
+_PAGING_KEYS = word_set("q query search term keyword keywords filter filters limit offset cursor pagesize perpage sort")
+_SELECTING_KEYS = _PAGING_KEYS | word_set(
     "page size from skip take after first order orderby sortby fields category tag tags type lang language locale"
 )
 _FORM_PART = re.compile(rb'; name="([^"\r\n]{1,100})"\r\n\r\n([^\r]{0,2000})')
@@ -49,14 +50,14 @@ _NESTING = {"{": 1, "(": 1, "}": -1, ")": -1}
 def is_acting_call(method: str, target: str, headers: Mapping[str, str], body: bytes, *, logged_in: bool) -> bool:
     """`target` is a path and query, and the names of the headers are in title case."""
     path, _, query = target.partition("?")
-    path, asked = unquote(path), dict(parse_qsl(query, keep_blank_values=True))
-    messages = [asked | fields for fields in _messages(body, headers.get("Content-Type", ""))]
+    parameters = dict(parse_qsl(query, keep_blank_values=True))
+    messages = [parameters | fields for fields in _messages(body, headers.get("Content-Type", ""))]
     overrides = [*map(headers.get, _OVERRIDES), *(fields.get("_method") for fields in messages)]
     if any(str(other).upper() not in _READS for other in overrides if other):
         return True
     if method in _READS:
-        return _get_acts(path, asked, logged_in=logged_in)
-    return method != "POST" or not all(_post_reads(path, fields) for fields in messages)
+        return _get_acts(target, parameters, logged_in=logged_in)
+    return method != "POST" or not all(_post_reads(unquote(path), fields) for fields in messages)
 
 
 def _messages(body: bytes, content_type: str) -> list[dict[str, Any]]:
@@ -70,27 +71,31 @@ def _messages(body: bytes, content_type: str) -> list[dict[str, Any]]:
         data = json.decode(text)
     except (ValueError, RecursionError):
         return [dict(parse_qsl(text))]
-    return [item if isinstance(item, dict) else {} for item in (data if isinstance(data, list) and data else [data])]
+    calls = data if isinstance(data, list) and data else [data]
+    return [call if isinstance(call, dict) else {} for call in calls]
 
 
-def _get_acts(path: str, fields: dict[str, str], *, logged_in: bool) -> bool:
+def _get_acts(target: str, fields: dict[str, str], *, logged_in: bool) -> bool:
     if operations := _operations(fields):
         return operations != {"query"}
-    if any(SHOPPING.fullmatch(key) or (key == "wc-ajax" and SHOPPING.match(value)) for key, value in fields.items()):
+    if any(map(CART_COMMAND.fullmatch, fields)) or CART_COMMAND.match(fields.get("wc-ajax", "")):
         return True
-    is_known = logged_in or any(is_token(key.lower(), value) for key, value in fields.items())
-    if FILE.search(path) or (path.endswith((".json", ".html")) and not logged_in):
+    address = parse(target)
+    if address.is_file or (address.extension in ("json", "html") and not logged_in):
         return False
-    names = _names(fields)
-    if any(has_word(CHANGING, name) and not _starts_with_reading(name) for name in names):
+    functions = [name for name in _function_names(fields) if not _starts_with_reading(name)]
+    if any(has_word(_CHANGING, name) for name in functions):
         return True
-    segments = path.strip("/").split("/")
-    if is_known and not _starts_with_reading(segments[-1]):
-        return any(has_word(_WRITING, name) and not has_word(_READING, name) for name in names) or path_acts(
-            path, has_query=bool(fields)
-        )
-    plain = [joined(segment.partition(".")[0]) for segment in segments]
-    return ABOUT_THINGS.isdisjoint(plain) and not _PLAIN_COMMANDS.isdisjoint(plain)
+    if not address.is_in_manual and not _PLAIN_COMMANDS.isdisjoint(map(joined, address.segments)):
+        return True
+    has_session = logged_in or any(is_anti_forgery_token(key, value) for key, value in fields.items())
+    if address.segments and _starts_with_reading(address.segments[-1]):
+        return False
+    effect = effect_of_path(address, logged_in=has_session)
+    if not has_session:
+        return effect is Effect.ACTS
+    writes = any(has_word(_WRITING, name) and not has_word(_READING, name) for name in functions)
+    return writes or effect is not Effect.READS
 
 
 def _post_reads(path: str, fields: dict[str, Any]) -> bool:
@@ -99,7 +104,7 @@ def _post_reads(path: str, fields: dict[str, Any]) -> bool:
         return False
     if operations := _operations(fields):
         return operations == {"query"}
-    names = [segments[-1], *_names(fields)]
+    names = [segments[-1], *_function_names(fields)]
     if any(has_word(_WRITING, name) and not _starts_with_reading(name) for name in names):
         return False
     if "persistedQuery" in str(fields.get("extensions")):  # only its name tells what it is
@@ -107,18 +112,18 @@ def _post_reads(path: str, fields: dict[str, Any]) -> bool:
     if any(has_word(_READING, name) for name in names) or "search" in segments[-2:]:
         return True
     keys = set(map(joined, fields))
-    return keys <= _SELECTING_KEYS and (not keys.isdisjoint(_PAGING_KEYS) or str(fields.get("page")).isdigit())
+    asks_for_a_page = not keys.isdisjoint(_PAGING_KEYS) or str(fields.get("page")).isdigit()
+    return asks_for_a_page and keys <= _SELECTING_KEYS
 
 
-def _names(fields: Mapping[str, Any]) -> list[str]:
-    """Of the function that is called."""
+def _function_names(fields: Mapping[str, Any]) -> list[str]:
     return [value[:200] for key, value in fields.items() if joined(key) in _NAMING_KEYS and isinstance(value, str)]
 
 
 def _starts_with_reading(name: str) -> bool:
     """As getBlock and load_new_posts do, unlike findAndDelete or getOrCreate."""
-    first = re.match(r"(?:[A-Z]?[a-z]+)?", name)
-    return first is not None and first[0].lower() in _READING and not has_word(_PLAIN_COMMANDS | {"and", "or"}, name)
+    words = words_of(name)
+    return bool(words) and words[0] in _READING and not has_word(_PLAIN_COMMANDS | {"and", "or"}, name)
 
 
 def _operations(fields: Mapping[str, Any]) -> set[str]:
@@ -129,14 +134,22 @@ def _operations(fields: Mapping[str, Any]) -> set[str]:
     tokens = [token for token in _GRAPHQL_TOKEN.findall(document) if token[0] not in '"#']
     if not tokens or tokens[0] not in _GRAPHQL_START:
         return set()
-    heads: list[list[str]] = [[]]  # the words before each definition's braces
+    operations = [head or ["query"] for head in _definition_heads(tokens) if head[:1] != ["fragment"]]
+    chosen = [head for head in operations if head[1:2] == [fields.get("operationName")]]
+    return {head[0] for head in chosen or operations} or {"unreadable"}
+
+
+def _definition_heads(tokens: list[str]) -> list[list[str]]:
+    """The words before each definition's braces: `query A { a } { b }` gives ["query", "A"] and []."""
+    heads: list[list[str]] = []
+    head: list[str] = []
     depth = 0
     for token in tokens:
         if token in _NESTING:
             depth += _NESTING[token]
-            heads += [[]] * (token == "}" and not depth)
-        elif not depth:
-            heads[-1].append(token)
-    operations = [head or ["query"] for head in heads[:-1] if head[:1] != ["fragment"]]
-    chosen = [head for head in operations if head[1:2] == [fields.get("operationName")]]
-    return {head[0] for head in chosen or operations} or {"unreadable"}
+        elif depth == 0:
+            head.append(token)
+        if token == "}" and depth == 0:
+            heads.append(head)
+            head = []
+    return heads

@@ -1,0 +1,47 @@
+"""Takes control characters out of all that is read from a page, so that no file or export can pass one on."""
+
+import re
+from typing import Any
+
+from msgspec import Raw, Struct, json
+
+from sitetrail.model.pages import Page
+
+# Tabs and line ends stay. What writes a single line takes those out itself.
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]")
+_ODD_SPACE = re.compile(r"[\v\f]|\r(?!\n)")
+# How JSON spells them. Apart, each has a fixed first byte, which makes the search several times as fast.
+_ESCAPED_IN_JSON = re.compile(rb"\\(?:u00|[bfr])")
+_SECOND_BLOCK_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")
+
+
+def remove_controls(page: Page) -> Page:
+    """Nearly no page has one, and a search of its JSON shows that much faster than a look at each string."""
+    if _has_controls(json.encode(page)):
+        _cleaned(page)
+    return page
+
+
+def _has_controls(encoded: bytes) -> bool:
+    if b"\x7f" in encoded or _SECOND_BLOCK_IN_UTF8.search(encoded):
+        return True
+    if not _ESCAPED_IN_JSON.search(encoded):
+        return False
+    # A text that speaks of a backslash and an r has its backslash doubled.
+    return _ESCAPED_IN_JSON.search(encoded.replace(b"\\\\", b"")) is not None
+
+
+def _cleaned(value: Any) -> Any:
+    """Structs are changed in place."""
+    if type(value) is str:
+        return _CONTROL.sub("\ufffd", _ODD_SPACE.sub(" ", value))
+    if isinstance(value, list):
+        return [_cleaned(item) for item in value]
+    if isinstance(value, dict):
+        return {_cleaned(key): _cleaned(item) for key, item in value.items()}
+    if isinstance(value, Raw):
+        return Raw(json.encode(_cleaned(json.decode(value))))
+    if isinstance(value, Struct):
+        for name in value.__struct_fields__:
+            setattr(value, name, _cleaned(getattr(value, name)))
+    return value

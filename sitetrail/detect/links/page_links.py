@@ -1,0 +1,182 @@
+"""Judges a link by its text, and by the other links of its page.
+
+A command looks like a button: a short text, repeated for each thing in a list. Content has a title of its own. So
+/todos/7/archive and /todos/8/archive are one command for two things, while /shop/12/lock beside /shop/13/kettle is a
+product. A link that looks like a button and has no known verb is requested, but `bounces.py` watches what it answers.
+"""
+
+from collections import Counter, defaultdict
+from enum import Enum, auto
+from functools import cached_property
+
+from sitetrail.detect.links.actions import Effect, ambiguous_verbs, effect_of
+from sitetrail.detect.links.addresses import DATE, ParsedUrl, is_command_key, is_year, parse, shape_of
+from sitetrail.detect.links.words import COMMANDS, FORMS, READING, has_word, is_plural, joined, word_set, words_of
+
+_MOST_WORDS_ON_A_BUTTON = 3
+_EMPTY_LABELS = word_set("link here clickhere go")
+
+
+class LinkVerdict(Enum):
+    ORDINARY = auto()
+    CONTENT = auto()  # its address is in doubt, and its page shows that it only reads
+    BUTTON = auto()  # nothing says that it acts, but it has the form of a command
+    MAY_ACT = auto()  # this link is not followed, but another to the same address may be
+    ACTS = auto()
+
+
+def needs_its_page(url: str, *, logged_in: bool) -> bool:
+    """False for most addresses: with no id, query or command in them, no text could make them act."""
+    address = parse(url)
+    if address.parameters:
+        return True
+    if address.is_file or address.extension == "html":
+        return effect_of(url, logged_in=logged_in) is Effect.IN_DOUBT
+    return address.has_id or any(has_word(COMMANDS, segment) for segment in address.segments[-2:])
+
+
+class PageLinks:
+    def __init__(self, labels: dict[str, str], *, logged_in: bool) -> None:
+        """`labels` has the text of each link of the page, by URL."""
+        self._labels, self._logged_in = labels, logged_in
+        self._ambiguous_verbs = ambiguous_verbs(logged_in=logged_in)
+
+    def verdict(self, url: str) -> LinkVerdict:
+        address, label = parse(url), self._label(url)
+        effect = effect_of(url, logged_in=self._logged_in)
+        if effect is Effect.ACTS:  # the policy refuses it by its address
+            return LinkVerdict.ORDINARY
+        if effect is Effect.IN_DOUBT:
+            return LinkVerdict.CONTENT if self._shows_content(url, address, label) else LinkVerdict.MAY_ACT
+        if address.is_file:
+            return LinkVerdict.ORDINARY
+        if self._is_command_for_many(url, address, label):
+            return LinkVerdict.ACTS
+        if self._label_names_its_verb(address, label):
+            return LinkVerdict.MAY_ACT
+        return LinkVerdict.BUTTON if self._looks_like_button(url, address, label) else LinkVerdict.ORDINARY
+
+    def _label(self, url: str) -> str:
+        """Empty where the text says nothing, or only repeats the address."""
+        label = " ".join(self._labels.get(url, "").split())
+        return "" if "/" in label or joined(label) in _EMPTY_LABELS else label
+
+    # What speaks for a link
+
+    def _shows_content(self, url: str, address: ParsedUrl, label: str) -> bool:
+        words = words_of(label)
+        if label.isdigit() or (words and words[0] in READING):  # "2", "Next", "View the archive"
+            return True
+        if address.word_after_id and self._repeats(url):
+            return False
+        if address.word_after_id and self._stands_among_slugs(url):
+            return True
+        if not words or self._is_verb(words[0]):
+            return False
+        if len(words) > _MOST_WORDS_ON_A_BUTTON:
+            return True
+        # ?action=artikel&id=7 is content if each link of that shape has a title of its own.
+        has_command = any(is_command_key(key) for key, _ in address.parameters)
+        return has_command and self._repeats(url) and self._count_of_label[shape_of(url), label] == 1
+
+    def _stands_among_slugs(self, url: str) -> bool:
+        """Whether its id has no other word, and other ids in that place have words of their own."""
+        *place, own_id, _ = parse(url).segments
+        words_by_id = self._words_after_ids[tuple(place)]
+        if len(words_by_id[own_id]) > 1:
+            return False
+        return self._slug_counts[tuple(place)] > int(self._is_slug(url))
+
+    def _is_slug(self, url: str) -> bool:
+        word = joined(parse(url).word_after_id)
+        return bool(word) and not (self._repeats(url) or self._is_verb(word) or _names_a_view(word))
+
+    # What speaks against it
+
+    def _is_command_for_many(self, url: str, address: ParsedUrl, label: str) -> bool:
+        """As /todos/7/delete-item or "Delete" for /x.php?id=7 are, if the page has the same for other things."""
+        if not (address.has_id or address.objects):
+            return False
+        words = words_of(address.word_after_id)
+        if len(words) in (2, 3) and self._is_verb(words[0]) and not address.is_in_manual:
+            return self._repeats(url)
+        words = words_of(label)
+        is_command = bool(words) and (words[0] in COMMANDS or joined(label) in COMMANDS)
+        return is_command and self._count_of_label[shape_of(url), label] > 1
+
+    def _label_names_its_verb(self, address: ParsedUrl, label: str) -> bool:
+        """As "Archive" does for /archive/7, "Restart" for /services/web/restart, and "Clear cache" for /clear-cache."""
+        words = words_of(label)
+        if not words or len(words) > _MOST_WORDS_ON_A_BUTTON or "()" in label or DATE in address.segments:
+            return False
+        verb, parameters = words[0], [part for parameter in address.parameters for part in parameter]
+        if not self._is_verb(verb) or not any(verb in words_of(name) for name in [*address.segments, *parameters]):
+            return False
+        if len(words_of(address.word_after_id)) > 1:  # a slug repeats its title
+            return verb in COMMANDS and len(words) == 1
+        if address.has_id:
+            is_numbered = any(map(str.isdigit, label)) or any(map(is_year, [*address.segments, *parameters]))
+            is_whole_name = verb in [*address.segments, *parameters]
+            return not is_numbered and (len(words) == 1 or is_whole_name)
+        if verb not in COMMANDS or address.is_in_manual:
+            return False
+        if self._logged_in:
+            return len(words) <= 2
+        # A manual writes the name of a function in lower case, and has its pages near the top.
+        return label == verb.capitalize() and len(address.segments) > 2 and verb in address.segments[-2:]
+
+    def _looks_like_button(self, url: str, address: ParsedUrl, label: str) -> bool:
+        if not (address.has_id or address.objects):
+            return False
+        words = words_of(label)
+        if words and words[0] in READING:
+            return False
+        if word := address.word_after_id:
+            if len(words_of(word)) > _MOST_WORDS_ON_A_BUTTON or _names_a_view(joined(word)):
+                return False
+            return self._repeats(url) or not self._stands_among_slugs(url)
+        names = [*address.segments, *(key for key, _ in address.parameters if joined(key) != "start")]
+        if any(self._is_verb(joined(name)) for name in names):
+            return True
+        if not label or len(words) > _MOST_WORDS_ON_A_BUTTON or any(map(str.isdigit, label)):
+            return False
+        return joined(label) in map(joined, names) or self._count_of_label[shape_of(url), label] > 1
+
+    def _is_verb(self, word: str) -> bool:
+        return word in COMMANDS or word in self._ambiguous_verbs
+
+    # The page's other links, counted on first use
+
+    def _repeats(self, url: str) -> bool:
+        return self._count_of_shape[shape_of(url)] > 1
+
+    @cached_property
+    def _shapes(self) -> dict[str, str]:
+        return {url: shape_of(url) for url in self._labels}
+
+    @cached_property
+    def _count_of_shape(self) -> Counter[str]:
+        return Counter(self._shapes.values())
+
+    @cached_property
+    def _count_of_label(self) -> Counter[tuple[str, str]]:
+        return Counter((shape, self._label(url)) for url, shape in self._shapes.items())
+
+    @cached_property
+    def _words_after_ids(self) -> defaultdict[tuple[str, ...], defaultdict[str, set[str]]]:
+        """By the segments before the id, and then by the id."""
+        words: defaultdict[tuple[str, ...], defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for address in map(parse, self._labels):
+            if address.word_after_id:
+                *place, own_id, word = address.segments
+                words[tuple(place)][own_id].add(word)
+        return words
+
+    @cached_property
+    def _slug_counts(self) -> Counter[tuple[str, ...]]:
+        """By the segments before the id."""
+        return Counter(parse(url).segments[:-2] for url in self._labels if self._is_slug(url))
+
+
+def _names_a_view(word: str) -> bool:
+    return word in READING or word in FORMS or is_plural(word)
