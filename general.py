@@ -238,6 +238,7 @@ class OutgoingPass:
         project = Project(folder, settings, policy)
         project.catch_up()
         self.witnesses = project.site_notes.witnesses
+        self.bounced = project.site_notes.bounced
         self._folder, self._scope = folder, policy.scope
         self._queue = set(lists.UrlList(folder / files.QUEUE, self._scope))
 

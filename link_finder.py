@@ -10,6 +10,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from sitetrail.detect.links.actions import is_acting_label
+from sitetrail.detect.links.sessions import shared_session, without_parameter
 from sitetrail.detect.schemes import why_it_cannot_work
 from sitetrail.domain import Scope, is_route, origin, page_url, resolve, without_route
 from sitetrail.model.answers import Kind
@@ -217,11 +218,31 @@ class LinkFinder:
             if logged_in or not _TELLING.isdisjoint(attributes):
                 if "name" in attributes and node.tag == "a":
                     self.found.names.append(attributes["name"] or "")
-                if objection := _objection(node, attributes, logged_in=logged_in):
+                if objection := _objection(node, attributes, self.absolute(href or "") or "", logged_in=logged_in):
                     marked[node] = objection
         self._add_pages(texts)
         if marked:
             self._add_objections(nodes, marked)
+        if "=" in "".join(self.found.targets) and not self._scope.keeps_queries:
+            self._drop_session()
+
+    def _drop_session(self) -> None:
+        """Take out of the site's links a session id that only the page as a whole gives away."""
+        found, scope = self.found, self._scope
+        written = [url for url in (*found.targets, *found.respelled) if url in scope and url != self._url]
+        cleaned = set(map(scope.clean, found.respelled))
+        pair = shared_session(self._url, [url for url in written if url not in cleaned])
+        if pair is None:
+            return
+
+        def without_session(url: str) -> str:
+            return without_parameter(url, pair) if pair in url and url in scope else url
+
+        found.respelled += [url for url in found.targets if without_session(url) != url]
+        found.links = {without_session(url): text for url, text in found.links.items()}
+        found.targets = dict.fromkeys(map(without_session, found.targets), "")
+        found.objections = {without_session(url): objection for url, objection in found.objections.items()}
+        found.frames = list(map(without_session, found.frames))
 
     def _add_rel(self, href: str, rel: str | None) -> None:
         if rel and (url := self.page(href)):
@@ -243,9 +264,11 @@ class LinkFinder:
                 if address not in others:
                     others[address] = self._page(address + mark if address[-1:] <= " " else address)
                 if (url := others[address]) is _INVALID:
-                    self.found.invalid[href] = text
+                    self.found.invalid[_on_one_line(href)] = text
                 if not url or url is _INVALID:
                     continue
+            if not fragment.isprintable():
+                fragment = _on_one_line(fragment)
             if fragment and fragment[0] in "/!" and url in self._scope:
                 url, fragment = self._through_route(url, fragment)
             targets[url] = ""
@@ -324,11 +347,16 @@ class LinkFinder:
             return None
         url = self._page(href) if kind in (Kind.ALTERNATE, Kind.CANONICAL) else self._resolve(href)
         if url is _INVALID:
-            self.found.invalid.setdefault(href, "")
+            self.found.invalid.setdefault(_on_one_line(href), "")
             return None
         if url:
             self.found.assets.setdefault(kind, {}).setdefault(url, text)
         return url
+
+
+def _on_one_line(href: str) -> str:
+    """Browsers leave tabs and line breaks out of an address."""
+    return href.replace("\t", "").replace("\n", "").replace("\r", "")
 
 
 def _label(node: "LexborNode") -> str:
@@ -341,12 +369,14 @@ def _label(node: "LexborNode") -> str:
     return (node.attributes.get("title") or first.attributes.get("title") or "").strip()
 
 
-def _objection(node: "LexborNode", attributes: Attributes, *, logged_in: bool) -> Objection | None:
+def _objection(node: "LexborNode", attributes: Attributes, url: str, *, logged_in: bool) -> Objection | None:
     if not _SENDS.isdisjoint(attributes) or any((attributes.get(name) or "get").lower() != "get" for name in _METHODS):
         return Objection.MAY_ACT
     if not _CONFIRMATIONS.isdisjoint(attributes) or "confirm" in (attributes.get("onclick") or "").lower():
         return Objection.ACTS if logged_in else Objection.MAY_ACT
-    return Objection.ACTS if logged_in and is_acting_label(node.text_lexbor().strip() or _label(node)) else None
+    if logged_in and is_acting_label(node.text_lexbor().strip() or _label(node), url):
+        return Objection.ACTS
+    return None
 
 
 def _kind_of_link(attributes: Attributes) -> Kind | None:

@@ -11,15 +11,18 @@ whatever the timing. All else that a crawl does is the work of a collaborator in
 
 import logging
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from sitetrail.crawling.actions import Actions
 from sitetrail.crawling.build_files import BuildFiles
 from sitetrail.crawling.earlier_pass import EarlierPass
 from sitetrail.crawling.endless import EndlessAddresses
 from sitetrail.crawling.errands import FinishedErrand
 from sitetrail.crawling.limits import Limits
 from sitetrail.crawling.progress import progress_of
+from sitetrail.crawling.redirects import RedirectTurns
 from sitetrail.crawling.saved_visits import SavedVisits
 from sitetrail.crawling.seed import Seed
 from sitetrail.crawling.sitemaps import Sitemaps
@@ -58,6 +61,8 @@ class Spider:
         self._sitemaps = Sitemaps(project, visitor)
         self._walls = WallWatch(project, visitor, self._saved)
         self._endless = EndlessAddresses(project)
+        self._actions = Actions(project, self._saved)
+        self._redirects = RedirectTurns(project, self._saved, visitor.client.stopping)
         self._files = BuildFiles(project, build)
 
     # Take
@@ -75,12 +80,14 @@ class Spider:
         if url is None:
             return None
         self._saved.in_flight += 1
-        return partial(self._visit, url, self._seed.start_visit(url))
+        return partial(self._visit, url, self._seed.start_visit(url), self._redirects.start(url))
 
     def _can_take(self) -> bool:
         if self._limits.ending:
             return False
-        return self._saved.has_repeats or (self._frontier.has_waiting and self._limits.has_room())
+        if self._saved.has_repeats:
+            return True
+        return self._frontier.has_waiting and self._limits.has_room() and self._actions.allows_taking()
 
     def _take(self) -> str | None:
         if not self._frontier.count(State.QUEUED) and not self._sitemaps.are_pending():
@@ -88,16 +95,17 @@ class Spider:
             self._earlier.queue_unlinked()
             self._files.queue_unlinked()
         while self._can_take() and (url := self._frontier.take()):
-            if url not in self._saved and not self._endless.holds_back(url):
+            if not self._actions.holds_back(url) and url not in self._saved and not self._endless.holds_back(url):
                 return url
         return None
 
     # Visit
 
-    def _visit(self, url: str, source: Source) -> FinishedVisit:
+    def _visit(self, url: str, source: Source, before_redirect: Callable[[str], None] | None) -> FinishedVisit:
         """The only method that runs on a worker."""
         started = time.monotonic()
-        return FinishedVisit(self._visitor.visit(url, source, self._saved.claims, self._earlier), started)
+        visit = self._visitor.visit(url, source, self._saved.claims, self._earlier, before_redirect)
+        return FinishedVisit(visit, started)
 
     # Save
 
@@ -110,6 +118,7 @@ class Spider:
                     result.take_in()
                 else:
                     self._saved.in_flight -= 1
+                    self._redirects.finish(result.visit.url)
                     self._inspect(result)
                     visits.append(result.visit)
             except CannotGoOn as obstacle:
@@ -137,16 +146,17 @@ class Spider:
         has_admitted = False
         while (url := self._frontier.head) and not self._sitemaps.have_their_turn():
             if not self._take_turn(url):
-                needs_request = self._saved.has_repeats or self._walls.has_errand
-                return has_admitted or (needs_request and not self._limits.ending)
+                break
             self._frontier.pass_turn()
             has_admitted = True
-        return has_admitted
+        self._redirects.give_turn()
+        needs_request = bool(url) and (self._saved.has_repeats or self._walls.has_errand)
+        return has_admitted or (needs_request and not self._limits.ending)
 
     def _take_turn(self, url: str) -> bool:
         """Settle the URL at the head of the queue. False if it has to wait."""
         saved = self._saved.get(url)
-        was_held_back = self._endless.release(url)
+        was_held_back = self._endless.release(url) or self._actions.release(url)
         if saved is None and not was_held_back:  # a worker has it
             return False
         self._endless.skip_if_endless(url)
@@ -160,6 +170,7 @@ class Spider:
             visit = self._saved.with_final_answer(saved)
             if visit is None or not self._limits.admit(visit):
                 return False
+            self._actions.learn(visit, referral)
             self._admit(visit, referral)
             self._walls.admit(saved)
         if saved:
@@ -205,12 +216,12 @@ class Spider:
         # If the seed says nofollow too, this is a staging site, where every page does.
         if outline.nofollow and not notes.seed_says_nofollow:
             referral = referral._replace(objection=Objection.NOFOLLOW)
+        judged = self._actions.judge_links(outline, new_links, referral)
         for url in new_links:
-            objection = outline.objections.get(url) or self._endless.objection_to(url, referral.found_on)
-            self._frontier.add(url, referral._replace(objection=objection) if objection else referral)
-        for url, objection in outline.objections.items():
-            if objection is Objection.ACTS:  # it may be in the queue already, through a link that looked harmless
-                self._frontier.object_to(url, objection)
+            own = judged.get(url, referral)
+            if own.objection is referral.objection and (objection := self._endless.objection_to(url, own.found_on)):
+                own = own._replace(objection=objection)
+            self._frontier.add(url, own)
         for href in outline.invalid:
             self._frontier.add_invalid(href, referral, Status.INVALID_URL)
         notes.duplicates += len(page.targets) - len(new_links)

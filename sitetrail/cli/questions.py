@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from sitetrail.jobs.folders import readable_folder
 from sitetrail.model.settings import Settings
-from sitetrail.reports.plain_text import printable
+from sitetrail.reports.plain_text import for_terminal
 
 
 def open_folder(name: str, typed: Namespace, *, needs_ledger: bool = True) -> tuple[Path, Settings]:
@@ -21,7 +21,7 @@ def open_folder(name: str, typed: Namespace, *, needs_ledger: bool = True) -> tu
 
 def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
-        print(printable(line))
+        print(for_terminal(line))
 
 
 def print_json(value: object) -> None:

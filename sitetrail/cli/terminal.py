@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from sitetrail.model.job import Progress
-from sitetrail.reports.plain_text import printable
+from sitetrail.reports.plain_text import for_terminal, one_line
 
 log = logging.getLogger("sitetrail")
 
@@ -29,7 +29,7 @@ def program() -> str:
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            print(printable(record.getMessage()), file=sys.stderr, flush=True)
+            print(for_terminal(record.getMessage()), file=sys.stderr, flush=True)
         except OSError:  # a closed terminal or pipe is no reason to stop a crawl
             _silence(sys.stderr)
 
@@ -100,7 +100,7 @@ class ProgressDisplay:
         verb, done, queued, failed, remark = progress
         seconds = time.monotonic() - self._start
         pace = (done - self._done_at_start) / seconds if seconds else 0
-        waiting = f"{queued:,} queued" + (f" ({printable(remark)})" if remark else "")
+        waiting = f"{queued:,} queued" + (f" ({one_line(remark)})" if remark else "")
         return f"{done:,} {verb}, {waiting}, {failed:,} failed, {pace:,.1f} a second"
 
     def _draw(self, progress: Progress, line: str) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 from w3lib.encoding import html_encoding, to_unicode
 
 from sitetrail.content import text
+from sitetrail.content.controls import remove_controls
 from sitetrail.content.document import Document, close_empty_elements
 from sitetrail.content.download import Download
 from sitetrail.content.emails import reveal_emails
@@ -87,7 +88,8 @@ class Reader:
         outline.digest = _digest(record.text)
         self._shape(record, targets, metadata, html)
         kept = None if settings.no_text else cast(CopiedRecord, record)  # as it is once it has been through a pipe
-        return Page(outline, kept, targets, is_shell and not outline.forwards), repaired
+        page = Page(outline, kept, targets, is_shell and not outline.forwards)
+        return remove_controls(page), repaired
 
     def _shown(self, document: Document) -> str:
         """Leave in the tree only what is shown, and return its text."""

@@ -31,6 +31,7 @@ class Refresh:
         self.project = Project(passes.upcoming(folder), settings, pipeline.policy)
         if not (settings.accept_losses or self.project.site_notes.witnesses):
             self.project.site_notes.witnesses = self._outgoing.witnesses
+        self.project.site_notes.bounced.update(self._outgoing.bounced)  # an action is not tried a second time
         self._archived: Container[str] | None = None
         if pipeline.recorder:
             from sitetrail.jobs.archive import archived

@@ -8,6 +8,7 @@ from sitetrail.model.outcomes import (
     PASSING_FAULTS,
     REDIRECTS,
     Fault,
+    LinkRole,
     Objection,
     Reason,
     Referral,
@@ -88,6 +89,7 @@ class Entry(Answer):
     found_on: str = ""
     record_id: int = field(default=0, name="order")  # of its record; 0 if it has none
     objection: Objection | None = None
+    role: LinkRole | None = None
     same_as: str = ""  # the spelling under which its file was read
     holds: dict[str, Kind] | None = None  # of a style sheet that was read, the URLs in it
     checked_at: int | None = None  # when another site gave this answer to the check, in seconds since 1970
@@ -95,7 +97,7 @@ class Entry(Answer):
 
     @property
     def referral(self) -> Referral:
-        return Referral(self.depth, self.source, self.found_on, self.record_id, self.objection)
+        return Referral(self.depth, self.source, self.found_on, self.record_id, self.objection, self.role)
 
 
 # state/listed.jsonl

@@ -45,6 +45,8 @@ class SiteNotes(Stored):
     witnesses: dict[str, Witness] = {}
     build: str = ""  # stands for the files of a build folder, as they were
     misses: dict[str, Miss] = {}  # the first of each kind, by address without its query
+    bounced: dict[str, str] = {}  # by shape, the link that only led back to its page, and so may have acted
+    harmless_shapes: list[str] = []  # those that looked like a command, and gave a page
     cut_feeds: Count = 0
     first_cut_feed: str = ""
     robots_txt: dict[str, str] = {}  # by origin; empty for one that has none

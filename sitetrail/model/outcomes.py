@@ -91,6 +91,13 @@ class Objection(StrEnum):
     ENDLESS = "endless"
 
 
+class LinkRole(StrEnum):
+    """What its page says of a link that is followed."""
+
+    CONTENT = "content"  # though its address might be a command
+    BUTTON = "button"  # it has the form of a command, and the first of its shape is a trial
+
+
 class Severity(StrEnum):
     """Of a finding of the audit, worst first."""
 
@@ -107,6 +114,7 @@ class Referral(NamedTuple):
     found_on: str = ""
     record_id: int = 0  # of the record that an earlier visit left
     objection: Objection | None = None
+    role: LinkRole | None = None
 
 
 TYPED = Referral(0, Source.MANUAL)

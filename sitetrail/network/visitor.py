@@ -31,7 +31,14 @@ class Visitor:
         self.client, self.outages, self._read, self._browser = client, Outages(client), read, browser
         self._options_hash = client.settings.options_hash()
 
-    def visit(self, url: str, source: Source, claims: Claims | None = None, earlier: Earlier | None = None) -> Visit:
+    def visit(
+        self,
+        url: str,
+        source: Source,
+        claims: Claims | None = None,
+        earlier: Earlier | None = None,
+        before_redirect: Callable[[str], None] | None = None,
+    ) -> Visit:
         """Without claims it is a trial, and goes all the way, whatever other visits have fetched."""
         claimed: str | None = None
         saved: Visit | None = None
@@ -41,6 +48,9 @@ class Visitor:
             nonlocal claimed, saved
             if claims:
                 claims.release(claimed, answered=False)
+                claimed = None
+                if before_redirect:
+                    before_redirect(hop)
                 claimed = hop if claims.claim(hop) else None
             saved = earlier.unchanged(hop) if earlier else None
             return bool(claimed) or not claims

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, filterfalse, islice
+from itertools import chain, filterfalse, islice, takewhile
 from typing import Any
 
 from msgspec.structs import astuple, replace
@@ -101,10 +101,19 @@ class Frontier:
                 return url
         return None
 
+    def upcoming(self) -> Referral | None:
+        """How the URL was found that `take` would give."""
+        while self._waiting and not self.referral(self._waiting[0]):
+            self._waiting.popleft()
+        return self.referral(self._waiting[0]) if self._waiting else None
+
     @property
     def head(self) -> str | None:
         """Of the URLs that were taken, the one whose turn it is."""
         return self._taken[0] if self._taken else None
+
+    def taken_before(self, url: str) -> Iterator[str]:
+        return takewhile(lambda other: other != url, self._taken)
 
     def pass_turn(self) -> None:
         self._taken.popleft()

@@ -119,4 +119,4 @@ def write_extracted(crawl: Crawl, file: IO[bytes]) -> None:
         return [record.url, *cells, *[record.extract_error or None] * failed]
 
     header = ["page_url" if "url" in names else "url", *names, *["extract_error"] * failed]
-    write_csv(file, header, map(row, crawl.records()))
+    write_csv(file, header, map(row, crawl.records()), keeps_lines=True)

@@ -15,6 +15,7 @@ from sitetrail.model.notes import CheckState, Notes, SitemapNotes, Work
 from sitetrail.model.outcomes import Reason
 from sitetrail.model.settings import MEGABYTE, Settings
 from sitetrail.model.words import count
+from sitetrail.reports.terminal.actions import action_rows, skipped_shapes
 from sitetrail.storage import files, passes
 from sitetrail.storage.crawl import Crawl
 from sitetrail.storage.lock import is_in_use
@@ -83,6 +84,7 @@ def status(crawl: Crawl, *, is_refresh: bool = False, work: Work | None = None) 
         "skipped": len(skipped),
         "skipped_by_reason": dict(Counter(skipped.values()).most_common()),
         "endless": [{"family": name, "urls": size, "example": url} for name, size, url in tally(endless)],
+        "actions": skipped_shapes((url for url, why in skipped.items() if why == Reason.ACTION), notes.site.bounced),
         "not_loaded": [asdict(miss) for miss in notes.site.misses.values()],
         "cut_feeds": {"pages": notes.site.cut_feeds, "example": notes.site.first_cut_feed or None},
         "duplicates": notes.site.duplicates,
@@ -142,6 +144,7 @@ def figures(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
         )
     if status["endless"]:
         yield "", "these had stopped giving anything new; --follow all fetches them"
+    yield from action_rows(status["actions"])
     yield from _what_scripts_lack(status)
     work = count(status["requests"], "request"), count(status["retries"], "retry", "retries")
     size, repeats = f"{status['bytes'] / MEGABYTE:,.1f} MB", count(status["duplicates"], "duplicate link")
