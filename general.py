@@ -1,7 +1,7 @@
 """The project folder: it opens whole after any stop, and is kept in step with the crawl.
 
-Every write of a run comes through here, from the main thread. Nothing counts until `commit`, and a commit is whole
-or nothing.
+Every write of a run comes through here, from the main thread. Writes count only from the next `commit` on, which
+takes effect whole or not at all. A pass is one crawl of the site from its seed; a refresh makes a new one.
 """
 
 import logging
@@ -30,7 +30,7 @@ from sitetrail.storage.spool import Spool
 
 log = logging.getLogger("sitetrail")
 
-MIXED = "mixed"
+MIXED = "mixed"  # in place of the hash of the content options, if the records were made with several
 _STALE_LINES_TOLERATED = 1000
 
 
@@ -78,12 +78,14 @@ class Project:
                 self.frontier.add(url, Referral(0, Source.SEED), first=True)
 
         def is_replayable(visit: Visit) -> bool:
+            """Whether a visit that a stopped run has saved can stand for a request of this run."""
             is_open = self.frontier.state(visit.url) in (None, State.QUEUED) and identity(visit.url) not in reopened
             return is_open and visit.options_hash == options_hash
 
         self.spool = Spool(self.folder / files.SPOOL, is_replayable)
         notes = self._notes
-        notes.options_hash = options_hash if notes.options_hash == options_hash or not notes.last_record_id else MIXED
+        has_other_records = notes.last_record_id > 0 and notes.options_hash != options_hash
+        notes.options_hash = MIXED if has_other_records else options_hash
         notes.ending, notes.finished, notes.asked_to_refresh = "", False, self.settings.refresh
         if not (notes.started_at or notes.last_record_id):
             notes.started_at = datetime.now(UTC)
@@ -118,11 +120,12 @@ class Project:
             journal.commit()
             if repaired.lost:
                 log.warning(f"{self.folder} has lost the records of {repaired.lost:,} pages; they are fetched again")
-        elif not notes.ending and files.size(self.folder / files.LEDGER):
+        elif not notes.ending and files.size(self.folder / files.LEDGER):  # killed, and so not compacted
             journal.replace(files.LEDGER, ledger.latest_lines(self.folder / files.LEDGER))
             journal.commit()
 
     def _add_what_query_had_dropped(self) -> None:
+        """After a change of --query, links that were one URL before may be several now."""
         depths = {entry.record_id: entry.depth for entry in self.entries()}
         pages = (
             outline for outline in lines.read(self.folder / files.OUTLINES, Outline) if outline.record_id in depths
@@ -143,7 +146,7 @@ class Project:
         return lines.read(self.folder / files.GAINS, Harvest)
 
     def add_page(self, page: Page, visit: Visit, referral: Referral) -> int:
-        """Save a page with the way to it, and return its order."""
+        """Save a page's outline and record, with how it was reached, and return their id."""
         *hops, last = visit.answers
         record_id = page.outline.record_id = self._notes.last_record_id = self._notes.last_record_id + 1
         page.outline.url = last.url
@@ -161,7 +164,9 @@ class Project:
         return record_id
 
     def settle(self, entry: Entry, replaced_record_id: int) -> None:
-        self._notes.stale_records |= replaced_record_id not in (0, entry.record_id)
+        """Move a URL to its list. `replaced_record_id` is the record that it had before, or 0."""
+        if replaced_record_id not in (0, entry.record_id):
+            self._notes.stale_records = True
         self.frontier.settle(entry)
 
     def add_listing(self, listing: Listing) -> None:
@@ -231,7 +236,7 @@ class Project:
 
 
 class OutgoingPass:
-    """The pass that a refresh is to replace. People know one queue.txt, and until then it is this one's."""
+    """The pass that a refresh is to replace. Until then its queue.txt is the one that people see, and may add to."""
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         policy = Policy(settings)
@@ -247,6 +252,7 @@ class OutgoingPass:
         return [self._scope.clean(url) for url in queue if url not in self._queue]
 
     def make_way(self, taken_in: list[str]) -> None:
+        """Put the new pass in this one's place. It inherits the typed URLs that it has not `taken_in` yet."""
         if late := [url for url in self.typed_meanwhile() if url not in taken_in]:
             files.append_lines(passes.upcoming(self._folder) / files.QUEUE, late, durable=True)
         passes.promote(self._folder)

@@ -12,7 +12,7 @@ from msgspec import json
 
 from sitetrail.model.errors import Interrupted
 
-SUPERVISED = "SITETRAIL_SUPERVISED"  # as in cli/site_process.py, which a plain crawl need not import
+SUPERVISED = "SITETRAIL_SUPERVISED"  # as in cli/batch/site_process.py, which a plain crawl need not import
 
 
 class Signals:
@@ -27,7 +27,7 @@ class Signals:
                 signal.signal(signal.Signals[name], self._hang_up)
 
     def arguments(self) -> list[str]:
-        """Those of the command line or, under `batch`, the supervisor's, whose word to stop then counts too."""
+        """The command's arguments. Under `batch` they come from the environment, and batch may ask for a stop."""
         if SUPERVISED not in os.environ:
             return sys.argv[1:]
         from sitetrail.cli.batch.site_process import FAREWELL
@@ -47,7 +47,7 @@ class Signals:
             raise self.received
 
     def _hang_up(self, _number: int, frame: object) -> None:
-        """It may come twice, from the terminal and from the shell, and that is no call for haste."""
+        """A hang-up may come twice, from the terminal and from the shell. The second must not cut the saving short."""
         if not self.received:
             self._handle(signal.SIGINT, frame)
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 
 from sitetrail.domain import Scope, authority
@@ -15,10 +16,16 @@ log = logging.getLogger("sitetrail")
 
 _SAMPLE = 1000
 _SHOWN = 3
-_GLUED = re.compile(r"""[,;|\t"](\s*"?(https?://|/|[\d.,% ]*$)|\s)|^[^/]*[,;|\t]""")  # more than one cell
+_SEVERAL_CELLS = re.compile(r"""[,;|\t"](\s*"?(https?://|/|[\d.,% ]*$)|\s)|^[^/]*[,;|\t]""")
 _END_OF_A_URL = re.compile(r"(?!https?:|/)(_\S*|\S*(/|\.[a-z]\w{2,3}|=\S*))")
 _BULLET = re.compile(r"^([-*•]|\d+[.)])\s+")
 _SITEMAP = re.compile(rb"\x1f\x8b|\W*<(\?xml|urlset|sitemapindex|rss|feed)")
+
+
+class _Column(NamedTuple):
+    position: int
+    own_urls: int
+    urls: int
 
 
 def read_urls(path: Path, scope: Scope) -> list[str]:
@@ -45,8 +52,13 @@ def _cells(path: Path, scope: Scope) -> list[tuple[int, str]]:
     """A sitemap's pages, the column with the most URLs of the site, or the whole lines if they are a plain list."""
     if _is_sitemap(path):
         return list(enumerate(_sitemap_pages(path), 1))
-    rows = sheets.read_rows(path, lambda rows: (_best_column(rows, scope)[:2], _regularity(rows)))
-    column = -_best_column(rows, scope)[2]
+
+    def score(rows: sheets.Rows) -> tuple[int, ...]:
+        best = _best_column(rows, scope)
+        return best.own_urls, best.urls, *_regularity(rows)
+
+    rows = sheets.read_rows(path, score)
+    column = _best_column(rows, scope).position
     if column == 0 and not _is_table(path, rows, scope):
         return [(number, normalize("NFC", _BULLET.sub("", line))) for number, line in files.read_lines(path)]
     return [(number, cells[column]) for number, cells in rows if len(cells) > column and cells[column]]
@@ -69,15 +81,16 @@ def _sitemap_pages(path: Path) -> list[str]:
     return sitemap.pages
 
 
-def _best_column(rows: sheets.Rows, scope: Scope) -> tuple[int, int, int]:
-    """Its URLs of the site, those of any site, and its place, negated so that the first is the greatest."""
+def _best_column(rows: sheets.Rows, scope: Scope) -> _Column:
+    """The column with the most URLs of the site, then of any site, and then the first."""
     own, every = Counter[int](), Counter[int]()
     for _, cells in rows[:_SAMPLE]:
         for column, cell in enumerate(cells):
-            if not _GLUED.search(cell) and (url := lists.parse(cell, scope)):
+            if not _SEVERAL_CELLS.search(cell) and (url := lists.parse(cell, scope)):
                 own[column] += scope.as_real(url) in scope
                 every[column] += 1
-    return max(((own[column], hits, -column) for column, hits in every.items()), default=(0, 0, 0))
+    columns = [_Column(position, own[position], every[position]) for position in sorted(every)]
+    return max(columns, key=lambda column: (column.own_urls, column.urls), default=_Column(0, 0, 0))
 
 
 def _regularity(rows: sheets.Rows) -> tuple[int, int]:
@@ -87,12 +100,13 @@ def _regularity(rows: sheets.Rows) -> tuple[int, int]:
 
 
 def _is_table(path: Path, rows: sheets.Rows, scope: Scope) -> bool:
-    """An address may hold a separator. A table has one in its header, or in every row and not within an address."""
+    """Tells a table from a plain list whose addresses hold a separator, such as /a,b.html."""
     sample = [cells for _, cells in rows[:_SAMPLE] if not cells[0].startswith("#")]
     listed = [cells for cells in sample if lists.parse(cells[0], scope)]
     if not listed:
         return False
-    if (first := sample.index(listed[0])) and len(sample[first - 1]) > 1:
+    first = sample.index(listed[0])
+    if first > 0 and len(sample[first - 1]) > 1:  # the header has several cells
         return True
     if any(len(cells) == 1 for cells in listed) or all(_END_OF_A_URL.fullmatch(cells[-1]) for cells in listed):
         return False

@@ -12,7 +12,7 @@ _MISSES_OF_A_KIND = 20
 
 
 class Work(Stored):
-    """What the client has done."""
+    """Counts of the requests that were made."""
 
     requests: Count = 0
     retries: Count = 0
@@ -35,7 +35,7 @@ class Witness(Stored):
 
 
 class SiteNotes(Stored):
-    """The spider's."""
+    """What the spider has learned about the site as a whole."""
 
     home: str = ""  # where the seed led
     seed_sets_cookies: bool = False
@@ -43,7 +43,7 @@ class SiteNotes(Stored):
     seed_says_nofollow: bool = False
     duplicates: Count = 0
     witnesses: dict[str, Witness] = {}
-    build: str = ""  # stands for the files of a build folder, as they were
+    build: str = ""  # a hash of the files of a build folder, as they were
     misses: dict[str, Miss] = {}  # the first of each kind, by address without its query
     bounced: dict[str, str] = {}  # by shape, the link that only led back to its page, and so may have acted
     harmless_shapes: list[str] = []  # those that looked like a command, and gave a page
@@ -63,7 +63,7 @@ class SiteNotes(Stored):
 
 
 class SitemapNotes(Stored):
-    """The sitemap queue's."""
+    """How far the sitemaps have been read."""
 
     waiting: list[str] = []
     read: dict[str, Count] = {}
@@ -78,16 +78,16 @@ class CheckState(StrEnum):
 
 
 class Notes(Stored):
-    """What a pass remembers beside its URLs. The loose fields are the project's."""
+    """What a pass remembers beside its URLs."""
 
     site: SiteNotes = field(default_factory=SiteNotes)
     sitemaps: SitemapNotes = field(default_factory=SitemapNotes)
     work: Work = field(default_factory=Work)
     last_record_id: Count = field(default=0, name="last_order")
-    stale_records: bool = False
+    stale_records: bool = False  # some records have been replaced, and are still in their files
     options_hash: str = field(default="", name="reading")  # of all its records, or "mixed"
     started_at: datetime | None = None  # of the pass
-    query: str = ""  # the mode that its links were admitted under
+    query: str = ""  # the --query that its links were admitted under
     ending: str = ""  # why the last run ended; empty while one runs, and after a kill
     finished: bool = False
     asked_to_refresh: bool = False  # by the last run
@@ -95,6 +95,8 @@ class Notes(Stored):
 
 
 class Appending(Stored):
+    """Lines that a commit is about to add to a list."""
+
     after: str  # the last line of the list before
     lines: list[str]
 

@@ -15,7 +15,7 @@ class State(StrEnum):
 
 
 class Source(StrEnum):
-    """What wants a URL requested."""
+    """How a URL was found, or on whose behalf it is requested. The policy has other rules for each."""
 
     SEED = "seed"
     LINK = "link"
@@ -24,9 +24,9 @@ class Source(StrEnum):
     MANUAL = "manual"
     LIST = "list"  # --urls
     FILE = "file"  # of a build folder, with no link to it
-    # These ask for something other than a page of the queue.
+    # These ask for something other than a page of the queue. DISCOVERY is the reading of sitemaps.
     CHECK = "check"
-    DISCOVERY = "discovery"  # of sitemaps
+    DISCOVERY = "discovery"
     SCRIPT = "script"
     ROBOTS = "robots"
 
@@ -47,7 +47,7 @@ class Status(StrEnum):
 
 
 class Trouble(StrEnum):
-    """What a status leaves unsaid, where that decides what happens next."""
+    """A cause that the status alone does not show, where it decides what happens next."""
 
     CERTIFICATE = "certificate"
     INCOMPLETE_CHAIN = "incomplete chain"  # browsers fetch the missing certificate themselves
@@ -107,7 +107,7 @@ class Severity(StrEnum):
 
 
 class Referral(NamedTuple):
-    """How a URL was found. All new links of one page share one lead."""
+    """How a URL was found. All new links of one page share one referral."""
 
     depth: int
     source: Source

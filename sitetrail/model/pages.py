@@ -43,7 +43,7 @@ class Outline(Stored):
 
     url: WebUrl
     record_id: int = field(default=0, name="order")
-    options_hash: str = field(default="", name="reading")  # stands for the content options that it was read with
+    options_hash: str = field(default="", name="reading")  # of the content options that it was read with
     release: str = ""  # that read it
     read: str = "body"
     media_type: str = ""  # of a document, such as a PDF; empty for an HTML page

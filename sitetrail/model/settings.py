@@ -160,20 +160,29 @@ def validate(name: str, value: Any, label: str) -> None:
 
 
 def _wanted(name: str, value: Any) -> str | None:
+    """What the value should be, in words. None if it is that."""
     kind = TYPES[name]
     if name in CHOICES:
         return None if value in CHOICES[name] else "one of " + ", ".join(CHOICES[name])
     if kind == list[str]:
         fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
         return None if fits else 'a list such as ["a", "b"]'
-    if kind in (str, bool):
-        return None if isinstance(value, kind) else "text in quotes" if kind is str else "true or false"
-    fractions = isinstance(0.5, kind)
-    if type(value) is not int and not (fractions and type(value) is float and math.isfinite(value)):
-        return "a number" if fractions else "a whole number"
-    if value < AT_LEAST.get(name, -math.inf):
+    if kind is str:
+        return None if isinstance(value, str) else "text in quotes"
+    if kind is bool:
+        return None if isinstance(value, bool) else "true or false"
+    return _wanted_number(name, value, takes_fractions=kind in (float, float | None))
+
+
+def _wanted_number(name: str, value: Any, *, takes_fractions: bool) -> str | None:
+    is_fraction = type(value) is float and math.isfinite(value)
+    if not (type(value) is int or (takes_fractions and is_fraction)):
+        return "a number" if takes_fractions else "a whole number"
+    if name in AT_LEAST and value < AT_LEAST[name]:
         return f"at least {AT_LEAST[name]}"
-    if value < 0 or (value == 0 and name in ABOVE_ZERO):
-        return "above 0" if name in ABOVE_ZERO else "0 or more"
+    if name in ABOVE_ZERO and value <= 0:
+        return "above 0"
+    if value < 0:
+        return "0 or more"
     limit = AT_MOST.get(name, 10**12)
     return f"at most {limit:,}" if value > limit else None

@@ -7,7 +7,9 @@ from sitetrail.domain import identity
 
 
 class Claims:
-    """A worker claims a URL for one request and holds no other claim meanwhile, so none waits in a circle."""
+    """A worker claims each URL before it requests it, and waits if another has. It holds one claim at a time, so
+    workers cannot deadlock.
+    """
 
     def __init__(self, is_settled: Callable[[str], bool], answered: Iterable[str]) -> None:
         self._is_settled = is_settled

@@ -47,7 +47,7 @@ def read_robots(reply: Reply) -> str:
 
 
 def parse_robots(text: str, agent: str) -> "Protego":
-    """Protego takes a group for any agent whose name starts with the group's, so those are given another name."""
+    """Protego would apply the group of an agent `site` to `sitetrail`, so other agents' groups are renamed first."""
     from protego import Protego
 
     names = set(re.findall(r"[\w-]+", agent.lower()))

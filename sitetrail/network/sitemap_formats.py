@@ -80,9 +80,9 @@ def _read_text(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
 def _with_ampersands_escaped(body: bytes) -> bytes:
     """Templates write a query's & as it is. A recovering parser would drop it, and the name after it."""
     is_wide = body.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in body[:4]
-    return (
-        body if is_wide or b"&" not in body else _AMPERSAND.sub(lambda found: found[0] if found[1] else b"&amp;", body)
-    )
+    if is_wide or b"&" not in body:
+        return body
+    return _AMPERSAND.sub(lambda found: found[0] if found[1] else b"&amp;", body)  # the first group is CDATA
 
 
 def _read_xml(chunks: Iterable[bytes], sitemap: Sitemap) -> None:

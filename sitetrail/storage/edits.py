@@ -1,4 +1,9 @@
-"""Opens the lists. They are the truth: where they differ from the ledger, a person has edited them."""
+"""Opens the lists. They are the truth: where they differ from the ledger, a person has edited them.
+
+The ledger says in which list we left each URL. So each of its entries is held against the lists as they are now: a URL
+that we left queued and that queue.txt lacks was deleted by hand, one that we left crawled and that crawled.txt lacks is
+to be fetched again, and so on. The lines that no entry accounts for were added by hand.
+"""
 
 import logging
 from collections.abc import Callable
@@ -18,8 +23,8 @@ log = logging.getLogger("sitetrail")
 _JUDGED_BY_POLICY = {*Reason} - {*JUDGED_BY_FETCHING, Reason.INVALID, Reason.REMOVED}
 _OBJECTIONS = {Reason.ACTION: Objection.ACTS, Reason.NOFOLLOW: Objection.NOFOLLOW, Reason.ENDLESS: Objection.ENDLESS}
 _REASONS = {reason.value: reason for reason in Reason}
-_UNTOLD = Referral(0, Source.LINK)
-_WARNINGS = 5
+_UNKNOWN_REFERRAL = Referral(0, Source.LINK)  # for a URL that only a list knows of
+_MOST_WARNINGS = 5
 
 
 class Edits:
@@ -33,11 +38,12 @@ class Edits:
         self._failed = lists.UrlList(self._folder / files.FAILED, self._scope)
         # The lines of each list by identity. Those of crawled.txt leave as the ledger accounts for them.
         self._crawled_keys: dict[str, Referral | State] = {}
-        self._spellings: dict[str, str] = {}
+        self._spellings: dict[str, str] = {}  # of the crawled URLs that are not their own key
         self._queued: dict[str, str] = {}
         self._failed_urls = {identity(url): url for url in self._failed}
-        self._respelled: list[tuple[str, Referral]] = []
-        self._uncrawled = self._warnings = 0
+        self._respelled: list[tuple[str, Referral]] = []  # what another --query makes of queued URLs
+        self._has_lost_records = False
+        self._warnings = 0
         self.reopened: set[str] = set()  # settled before, and waiting again now
 
     def apply(self, former_depth: int | None) -> None:
@@ -50,13 +56,13 @@ class Edits:
             self._frontier.remember_place(url)
         for url, referral in self._respelled:
             self._frontier.add_new(url, referral)
-        if not self._journal.vouches_for_lists:
+        if not self._journal.matches_lists:
             self._take_in_other_lists(former_depth)
         for url_list in (self._queue, self._crawled):
             for number, text in url_list.invalid:
                 self._warn(f"{url_list.path} line {number} is no URL, and moves to {files.SKIPPED}: {text}")
                 self._frontier.add_invalid(text, TYPED)
-        if self._uncrawled or not self._crawled.is_as_we_write:
+        if self._has_lost_records or not self._crawled.is_as_we_write:
             still = (url for url in self._crawled if self._frontier.state(url) is State.CRAWLED)
             self._journal.replace(files.CRAWLED, lists.encode(still))
 
@@ -78,7 +84,8 @@ class Edits:
             key = identity(before.url)
             entry = self._judge(before, key)
             if entry.state is State.QUEUED:
-                shared_referral = shared_referral if shared_referral == entry.referral else entry.referral
+                if entry.referral != shared_referral:  # the links of one page share one object, to save memory
+                    shared_referral = entry.referral
                 if key not in self._queued:
                     requeued.append(entry.url)
                 if before.state is not State.QUEUED:
@@ -90,6 +97,7 @@ class Edits:
         return requeued
 
     def _judge(self, entry: Entry, key: str) -> Entry:
+        """The entry as the lists, and this run's settings, would have it."""
         if self._crawled_keys.pop(key, None):
             return self._judge_crawled(entry)
         if key in self._queued:
@@ -108,11 +116,12 @@ class Edits:
         if entry.state is not State.CRAWLED:
             return replace(placed(entry, None), state=State.CRAWLED)
         if entry.trouble is Trouble.RECORD_LOST:
-            self._uncrawled += 1
+            self._has_lost_records = True
             return placed(entry, None)
         return entry
 
     def _judge_queued(self, entry: Entry) -> Entry:
+        """For a URL in queue.txt. If the policy had skipped it, a person has put it there, and overrules the policy."""
         if entry.state is State.QUEUED:
             return self._by_policy(entry)
         if entry.state in (State.CRAWLED, State.FAILED) or entry.reason in JUDGED_BY_FETCHING:
@@ -126,15 +135,19 @@ class Edits:
         refusal = self._policy.refusal(entry.url, entry.referral)
         if refusal is Reason.EXCLUDED and (cleaned := self._scope.clean(entry.url)) != entry.url:  # by --query
             self._respelled.append((cleaned, entry.referral._replace(record_id=0)))
-        return entry if refusal is None and entry.state is State.QUEUED else placed(entry, refusal)
+        if refusal is None and entry.state is State.QUEUED:
+            return entry
+        return placed(entry, refusal)
 
     def _was_deleted(self, url_list: lists.UrlList) -> bool:
         """Whether a line that this list lacks was deleted on purpose. A list that is gone is put back."""
-        return self._journal.vouches_for_lists and url_list.exists
+        return self._journal.matches_lists and url_list.exists
 
     def _take_in_crawled_lines(self) -> None:
-        entries = map(Entry, map(self._spellings.get, self._crawled_keys, self._crawled_keys))
-        self._journal.write_all(files.LEDGER, iter(lambda: lines.encode(*islice(entries, 1000)), b""))
+        """The lines of crawled.txt that the ledger does not know. In a folder of only two lists, that is all."""
+        entries = (Entry(self._spellings.get(key, key)) for key in self._crawled_keys)
+        while batch := list(islice(entries, 1000)):
+            self._journal.write(files.LEDGER, lines.encode(*batch))
         self._frontier.remember_crawled(self._crawled_keys)
 
     def _take_in_queue_lines(self) -> None:
@@ -147,19 +160,22 @@ class Edits:
                 self._frontier.settle(entry_of(Answer(url, reason=Reason.EXCLUDED), TYPED))
             else:
                 # Without a journal, typed lines cannot be told from found ones, so --exclude applies to all.
-                trusted = self._journal.vouches_for_lists or self._scope.admits_path(url)
-                self._frontier.add_new(self._scope.clean(url), TYPED if trusted or url == self._scope.seed else _UNTOLD)
+                trusted = self._journal.matches_lists or self._scope.admits_path(url)
+                self._frontier.add_new(
+                    self._scope.clean(url), TYPED if trusted or url == self._scope.seed else _UNKNOWN_REFERRAL
+                )
 
     def _take_in_other_lists(self, former_depth: int | None) -> None:
+        """Without the state folder, failed.txt and skipped.txt are all that is known of their URLs."""
         for url in self._failed_urls.values():
-            self._frontier.add_new(url, _UNTOLD)
+            self._frontier.add_new(url, _UNKNOWN_REFERRAL)
         for _, line in files.read_lines(self._folder / files.SKIPPED):
             text, _, word = line.partition("\t")
             if self._frontier.state(url := lists.parse(text) or lists.one_line(text)):
                 continue
             reason = _REASONS.get(word, Reason.REMOVED)
             depth = (former_depth or 0) + 1 if reason is Reason.DEPTH else 0
-            referral = _UNTOLD._replace(depth=depth, objection=_OBJECTIONS.get(reason))
+            referral = _UNKNOWN_REFERRAL._replace(depth=depth, objection=_OBJECTIONS.get(reason))
             # A trap is known by the page that links to it, and that is forgotten.
             if reason in _JUDGED_BY_POLICY and reason is not Reason.TRAP and url in self._scope:
                 self._frontier.add(url, referral)
@@ -171,7 +187,7 @@ class Edits:
 
     def _warn(self, message: str) -> None:
         self._warnings += 1
-        if self._warnings <= _WARNINGS:
+        if self._warnings <= _MOST_WARNINGS:
             log.warning(message)
-        elif self._warnings == _WARNINGS + 1:
+        elif self._warnings == _MOST_WARNINGS + 1:
             log.warning(f"more such lines are in {files.SKIPPED}")

@@ -40,7 +40,7 @@ ONE_PASS = (*LISTS, *LOGS, ERRORS, CHECKED, SPOOL, ANSWERS, JOURNAL)
 BUFFER = 1 << 18
 
 T = TypeVar("T")
-SYSTEM: str = sys.platform
+SYSTEM: str = sys.platform  # tests set it, to try what other systems do
 PATIENCE = 10.0  # seconds, for another program to let go of a file
 _CANNOT_SYNC_A_FOLDER = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES)
 

@@ -1,4 +1,8 @@
-"""Which URLs are known, and which come next: a scheduler of `add`, `take` and `settle`."""
+"""Which URLs are known, and which come next.
+
+A URL is added to the queue, taken from it to be fetched, and settled: moved to the list that its outcome calls for.
+Several may be taken at once, and they have their turns to be settled in the order in which they were taken.
+"""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -22,11 +26,12 @@ LIST_OF = {
 # Only a request can lift these. All other reasons are the policy's, or a person's.
 JUDGED_BY_FETCHING = (Reason.ROBOTS, Reason.TOO_LARGE, Reason.BLOCKED, Reason.NOT_ARCHIVED)
 _ANSWER_FIELDS = len(Answer.__struct_fields__)
-# These hold against one way to a URL, and another link may still lead to it.
-_AGAINST_THE_WAY = {Reason.DEPTH, Reason.NOFOLLOW, Reason.ENDLESS}
+# These are reasons against one link, not against its URL. Another link to it may still be followed.
+_AGAINST_THE_LINK = {Reason.DEPTH, Reason.NOFOLLOW, Reason.ENDLESS}
 
 
 def entry_of(answer: Answer, referral: Referral, state: State | None = None) -> Entry:
+    # An entry's fields are those of an answer, its state, and those of a referral, in that order.
     fields: Any = (*astuple(answer)[:_ANSWER_FIELDS], state or answer.outcome, *referral)
     return Entry(*fields)
 
@@ -43,7 +48,7 @@ class Frontier:
         self._policy, self._journal = policy, journal
         self._known: dict[str, Referral | State] = {}  # by identity; a waiting URL has a lead
         self._passed_over: dict[str, Reason] = {}  # skipped, but judged anew whenever a link leads to them
-        self._redirecting: set[str] = set()
+        self._redirecting: set[str] = set()  # crawled, but with a redirect for an answer
         self._counts: Counter[State] = Counter()
         self._waiting: deque[str] = deque()
         self._taken: deque[str] = deque()  # the head of the queue, which is being fetched
@@ -59,8 +64,12 @@ class Frontier:
         if refusal and referral.objection is not Objection.ACTS and identity(url) in self._passed_over:
             return
         self.settle(entry_of(Answer(url, reason=refusal), referral), referral)
-        if not refusal:
-            self._waiting.appendleft(url) if first else self._waiting.append(url)
+        if refusal:
+            return
+        if first:
+            self._waiting.appendleft(url)
+        else:
+            self._waiting.append(url)
 
     def unsettled(self, urls: Iterable[str]) -> list[str]:
         """Those of the URLs that `add` has still to judge."""
@@ -146,7 +155,7 @@ class Frontier:
             self._counts[before] -= 1
             self._redirecting.discard(key)
         self._counts[state] += 1
-        if reason and (reason in _AGAINST_THE_WAY or (reason, entry.objection) == (Reason.ACTION, Objection.MAY_ACT)):
+        if reason and (reason in _AGAINST_THE_LINK or (reason, entry.objection) == (Reason.ACTION, Objection.MAY_ACT)):
             self._known.pop(key, None)
             self._passed_over[key] = reason
             return

@@ -48,7 +48,8 @@ class Journal:
         commit = saved or Commit()
         self.folder, self.notes = folder, commit.notes
         self.sizes = commit.sizes  # at the last commit; empty if there was none
-        self.vouches_for_lists = saved is not None  # whether a line that is missing from a list was deleted by hand
+        # Whether we know what we last wrote to the lists. Only then was a line that is missing deleted by hand.
+        self.matches_lists = saved is not None
         self.queue_size = 0  # as our own writes have left it
         self._logs: dict[str, IO[bytes]] = {}
         self._lines: defaultdict[str, list[str]] = defaultdict(list)
@@ -61,14 +62,15 @@ class Journal:
             if not draft.exists():
                 continue
             if name in files.LISTS and path.exists() and path.stat().st_mtime > draft.stat().st_mtime:
-                self.vouches_for_lists = False  # edited since the stop, and the edit must stand
+                self.matches_lists = False  # edited since the stop, and the edit must stand
                 draft.unlink()
             else:
                 files.rename(draft, path)
         for name, appending in self._unfinished.items():
             self._finish_appending(self.folder / name, appending.after, appending.lines)
         for name, size in self.sizes.items():
-            if files.size(self.folder / name) > size and not (name == files.PAGES and self._was_rewritten(name)):
+            has_grown = files.size(self.folder / name) > size
+            if has_grown and not (name == files.PAGES and self._was_rewritten(name)):
                 os.truncate(self.folder / name, size)
         if self._drafts or self._unfinished:
             self._drafts, self._unfinished = [], {}
@@ -82,7 +84,11 @@ class Journal:
 
     @staticmethod
     def _finish_appending(path: Path, before: str, lines: list[str]) -> None:
-        """Drop the line that the stop tore and add those that it kept out. Edits made since then stand."""
+        """Drop the line that the stop tore and add those that it kept out. Edits made since then stand.
+
+        `lines` were to follow the line `before`. Say they were /a, /about and /b, and the file goes on with /a and /ab.
+        Then /ab is the torn start of /about, and is replaced by /about and /b. Any other line was typed, and stays.
+        """
         present = [line for _, line in files.read_lines(path)]
         place = len(present)
         if not before or before in present:
@@ -140,13 +146,15 @@ class Journal:
         self._save({name: Appending(_last_line(self.folder / name), lines) for name, lines in appending.items()})
         if not (appending or self._drafts):
             return
+        # The commit has happened. If a stop cuts the rest short, `recover` finishes it.
         if files.QUEUE in self._drafts:
             self.queue_size = files.size(self.draft(files.QUEUE))
         for name in self._drafts:
             files.rename(self.draft(name), self.folder / name)
         for name, lines in appending.items():
             written = files.append_lines(self.folder / name, lines, durable=True)
-            self.queue_size += written if name == files.QUEUE else 0
+            if name == files.QUEUE:
+                self.queue_size += written
         files.sync_folder(self.folder)
         self._drafts = []
         self._save({})

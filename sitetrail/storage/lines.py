@@ -1,4 +1,4 @@
-"""Files with one JSON object a line, each of a type in `model/schema.py`."""
+"""Files with one JSON object a line, each of a type in `model/`."""
 
 import os
 import threading
@@ -80,7 +80,7 @@ def _whole_lines(path: Path) -> Iterator[memoryview]:
             file.seek(end - len(block), os.SEEK_CUR)
 
 
-def sound(path: Path, kind: type[T]) -> Iterator[tuple[T | None, bytes]]:
+def salvage(path: Path, kind: type[T]) -> Iterator[tuple[T | None, bytes]]:
     """Like `decoded`, with None for a line that is damaged."""
     decode = json.Decoder(kind).decode
     for line in scan(path):
@@ -95,7 +95,7 @@ def with_record_ids(path: Path, record_ids: Container[int]) -> Iterator[bytes]:
 
 
 class Index(Generic[T]):
-    """Outlines or records by their order, read from disk when asked for. Threads may share one."""
+    """Outlines or records by their id, read from disk when asked for. Threads may share one."""
 
     def __init__(self, path: Path, kind: type[T]) -> None:
         self._path, self._decode, self._lock = path, json.Decoder(kind).decode, threading.Lock()

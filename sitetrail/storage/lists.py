@@ -64,12 +64,14 @@ class UrlList:
                 yield line
                 continue
             url = parse(line, self._scope)
-            self.is_as_we_write &= url == line
+            if url != line:
+                self.is_as_we_write = False
             if url:
                 yield url
             else:
                 self.invalid.append((number, one_line(line)))
-        self.is_as_we_write &= size == files.size(self.path)
+        if size != files.size(self.path):  # it has blank lines, comments, or another editor's line ends
+            self.is_as_we_write = False
 
 
 def first_url(folder: Path) -> str | None:

@@ -1,4 +1,4 @@
-"""Squares the records with the ledger, after something other than a crawl has changed them."""
+"""Makes the records and the ledger agree again, after something other than a crawl has changed their files."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -29,7 +29,7 @@ def repair(journal: Journal, *, with_text: bool) -> Repair | None:
     found: dict[str, set[int]] = {files.OUTLINES: set(), files.PAGES: set()}
 
     def sound_lines(name: str, kind: type[Outline | Record]) -> Iterator[bytes]:
-        for page, line in lines.sound(folder / name, kind):
+        for page, line in lines.salvage(folder / name, kind):
             if page and 0 < page.record_id <= committed:
                 found[name].add(page.record_id)
                 if isinstance(page, Record) and page.url not in entries:
@@ -38,11 +38,15 @@ def repair(journal: Journal, *, with_text: bool) -> Repair | None:
 
     journal.replace(files.OUTLINES, sound_lines(files.OUTLINES, Outline))
     journal.replace(files.PAGES, sound_lines(files.PAGES, Record))
-    needed = [name for name in found if name in changed and journal.sizes and (with_text or name == files.OUTLINES)]
-    lost = {record_id for name in needed for record_id in wanted - found[name]}
+    lost: set[int] = set()
+    for name in found:
+        is_needed = with_text or name == files.OUTLINES
+        if is_needed and name in changed and journal.sizes:
+            lost |= wanted - found[name]
     marked = (replace(e, trouble=Trouble.RECORD_LOST) if e.record_id in lost else e for e in entries.values())
     journal.replace(files.LEDGER, map(lines.encode, marked))
-    journal.vouches_for_lists &= files.LEDGER not in changed
+    if files.LEDGER in changed:
+        journal.matches_lists = False
     return Repair(len(lost), max((record_id for record_ids in found.values() for record_id in record_ids), default=0))
 
 

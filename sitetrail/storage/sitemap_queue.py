@@ -2,7 +2,8 @@
 
 from sitetrail.model.notes import SitemapNotes
 
-_MOST = 50_000
+_MOST_SITEMAPS = 50_000
+# A run with --max-pages reads no more sitemaps once it has read so many, or has so many URLs queued.
 _ENOUGH_SITEMAPS, _ENOUGH_URLS = 50, 100_000
 
 
@@ -11,7 +12,7 @@ class SitemapQueue:
         """With no roots, none is read."""
         self._notes, self._is_wanted, self._page_limit = notes, bool(roots), page_limit
         self._is_busy, self._read_now = False, 0
-        while roots and notes.failed:
+        while roots and notes.failed:  # those that failed in the last run are tried again
             url = notes.failed.pop(0)
             notes.errors.pop(url, None)
             notes.read.pop(url, None)
@@ -25,8 +26,10 @@ class SitemapQueue:
 
     def is_pending(self, queued: int) -> bool:
         """A run with a page limit does not wait for thousands of sitemaps that it has no use for."""
-        if self._is_busy or not (self._is_wanted and self._notes.waiting):
-            return self._is_busy
+        if self._is_busy:
+            return True
+        if not (self._is_wanted and self._notes.waiting):
+            return False
         has_enough = self._read_now >= _ENOUGH_SITEMAPS or queued >= _ENOUGH_URLS
         return not (self._page_limit and queued >= self._page_limit and has_enough)
 
@@ -52,4 +55,4 @@ class SitemapQueue:
         waiting, read = self._notes.waiting, self._notes.read
         held = set(waiting)
         new = [url for url in dict.fromkeys(urls) if url not in read and url not in held]
-        waiting.extend(reversed(new[: max(0, _MOST - len(read) - len(waiting))]))
+        waiting.extend(reversed(new[: max(0, _MOST_SITEMAPS - len(read) - len(waiting))]))

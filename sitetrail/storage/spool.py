@@ -22,11 +22,12 @@ class Spool:
     def __init__(self, path: Path, is_wanted: Callable[[Visit], bool]) -> None:
         """Keep the saved visits that are wanted. The URL of a damaged one is simply fetched again."""
         self._path = path
-        self._places: dict[str, tuple[int, int]] = {}
+        self._places: dict[str, tuple[int, int]] = {}  # the offset and length of each visit's line
         self._in_memory: dict[str, Visit] = {}
         self._by_final_url: dict[str, str] = {}
-        self._size = self._live = 0
-        for visit, line in lines.sound(path, Visit):
+        self._size = 0  # of the file
+        self._live = 0  # of the lines that have not been dropped
+        for visit, line in lines.salvage(path, Visit):
             if visit and is_wanted(visit):
                 self._place(visit, len(line))
             self._size += len(line)
@@ -44,15 +45,15 @@ class Spool:
 
     def add(self, visits: list[Visit], *, are_cheap: bool = False) -> None:
         """Visits that cost next to nothing to repeat are written only if many are waiting."""
-        is_brief = are_cheap and len(self._places) < _MOST_UNWRITTEN
-        encoded = [b"" if is_brief else lines.encode(visit) for visit in visits]
+        stays_in_memory = are_cheap and len(self._places) < _MOST_UNWRITTEN
+        encoded = [b"" if stays_in_memory else lines.encode(visit) for visit in visits]
         rest = memoryview(b"".join(encoded))
-        while rest:
+        while rest:  # the file has no buffer, so one write may take only a part
             rest = rest[self._file.write(rest) :]
         for visit, line in zip(visits, encoded, strict=True):
             key = self._place(visit, len(line))
             self._size += len(line)
-            if is_brief or self._live < _BYTES_IN_MEMORY:
+            if stays_in_memory or self._live < _BYTES_IN_MEMORY:
                 self._in_memory[key] = visit
 
     def get(self, url: str) -> Visit | None:

@@ -124,7 +124,7 @@ class _Response(http.client.HTTPResponse):
         """http.client stops at a malformed header, takes 103 Early Hints for the answer, and is five times as slow."""
         exchange, self.status = Exchange.current(), 100
         exchange.has_answer = bool(self.fp.peek(1))
-        while self.status < 200:
+        while self.status < 200:  # 100 Continue and 103 Early Hints come before the answer
             minor, self.status, exchange.fields = read_head(self.fp)
         framing = {key: value.lower() for name, value in exchange.fields if (key := name.lower()) in _FRAMING}
         self.version, self.reason = 10 + minor, ""
@@ -134,10 +134,18 @@ class _Response(http.client.HTTPResponse):
             self.msg.set_raw(name, value)
         length = framing.get("content-length", "").partition(",")[0].strip()  # a proxy may have doubled it
         has_body = not (self._is_head or self.status in (204, 304))
-        self.chunked, self.chunk_left = has_body and "chunked" in framing.get("transfer-encoding", ""), None
-        self.length = 0 if not has_body else int(length) if length.isdecimal() and not self.chunked else None
-        is_kept = "close" not in connection if minor else "keep-alive" in connection
-        self.will_close = not is_kept or (self.length is None and not self.chunked)
+        self.chunked = has_body and "chunked" in framing.get("transfer-encoding", "")
+        self.chunk_left = None
+        if not has_body:
+            self.length = 0
+        elif length.isdecimal() and not self.chunked:
+            self.length = int(length)
+        else:
+            self.length = None
+        # HTTP/1.1 keeps a connection unless it says otherwise, and HTTP/1.0 closes it.
+        is_kept = "close" not in connection if minor == 1 else "keep-alive" in connection
+        ends_by_closing = self.length is None and not self.chunked
+        self.will_close = ends_by_closing or not is_kept
 
 
 class Dialler:
@@ -158,7 +166,8 @@ class Dialler:
                 return create_connection((address, port), max(seconds, _TICK), socket_options=options)
             except OSError:
                 self._dead.add(address)
-                self._prefers_ipv4 |= ":" in address
+                if ":" in address:  # a network that fails IPv6 for one host mostly does for all
+                    self._prefers_ipv4 = True
         return create_connection((addresses[-1], port), max(deadline - time.monotonic(), _TICK), socket_options=options)
 
 

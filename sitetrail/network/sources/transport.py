@@ -86,7 +86,7 @@ def _too_large(limit: int) -> Fault:
 
 
 class Transport(Protocol):
-    is_local: bool  # if so, there is no server to spare and no fault that passes
+    is_local: bool  # it reads from disk, so requests need neither pauses nor retries
     has_robots: bool
 
     def open(self, request: Request) -> AbstractContextManager[Reply]:
