@@ -28,6 +28,17 @@ jobs:
         shell: bash
         run: python -m venv .venv && .venv/Scripts/pip install -q ".[test]" && .venv/Scripts/pytest
 
+  lowest:
+    name: the lowest versions that requirements.txt allows
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: .ci/lowest
+
   whole:
     name: lint, types and the wheel
     runs-on: ubuntu-latest

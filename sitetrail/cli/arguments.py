@@ -74,7 +74,7 @@ GROUPS = {
         ("no_text", "", "keep no page content"),
     ],
 }
-_EVERYDAY = ("check", "from_", "markdown", "include", "exclude", "max_pages", "refresh", "render")
+_EVERYDAY = "include exclude max_pages refresh check no_external from_ markdown render cookies".split()
 _OF_ONE_SITE = ("from_", "urls", "baseline")
 _SHORT = {"workers": "-w", "delay": "-d", "header": "-H"}
 
@@ -88,7 +88,8 @@ def add_setting(group: Any, name: str, value: str, text: str) -> None:
         details |= {"action": "append", "metavar": value}
     else:
         details |= {"type": str if kind is str else _number, "metavar": value or "|".join(CHOICES[name])}
-    group.add_argument(*filter(None, (_SHORT.get(name), flag(name))), dest=name, **details)
+    flags = [_SHORT[name], flag(name)] if name in _SHORT else [flag(name)]
+    group.add_argument(*flags, dest=name, **details)
 
 
 def _number(text: str) -> float | str:
@@ -101,17 +102,25 @@ def _number(text: str) -> float | str:
     return text
 
 
-def add_crawl_options(parser: ArgumentParser, *, one_site: bool) -> None:
-    settings = {row[0]: row for rows in GROUPS.values() for row in rows if one_site or row[0] not in _OF_ONE_SITE}
-    groups = {"everyday options": _EVERYDAY} | {title: [row[0] for row in rows] for title, rows in GROUPS.items()}
-    for title, names in groups.items():
-        group = parser.add_argument_group(title)
-        for name in filter(settings.__contains__, names):
-            add_setting(group, *settings.pop(name))
-        if one_site and names is _EVERYDAY:
-            group.add_argument("-p", "--project", metavar="DIR", help="the project folder (default: the host's name)")
-            group.add_argument("--config", metavar="FILE", help="take options from this TOML file")
+def add_crawl_options(parser: ArgumentParser, *, one_site: bool, only_everyday: bool = False) -> None:
+    rows = {row[0]: row for group_rows in GROUPS.values() for row in group_rows}
+    left_out = () if one_site else _OF_ONE_SITE
+    group = parser.add_argument_group("everyday options")
     if one_site:
+        group.add_argument("-p", "--project", metavar="DIR", help="the project folder (default: the host's name)")
+    for name in _EVERYDAY:
+        if name not in left_out:
+            add_setting(group, *rows[name])
+    if one_site:
+        group.add_argument("--config", metavar="FILE", help="take options from this TOML file")
+    if only_everyday:
+        return
+    for title, group_rows in GROUPS.items():
+        group = parser.add_argument_group(title)
+        for name, value, text in group_rows:
+            if name not in _EVERYDAY and name not in left_out:
+                add_setting(group, name, value, text)
+    if one_site:  # these join the last group, which is about output
         group.add_argument("-o", "--output", metavar="PATH", help="the CSV; the content file goes beside it")
     add_verbosity(group)
 

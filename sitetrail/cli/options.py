@@ -21,25 +21,23 @@ COMMANDS = {
     "rules": "Turn a redirect map into a server's permanent redirects.",
     "verify": "Request each old URL of a redirect map, and exit 1 if one does not lead where it should.",
 }
-_USAGE = """%(prog)s URL [options]      crawl into ./<host>/, or resume it
-       %(prog)s FOLDER [options]   resume with the saved settings
-       %(prog)s --config FILE      take the site and the options from a file
-       %(prog)s status FOLDER [--json]
-       %(prog)s why FOLDER URL
-       %(prog)s audit FOLDER [--json] [--fail-on error|warning]
-       %(prog)s export FOLDER --format FORMAT [-o PATH]
-       %(prog)s diff FOLDER [--json]
-       %(prog)s batch SITES.txt [--into DIR] [--scheduler ADDRESS] [options]
-       %(prog)s migrate OLD_FOLDER NEW_FOLDER [-o MAP.csv]
-       %(prog)s rules MAP.csv --format nginx|apache|netlify [-o PATH]
-       %(prog)s verify MAP.csv [--from SOURCE] [options]"""
-_EXAMPLES = """examples:
-  %(prog)s example.com                        crawl; run it again to resume
+_USAGE = """%(prog)s URL [options]        crawl into ./<host>/, or resume it
+       %(prog)s FOLDER [options]     resume with the saved settings
+       %(prog)s --config FILE        take the site and the options from a file
+       %(prog)s COMMAND --help       the arguments of another command"""
+_DESCRIPTION = "Map one website into a folder of plain files. Stop at any time, and run again to resume."
+_EPILOG = """other commands:
+  status, why              how far a crawl has come; how a URL was reached, or what kept it out
+  audit, diff              what is wrong with a site; what has changed since the pass before
+  export                   a report, a workbook, Markdown, chunks, a sitemap and more
+  migrate, rules, verify   propose the redirects of a move, write them for a server, and try them
+  batch                    crawl a list of sites
+
+examples:
   %(prog)s example.com --include /docs --max-pages 500
   %(prog)s https://example.com --from public --check --no-external
-  %(prog)s example.com --read main --markdown
+  %(prog)s example.com --markdown
   %(prog)s audit example.com
-  %(prog)s export example.com --format html
 
 exit codes:
   0 finished, or stopped at your limit   1 broken links or redirects, --fail-on, --fail-fast
@@ -66,14 +64,26 @@ def module_of(command: str) -> ModuleType:
     return import_module(f"sitetrail.cli.commands.{command}")
 
 
+def _crawl_parser(program: str, *, only_everyday: bool = False) -> argparse.ArgumentParser:
+    parser = _Parser(program, usage=_USAGE, description=_DESCRIPTION, epilog=_EPILOG, add_help=False)
+    parser.add_argument("target", metavar="URL or FOLDER", nargs="?", default="", help=argparse.SUPPRESS)
+    add_crawl_options(parser, one_site=True, only_everyday=only_everyday)
+    group = parser.add_argument_group("help")
+    group.add_argument("-h", "--help", action=_EverydayHelp, nargs=0, help="the everyday options")
+    group.add_argument("--help-all", action="help", help="every option: pace, logins, content and more")
+    group.add_argument("--version", action="version", version=f"sitetrail {VERSION}", help="print the version")
+    return parser
+
+
+class _EverydayHelp(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        _crawl_parser(parser.prog, only_everyday=True).print_help()
+        parser.exit()
+
+
 def parser_for(command: str, program: str) -> argparse.ArgumentParser:
     if command == "crawl":
-        description = "Map one website into a folder of plain files. Stop at any time, and run again to resume."
-        parser = _Parser(program, usage=_USAGE, description=description, epilog=_EXAMPLES)
-        parser.add_argument("target", metavar="URL or FOLDER", nargs="?", default="", help=argparse.SUPPRESS)
-        parser.add_argument("--version", action="version", version=f"sitetrail {VERSION}")
-        add_crawl_options(parser, one_site=True)
-        return parser
+        return _crawl_parser(program)
     parser = _Parser(f"{program} {command}", description=COMMANDS[command])
     module_of(command).add_arguments(parser)
     return parser
@@ -83,7 +93,11 @@ def parse(arguments: list[str], program: str) -> argparse.Namespace:
     """The options, with `command`, and with `settings` holding those of a crawl that were typed."""
     command = arguments[0] if arguments and arguments[0] in COMMANDS else "crawl"
     parser = parser_for(command, program)
-    options, unknown = parser.parse_known_args(arguments[command != "crawl" :] if arguments else ["--help"])
+    if command != "crawl":
+        arguments = arguments[1:]
+    elif not arguments:
+        arguments = ["--help"]
+    options, unknown = parser.parse_known_args(arguments)
     if unknown:
         parser.error(_explain_unknown(unknown, getattr(options, "target", ""), parser))
     if command == "crawl" and not (options.target or "config" in options):

@@ -20,23 +20,22 @@ class SitemapVisit(NamedTuple):
 
 
 def visit_sitemap(client: Client, outages: Outages, home: str, url: str) -> SitemapVisit:
-    scope, is_folder = client.scope, not client.settings.source.has_whole_host
-    named = [] if is_folder else _urls(client.robots.rules(home).sitemaps, home, scope)
-    guess = (
-        None if named or client.settings.sitemap else (scope.root if is_folder else origin(home) + "/") + "sitemap.xml"
-    )
+    scope = client.scope
+    named = _named_by_robots(client, home)
+    guess = None if named or client.settings.sitemap else _usual_address(client, home)
     if url == ROBOTS:
-        if is_folder and scope.root == origin(home) + "/":
-            client.robots.rules(home)  # a build's own is not obeyed, but the audit judges it
         return SitemapVisit(url, Sitemap(sitemaps=[guess] if guess and not client.robots_refusal(guess) else named))
+
     fetch = outages.outlast(lambda: client.follow(url, Fetch(Source.DISCOVERY, _read)))
     sitemap, answer = fetch.result, fetch.last
     is_absent = answer.outcome is State.CRAWLED and (not sitemap or sitemap.error == sitemap_formats.NOT_A_SITEMAP)
     if answer.reason in (Reason.EXTERNAL, Reason.NOT_ARCHIVED) or (url == guess and is_absent):
-        return SitemapVisit(url, Sitemap())
+        return SitemapVisit(url, Sitemap())  # which is no error
+    if sitemap is None and answer.outcome is State.FAILED:
+        return SitemapVisit(url, Sitemap(error=f"{answer}; the next run tries again"), has_failed=True)
     if sitemap is None:
-        has_failed = answer.outcome is State.FAILED
-        return SitemapVisit(url, Sitemap(error=f"{answer}{'; the next run tries again' * has_failed}"), has_failed)
+        return SitemapVisit(url, Sitemap(error=str(answer)))
+
     sitemap.pages = [page for link in sitemap.pages if (page := _page(link, answer.url, scope))]
     sitemap.hreflang = {
         page: [(code, other) for code, href in translations if (other := _page(href, answer.url, scope))]
@@ -45,6 +44,19 @@ def visit_sitemap(client: Client, outages: Outages, home: str, url: str) -> Site
     }
     sitemap.sitemaps = _urls(sitemap.sitemaps, answer.url, scope)
     return SitemapVisit(url, sitemap)
+
+
+def _named_by_robots(client: Client, home: str) -> list[str]:
+    if client.settings.source.has_whole_host:
+        return _urls(client.robots.rules(home).sitemaps, home, client.scope)
+    if client.scope.root == origin(home) + "/":
+        client.robots.rules(home)  # a build's own robots.txt is not obeyed, but is read for the audit to judge
+    return []
+
+
+def _usual_address(client: Client, home: str) -> str:
+    root = origin(home) + "/" if client.settings.source.has_whole_host else client.scope.root
+    return root + "sitemap.xml"
 
 
 def _page(link: str, base: str, scope: Scope) -> str | None:

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support.command import ROOT
+from support.command import ROOT, run
 
 from sitetrail.cli.options import COMMANDS, parser_for
 from sitetrail.reports.formats import FORMATS
@@ -32,7 +32,7 @@ def rows_of(command):
 def test_each_command_has_the_options_that_the_docs_give_it(command):
     of_a_crawl = flags(CRAWL.partition("## What to crawl")[2])
     shared = {
-        "crawl": of_a_crawl | {"--version"},
+        "crawl": of_a_crawl | {"--version", "--help-all"},
         "batch": of_a_crawl - {"--from", "--urls", "--baseline", "--config", "--project", "--output"},
         "verify": flags(
             section("Pace") + section("Logins and guards") + "--subdomains --ignore-robots --quiet --verbose"
@@ -46,6 +46,8 @@ def test_every_export_format_is_documented():
     assert set(re.findall(r"`(\w+)`", re.search(r"`--format FORMAT` \|(.*)", OTHERS)[1])) == set(FORMATS)
 
 
-def test_help_begins_with_the_everyday_options():
-    everyday = parser_for("crawl", "").format_help().partition("\neveryday options:")[2].partition("\n\n")
-    assert {"--check", "--from", "--markdown", "--project"} <= flags(everyday[0]) and "--retries" in everyday[2]
+def test_help_has_the_everyday_options_and_every_command_and_help_all_the_rest(tmp_path):
+    short, full = run("--help", cwd=tmp_path).out, run("--help-all", cwd=tmp_path).out
+    assert {"--check", "--from", "--markdown", "--project", "--help-all"} <= flags(short)
+    assert set(COMMANDS) <= set(re.findall(r"\w+", short)) and len(short.splitlines()) < 50
+    assert "--retries" in flags(full) - flags(short)

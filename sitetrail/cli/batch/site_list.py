@@ -66,7 +66,7 @@ def _site(line: str, into: Path, shared: dict[str, Any]) -> Site | None:
     folder = into / folder_name(parse_seed(address)[0])
     seed = address if "://" in address else "https://" + address
     words = _words("".join(rest))
-    if not {"-h", "--help", "--version"}.isdisjoint(words):
+    if not {"-h", "--help", "--help-all", "--version"}.isdisjoint(words):
         raise UsageError("a line takes only the options of a crawl; a header's is -H")
     typed = options.parse([seed, *map(_expanded, words)], "sitetrail")
     if "project" in typed:

@@ -45,7 +45,7 @@ def _rows(crawl: Crawl) -> Iterator[tuple[Entry, str]]:
 
 
 def write_results(crawl: Crawl, file: IO[bytes]) -> None:
-    width = len(COLUMNS) - crawl.settings.no_found_on
+    width = len(COLUMNS) - 1 if crawl.settings.no_found_on else len(COLUMNS)
     write_csv(file, COLUMNS[:width], ((e.url, e.status, kind, e.found_on)[:width] for e, kind in _rows(crawl)))
 
 
@@ -65,12 +65,15 @@ class _Content(Struct, gc=False):
 
 
 def _write_object(file: IO[bytes], items: Iterable[tuple[str, dict[str, Any], _Content | None]]) -> None:
+    """One indented JSON object. A page's text is most of it, and is copied in as it was stored, after the rest."""
     separator = b"\n"
     file.write(b"{")
     for key, value, page in items:
         item = json.format(json.encode({key: value | page.named() if page else value}))
-        head = item[2 : -len(b"\n  }\n}")]
-        file.writelines((separator, head, *((b',\n    "body_text": ', page.text) if page else ()), b"\n  }"))
+        file.write(separator + item.removeprefix(b"{\n").removesuffix(b"\n  }\n}"))
+        if page:
+            file.writelines((b',\n    "body_text": ', page.text))
+        file.write(b"\n  }")
         separator = b",\n"
     file.write(b"\n}\n")
 
@@ -111,12 +114,16 @@ def write_extracted(crawl: Crawl, file: IO[bytes]) -> None:
     failed = False
     for record in crawl.records():
         names |= dict.fromkeys(record.extracted or ())
-        failed |= bool(record.extract_error)
+        if record.extract_error:
+            failed = True
 
     def row(record: Record) -> list[object]:
         values = map((record.extracted or {}).get, names)
         cells = (json.encode(value).decode() if isinstance(value, list | dict) else value for value in values)
-        return [record.url, *cells, *[record.extract_error or None] * failed]
+        errors = [record.extract_error or None] if failed else []
+        return [record.url, *cells, *errors]
 
-    header = ["page_url" if "url" in names else "url", *names, *["extract_error"] * failed]
+    header = ["page_url" if "url" in names else "url", *names]
+    if failed:
+        header.append("extract_error")
     write_csv(file, header, map(row, crawl.records()), keeps_lines=True)

@@ -22,7 +22,7 @@ from sitetrail.storage.lock import is_in_use
 
 _SHOWN = 5
 _TAIL_BYTES = 1 << 16
-_WAYS_THROUGH: dict[str, str] = {
+_REMEDIES: dict[str, str] = {
     Reason.ROBOTS: "robots.txt forbids it; if the site is yours, --refresh --ignore-robots lets it through",
     Reason.EXCLUDED: "--exclude covers it; --refresh with a narrower --exclude lets it through",
     Reason.BLOCKED: "its address is not public; --refresh --allow-private lets it through, unless it is link-local",
@@ -160,10 +160,12 @@ def figures(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def _what_scripts_lack(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     shown: Counter[str] = Counter()
     for miss in sorted(status["not_loaded"], key=lambda miss: -miss["pages"]):
-        shown[kind := miss["why"] if miss["why"] in _WAYS_THROUGH else ""] += 1
+        kind = miss["why"] if miss["why"] in _REMEDIES else ""
+        shown[kind] += 1
         if shown[kind] <= _SHOWN:
-            why = _WAYS_THROUGH.get(kind) or f"it gave {miss['why']}; --refresh tries again"
-            yield "Scripts" * (shown.total() == 1), f"{count(miss['pages'], 'page')} did without {miss['url']}: {why}"
+            why = _REMEDIES.get(kind) or f"it gave {miss['why']}; --refresh tries again"
+            label = "Scripts" if shown.total() == 1 else ""
+            yield label, f"{count(miss['pages'], 'page')} did without {miss['url']}: {why}"
     if max(shown.values(), default=0) > _SHOWN:
         yield "", f"and others: see not_loaded in {files.PAGES}"
     if (cut := status["cut_feeds"])["pages"]:
