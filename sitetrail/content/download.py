@@ -12,3 +12,4 @@ class Download(NamedTuple):
     refresh: str = ""
     link: str = ""
     security_policy: str = ""
+    document_type: str = ""  # of a document, which `content/documents/` reads; empty for HTML

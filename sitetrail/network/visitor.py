@@ -6,14 +6,15 @@ from typing import Protocol
 from sitetrail.content.download import Download
 from sitetrail.model.answers import Answer
 from sitetrail.model.errors import Abandoned, Stop
-from sitetrail.model.outcomes import Fault, Reason, Source, Status, Trouble
+from sitetrail.model.outcomes import Fault, Reason, Source, Status, Trouble, UnreadableDocument
 from sitetrail.model.pages import Page, Visit
 from sitetrail.network.claims import Claims
 from sitetrail.network.client import Client, Fetch, conditions
 from sitetrail.network.outage import Outages
-from sitetrail.network.sources.transport import Reply
+from sitetrail.network.sources.transport import Reply, starts_like_markup
 
 _HTML = ("text/html", "application/xhtml+xml")
+_BYTES_SNIFFED = 512
 
 
 class Earlier(Protocol):
@@ -40,54 +41,62 @@ class Visitor:
         before_redirect: Callable[[str], None] | None = None,
     ) -> Visit:
         """Without claims it is a trial, and goes all the way, whatever other visits have fetched."""
-        claimed: str | None = None
-        saved: Visit | None = None
-        visit = None
+        claimed: str | None = None  # the URL of the current hop, if this visit is the one to fetch it
+        saved: Visit | None = None  # what a 304 from the current hop would stand for
+        is_answered = False
 
         def before_hop(hop: str) -> bool:
             nonlocal claimed, saved
-            if claims:
-                claims.release(claimed, answered=False)
-                claimed = None
-                if before_redirect:
-                    before_redirect(hop)
-                claimed = hop if claims.claim(hop) else None
-            saved = earlier.unchanged(hop) if earlier else None
-            return bool(claimed) or not claims
+            saved = self._saved_visit(hop, earlier)
+            if not claims:
+                return True
+            claims.release(claimed, answered=False)
+            claimed = None  # in case the next call raises
+            if before_redirect:
+                before_redirect(hop)
+            claimed = hop if claims.claim(hop) else None
+            return claimed is not None
 
         def headers(_hop: str) -> dict[str, str]:
             return conditions(saved.answers[0]) if saved else {}
 
-        try:
-            fetch = self.outages.outlast(
-                lambda: self.client.follow(
-                    url, Fetch(source, self._download, True, before_hop, headers, is_trial=not claims)
-                )
+        def follow() -> Fetch[Download]:
+            fetch = Fetch(
+                source, self._download, is_admitted=True, before_hop=before_hop, headers=headers, is_trial=not claims
             )
-            visit = Visit(url, fetch.answers, self._page(fetch, saved), self._options_hash, fetch.sets_cookies)
-            return visit
+            return self.client.follow(url, fetch)
+
+        try:
+            fetch = self.outages.outlast(follow)
+            page = self._page(fetch, saved)
+            is_answered = fetch.last.is_final and fetch.last.url == claimed
+            return Visit(url, fetch.answers, page, self._options_hash, fetch.sets_cookies)
         finally:
             if claims:
-                is_answered = visit and visit.answers[-1].is_final and visit.answers[-1].url == claimed
-                claims.release(claimed, answered=bool(is_answered))
+                claims.release(claimed, answered=is_answered)
+
+    def _saved_visit(self, url: str, earlier: Earlier | None) -> Visit | None:
+        """A document that an earlier pass left unread has to be downloaded now, though it has not changed."""
+        saved = earlier.unchanged(url) if earlier else None
+        if saved and not saved.page and self.client.settings.documents:
+            from sitetrail.content.documents.kinds import may_be_document
+
+            if may_be_document(saved.answers[0].media_type, url):
+                return None
+        return saved
 
     def _download(self, reply: Reply) -> Download | None:
-        """Other types than HTML are judged by their headers, and not downloaded."""
-        media_type = reply.media_type
-        if not reply.is_good or reply.status in (204, 304) or (media_type and media_type not in _HTML):
+        """What is neither HTML nor a wanted document is judged by its headers, and not downloaded."""
+        settings = self.client.settings
+        if not reply.is_good or reply.status in (204, 304):
             return None
-        body = (reply.body if media_type else reply.markup)(self.client.settings.max_page_bytes)
-        if body is None:
-            return None
-        return Download(
-            reply.url,
-            body,
-            content_type=", ".join(reply.every("content-type")),
-            robots="\n".join(reply.every("x-robots-tag")),
-            refresh=", ".join(reply.every("refresh")),
-            link=", ".join(reply.every("link")),
-            security_policy=", ".join(reply.every("content-security-policy")),
-        )
+        if reply.media_type in _HTML:
+            return _download_of(reply, reply.body(settings.max_page_bytes))
+        if settings.documents:
+            return _document_or_markup(reply, settings.max_page_bytes)
+        if not reply.media_type and starts_like_markup(start := reply.read(_BYTES_SNIFFED)):
+            return _download_of(reply, start + reply.body(settings.max_page_bytes))
+        return None
 
     def _page(self, fetch: Fetch[Download], saved: Visit | None) -> Page | None:
         answer, download = fetch.last, fetch.result
@@ -100,7 +109,12 @@ class Visitor:
         if download is None:
             return None
         try:
-            page = self._browser.read(download, fetch, self._read) if self._browser else self._read(download)
+            if self._browser and not download.document_type:
+                page = self._browser.read(download, fetch, self._read)
+            else:
+                page = self._read(download)
+        except UnreadableDocument as refusal:  # its status stands, since a link to it is not broken
+            answer.reason, answer.cause = refusal.reason, refusal.cause
         except Fault as fault:
             answer.fail(fault)
         except (Stop, Abandoned):
@@ -113,6 +127,32 @@ class Visitor:
                 page.record.status = int(answer.status)
             return page
         return None
+
+
+def _document_or_markup(reply: Reply, limit: int) -> Download | None:
+    """Where the server names no type, the first bytes decide."""
+    from sitetrail.content.documents import kinds
+
+    if not kinds.may_be_document(reply.media_type, reply.url):
+        return None
+    start = reply.read(_BYTES_SNIFFED)
+    document_type = kinds.type_by_signature(start) or kinds.document_type(reply.media_type, reply.url)
+    if document_type or (not reply.media_type and starts_like_markup(start)):
+        return _download_of(reply, start + reply.body(limit), document_type)
+    return None
+
+
+def _download_of(reply: Reply, body: bytes, document_type: str = "") -> Download:
+    return Download(
+        reply.url,
+        body,
+        content_type=", ".join(reply.every("content-type")),
+        robots="\n".join(reply.every("x-robots-tag")),
+        refresh=", ".join(reply.every("refresh")),
+        link=", ".join(reply.every("link")),
+        security_policy=", ".join(reply.every("content-security-policy")),
+        document_type=document_type,
+    )
 
 
 def explain_start(seed: str, answer: Answer) -> str:

@@ -12,7 +12,6 @@ from sitetrail.model.settings import MEGABYTE
 Fields = list[tuple[str, str]]  # header lines, with their bytes read as Latin-1
 
 _CHUNK = 1 << 20
-_SNIFFED = 512
 _ASCII = bytes(range(0x21, 0x7F))
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<[!a-zA-Z]")
 
@@ -66,11 +65,6 @@ class Reply:
         if (self.length or 0) > limit:
             raise _too_large(limit)
         return b"".join(self.chunks(limit))
-
-    def markup(self, limit: int) -> bytes | None:
-        """The body of a reply that names no type, if it starts like HTML."""
-        start = self.read(_SNIFFED)
-        return start + self.body(limit) if starts_like_markup(start) else None
 
 
 def starts_like_markup(body: bytes) -> bool:
