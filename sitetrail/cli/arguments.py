@@ -53,6 +53,7 @@ GROUPS = {
     "content": [
         ("read", "", "the text to keep: body, or main without menus and footers"),
         ("markdown", "", "keep the main content as Markdown"),
+        ("documents", "", "read linked PDF, Markdown and text files as pages"),
         ("content", "CSS", "the main content is what this selects; repeatable"),
         ("drop", "CSS", "this is never main content; repeatable"),
         ("warc", "", "keep every answer in archive.warc.gz"),

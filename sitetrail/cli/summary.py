@@ -87,6 +87,10 @@ def _notes(crawl: Crawl, result: Result) -> list[str]:
         notes.append(f"{pages} came empty or with hash routes, to be filled by JavaScript: try --refresh --render")
     if crawl.notes.options_hash == MIXED:
         notes.append("some pages were read with other content options: --refresh reads them again")
+    if crawl.settings.markdown or crawl.settings.documents:
+        from sitetrail.reports.terminal.documents import notes_on_documents
+
+        notes += notes_on_documents(crawl)
     if crawl.settings.include or crawl.settings.exclude:
         from sitetrail.reports.ci.patterns import notes_on_unmatched_patterns
 

@@ -30,8 +30,11 @@ def missing_anchors(page: Outline, fragments: dict[str, str]) -> Iterator[str]:
 
 
 def _may_handle_any_fragment(page: Outline) -> bool:
-    """A page that only forwards passes the fragment on. One that scripts have yet to fill gets its ids later."""
-    return page.forwards or (page.is_empty and Kind.SCRIPT in page.assets)
+    """A page that only forwards passes the fragment on. One that scripts have yet to fill gets its ids later.
+
+    In a document, a fragment such as #page=3 is for the viewer.
+    """
+    return page.forwards or page.is_document or (page.is_empty and Kind.SCRIPT in page.assets)
 
 
 def _leads_somewhere(fragment: str, ids: set[str]) -> bool:

@@ -13,7 +13,7 @@ from msgspec import Struct, field, json, msgpack
 from sitetrail.content.download import Download
 from sitetrail.jobs import allocator, processes
 from sitetrail.model.errors import UsageError
-from sitetrail.model.outcomes import Fault
+from sitetrail.model.outcomes import Fault, Reason, UnreadableDocument
 from sitetrail.model.pages import Page
 from sitetrail.model.settings import MEGABYTE, Settings
 
@@ -38,6 +38,7 @@ class Result(Struct):
     page: Page | None = None
     html: str = ""  # for the scraper
     too_large: str = ""
+    unreadable: tuple[Reason, str] | None = None  # a document, with the cause
     error: str = ""
 
 
@@ -74,12 +75,18 @@ def serve(channel: processes.Channel) -> None:
     while True:
         download = decode(channel.receive())
         watchdog.page_began = time.process_time()
-        channel.send(json.encode(_read(reader, download)))
+        channel.send(json.encode(_read(reader, download, assignment.settings)))
 
 
-def _read(reader: "Reader", download: Download) -> Result:
+def _read(reader: "Reader", download: Download, settings: Settings) -> Result:
     try:
+        if download.document_type:
+            from sitetrail.content.documents.reader import read_document
+
+            return Result(read_document(download, settings))
         return Result(*reader.read(download))
+    except UnreadableDocument as refusal:
+        return Result(unreadable=(refusal.reason, refusal.cause))
     except Fault as fault:
         return Result(too_large=fault.cause)
     except MemoryError:

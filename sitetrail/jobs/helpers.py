@@ -16,7 +16,7 @@ from sitetrail.content.download import Download
 from sitetrail.jobs import helper_process, processes
 from sitetrail.jobs.helper_process import Assignment, Result
 from sitetrail.model.errors import Abandoned, CannotGoOn, UsageError
-from sitetrail.model.outcomes import Fault, Status
+from sitetrail.model.outcomes import Fault, Status, UnreadableDocument
 from sitetrail.model.pages import Page
 from sitetrail.model.settings import MEGABYTE, Settings
 
@@ -101,15 +101,17 @@ class Readers:
             helper.wait_until_ready()
 
     def read(self, download: Download) -> Page:
-        """Raises `Fault` or `PageError`."""
+        """Raises `Fault`, `UnreadableDocument` or `PageError`."""
         is_heavy = len(download.body) > _HEAVY_PAGE
         with self._heavy if is_heavy else nullcontext():
             result = _decode_result(self._ask(msgpack.encode(download), is_heavy=is_heavy))
         if result.too_large:
             raise Fault(Status.TOO_LARGE, result.too_large)
+        if result.unreadable:
+            raise UnreadableDocument(*result.unreadable)
         if result.page is None:
             raise PageError(result.error)
-        if self._scraper and result.page.record:
+        if self._scraper and result.page.record and not download.document_type:
             self._scraper.fill(result.page.record, result.html)
         return result.page
 

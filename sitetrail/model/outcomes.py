@@ -79,6 +79,9 @@ class Reason(StrEnum):
     NOFOLLOW = "nofollow", "only pages that say nofollow link to it; --follow all fetches it"
     ENDLESS = "endless", "addresses like it had stopped giving anything new; --follow all fetches it"
     NOT_ARCHIVED = "not archived", "the archive has no answer for it"
+    ENCRYPTED = "encrypted", "it is a document that needs a password"
+    DAMAGED = "damaged", "it is a document that is damaged or cut short"
+    NO_TEXT = "no text", "it is a document with no text to read, such as a scanned one"
     EXTERNAL = "external", "it belongs to another site"  # never in skipped.txt
 
 
@@ -120,6 +123,8 @@ class Referral(NamedTuple):
 TYPED = Referral(0, Source.MANUAL)
 FROM_THE_USER = frozenset({Source.SEED, Source.MANUAL, Source.LIST})
 
+UNREADABLE_DOCUMENT = frozenset({Reason.ENCRYPTED, Reason.DAMAGED, Reason.NO_TEXT})
+
 MAX_HOPS = 20
 REDIRECTS = frozenset({"301", "302", "303", "307", "308"})
 UNREACHABLE = frozenset({Status.TIMEOUT, Status.CONNECTION_ERROR, Status.SSL_ERROR})
@@ -148,3 +153,11 @@ class NotArchived(Fault):
     def __init__(self) -> None:
         super().__init__("", "")
         self.reason = Reason.NOT_ARCHIVED
+
+
+class UnreadableDocument(Exception):
+    """A document that has arrived whole, and gives no text."""
+
+    def __init__(self, reason: Reason, cause: str) -> None:
+        super().__init__(reason, cause)
+        self.reason, self.cause = reason, cause

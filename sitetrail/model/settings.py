@@ -26,7 +26,7 @@ AT_LEAST = {"chunk_size": 100}
 AT_MOST = {"workers": 1000, "delay": 86_400, "timeout": 86_400}
 _CONTENT_OPTIONS = (
     "query subdomains no_text read markdown html no_links no_metadata max_text max_html max_links extract render "
-    "content drop carries_login"
+    "content drop carries_login documents"
 ).split()
 _HARMLESS_HEADER = re.compile(r"(?i)\s*(accept[\w-]*|cache-control|dnt|from|pragma|referer|sec-[\w-]+|user-agent)\s*:")
 
@@ -65,6 +65,7 @@ class SavedSettings(Struct, frozen=True):
     ignore_rule: list[str] = []
     read: str = "body"
     markdown: bool = False
+    documents: bool = False
     content: list[str] = []
     drop: list[str] = []
     html: bool = False

@@ -13,7 +13,7 @@ from msgspec.structs import astuple, replace
 
 from sitetrail.domain import Policy, identity
 from sitetrail.model.answers import Answer, Entry
-from sitetrail.model.outcomes import FROM_THE_USER, Objection, Reason, Referral, State, Status
+from sitetrail.model.outcomes import FROM_THE_USER, UNREADABLE_DOCUMENT, Objection, Reason, Referral, State, Status
 from sitetrail.storage import files, lines, lists
 from sitetrail.storage.journal import Journal
 
@@ -24,7 +24,7 @@ LIST_OF = {
     State.SKIPPED: files.SKIPPED,
 }
 # Only a request can lift these. All other reasons are the policy's, or a person's.
-JUDGED_BY_FETCHING = (Reason.ROBOTS, Reason.TOO_LARGE, Reason.BLOCKED, Reason.NOT_ARCHIVED)
+JUDGED_BY_FETCHING = (Reason.ROBOTS, Reason.TOO_LARGE, Reason.BLOCKED, Reason.NOT_ARCHIVED, *UNREADABLE_DOCUMENT)
 _ANSWER_FIELDS = len(Answer.__struct_fields__)
 # These are reasons against one link, not against its URL. Another link to it may still be followed.
 _AGAINST_THE_LINK = {Reason.DEPTH, Reason.NOFOLLOW, Reason.ENDLESS}
