@@ -13,7 +13,7 @@ from sitetrail.cli.options import COMMANDS, parse, parser_for
 # A module imports only from its own part and from those after it. The order is that of docs/architecture.md.
 LAYERS = (
     "__main__ __init__ library cli main jobs spider crawling general reports move audit render network content storage "
-    "link_finder detect domain detect.links model"
+    "link_finder content.references detect domain detect.links model"
 ).split()
 SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("sitetrail/**/*.py")]
 DOCS = [ROOT / "README.md", *ROOT.glob("docs/*.md")]

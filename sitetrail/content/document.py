@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from sitetrail.content.limits import refuse_if_too_heavy
-from sitetrail.link_finder import ASSET_ATTRIBUTES, LATE_BACKGROUND, LINK_TAGS
+from sitetrail.content.references.elements import ASSET_ATTRIBUTES, LATE_BACKGROUND, LINK_TAGS
 
 BLOCK_TAGS = (
     "address article aside blockquote button center dd details dialog dir div dl dt fieldset figcaption figure footer "

@@ -1,7 +1,7 @@
 """Shows the e-mail addresses that Cloudflare has hidden, as its script does in a browser."""
 
 from sitetrail.content.document import Document, set_text
-from sitetrail.link_finder import HIDDEN_EMAIL
+from sitetrail.content.references.elements import HIDDEN_EMAIL
 
 
 def reveal_emails(document: Document) -> None:

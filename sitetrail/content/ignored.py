@@ -5,7 +5,8 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import Document
-from sitetrail.link_finder import LinkFinder, refresh_target
+from sitetrail.content.references.elements import refresh_target
+from sitetrail.link_finder import LinkFinder
 from sitetrail.model.answers import Kind
 
 

@@ -8,8 +8,8 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import Document
 from sitetrail.content.download import Download
+from sitetrail.content.references.elements import Attributes, refresh_target
 from sitetrail.content.structured_data import read_json_ld
-from sitetrail.link_finder import Attributes, refresh_target
 from sitetrail.model.robots_tags import GOOGLEBOT, rules_for_google, says_nofollow, says_noindex
 
 _DRAWING_TAGS = set(

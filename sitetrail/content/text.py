@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode, create_tag
 
 from sitetrail.content.document import BLOCK_TAGS, Document
 from sitetrail.content.icons import remove_icon_names
-from sitetrail.link_finder import Attributes
+from sitetrail.content.references.elements import Attributes
 
 EDGE = "\0"  # at both ends of a block. Every mark begins with it
 _LINE_BREAK = EDGE + "\n"  # before a <br>

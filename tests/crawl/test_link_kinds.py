@@ -7,7 +7,7 @@ from support.reading import PROSE, page_of, read
 from support.site import Answer, links, text
 from tinycss2.serializer import serialize_string_value, serialize_url
 
-from sitetrail.link_finder import css_references
+from sitetrail.content.references.css import css_references
 
 
 def css(body):

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sitetrail.content.references.elements import refresh_target, srcset_urls
 from sitetrail.domain import Scope, delay_of, folder_name, identity, is_trap, looks_like_host, resolve, web_url
-from sitetrail.link_finder import LinkFinder, refresh_target, srcset_urls
+from sitetrail.link_finder import LinkFinder
 from sitetrail.model.settings import Settings
 from sitetrail.storage import lists
 

@@ -5,7 +5,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from sitetrail.link_finder import LATE_SOURCES, LinkFinder, srcset_urls
+from sitetrail.content.references.elements import LATE_SOURCES, srcset_urls
+from sitetrail.link_finder import LinkFinder
 
 EMBEDDING_TAGS = ("iframe", "video", "audio", "embed")
 _SOURCE_SETS = ("srcset", "data-srcset", "data-lazy-srcset")

@@ -21,8 +21,9 @@ from typing import NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
+from sitetrail.content.references.elements import ASSET_ATTRIBUTES, LINK_TAGS, refresh_target, srcset_urls
 from sitetrail.domain import Scope
-from sitetrail.link_finder import ASSET_ATTRIBUTES, LINK_TAGS, LinkFinder, refresh_target, srcset_urls
+from sitetrail.link_finder import LinkFinder
 
 _TAGS_WITH_RAW_TEXT = ("script", "style", "textarea", "title")
 _TAGS_TO_READ = {*LINK_TAGS, *ASSET_ATTRIBUTES, *_TAGS_WITH_RAW_TEXT, "base", "meta"}
