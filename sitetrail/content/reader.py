@@ -5,7 +5,7 @@ import zlib
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from w3lib.encoding import html_encoding, to_unicode
+from w3lib.encoding import to_unicode
 
 from sitetrail.content import text
 from sitetrail.content.controls import remove_controls
@@ -24,6 +24,7 @@ from sitetrail.domain import Scope, identity, without_route
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model import VERSION
 from sitetrail.model.answers import Kind
+from sitetrail.model.encoding import encoding_of
 from sitetrail.model.pages import CopiedRecord, Outline, Page, Record, link_targets, packed
 from sitetrail.model.settings import Settings
 
@@ -185,8 +186,7 @@ class Reader:
 
 def as_utf8(download: Download) -> tuple[str, bytes]:
     """The encoding of a page, and the page as the parser takes it."""
-    # The line end keeps w3lib from a panic at a body that ends in "<meta".
-    encoding = html_encoding(download.content_type, download.body + b"\n", url=download.url)
+    encoding = encoding_of(download.body, download.content_type, download.url)
     html = download.body if encoding == "utf-8" else to_unicode(download.body, encoding).encode()
     return encoding, html.removeprefix(codecs.BOM_UTF8)
 

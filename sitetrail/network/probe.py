@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from w3lib.encoding import html_to_unicode
-
 from sitetrail.detect.notices import CHALLENGE
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model.answers import Answer, Kind
+from sitetrail.model.encoding import decoded
 from sitetrail.model.outcomes import PASSING_FAULTS, Source, Trouble, is_error
 from sitetrail.network.client import Client, Fetch, conditions
 from sitetrail.network.sources.transport import Reply
@@ -41,8 +40,8 @@ def read_sheet(client: Client, url: str, found_on: str, earlier: Answer | None) 
     def read(reply: Reply) -> dict[str, Kind]:
         finder = LinkFinder(reply.url, None, "utf-8", client.scope)
         if reply.is_good and reply.url in client.scope and "html" not in reply.media_type:
-            body = reply.body(client.settings.max_page_bytes) + b"\n"
-            finder.add_css(html_to_unicode(reply.headers.get("content-type"), body)[1])
+            body = reply.body(client.settings.max_page_bytes)
+            finder.add_css(decoded(body, reply.headers.get("content-type")))
         return {url: kind for kind, urls in finder.found.assets.items() for url in urls}
 
     return client.follow(url, Fetch(Source.CHECK, read, headers=headers))

@@ -6,10 +6,9 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from w3lib.encoding import html_to_unicode
-
 from sitetrail.domain import origin
 from sitetrail.model.answers import Answer
+from sitetrail.model.encoding import decoded
 from sitetrail.model.outcomes import UNREACHABLE, Fault, Reason, State, Status
 from sitetrail.model.settings import Settings
 from sitetrail.network.pacing import Pace
@@ -43,7 +42,7 @@ def read_robots(reply: Reply) -> str:
         if fault.status != Status.TOO_LARGE:
             raise
         body = body.rpartition(b"\n")[0]  # half a rule would match too much
-    return html_to_unicode("text/plain; charset=utf-8", body)[1]
+    return decoded(body, "text/plain; charset=utf-8")
 
 
 def parse_robots(text: str, agent: str) -> "Protego":

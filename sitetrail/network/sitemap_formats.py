@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from msgspec import Struct
-from w3lib.encoding import html_to_unicode
 
+from sitetrail.model.encoding import decoded
 from sitetrail.model.settings import MEGABYTE
 
 MAX_BYTES = 50 * MEGABYTE
@@ -70,7 +70,7 @@ def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _read_text(chunks: Iterable[bytes], sitemap: Sitemap) -> None:
-    text = html_to_unicode("text/plain; charset=utf-8", b"".join(chunks))[1]  # as the protocol demands
+    text = decoded(b"".join(chunks), "text/plain; charset=utf-8")  # as the protocol demands
     for line in re.finditer(r"(?i)(?:^|(?<=[\r\n]))[ \t]*(https?://[^\r\n]*)", text):
         sitemap.add(sitemap.pages, line[1])
     if not sitemap.pages:

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
-from w3lib.encoding import html_encoding
-
 from sitetrail.content.download import Download
 from sitetrail.domain import origin
+from sitetrail.model.encoding import encoding_of
 from sitetrail.model.errors import Abandoned
 from sitetrail.model.outcomes import Fault, Status
 from sitetrail.model.pages import Page
@@ -125,8 +124,7 @@ def _document(download: Download) -> Resource:
         from sitetrail.content.document import close_empty_elements
 
         body = close_empty_elements(body)
-    # The line end keeps w3lib from a panic at a body that ends in "<meta".
-    is_utf8 = html_encoding(download.content_type, body + b"\n", url=download.url) == "utf-8"
+    is_utf8 = encoding_of(body, download.content_type, download.url) == "utf-8"
     return Resource(
         200, [("Content-Type", _HTML if is_utf8 else f"text/html;{download.content_type.partition(';')[2]}")], body
     )

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TextIO, TypeVar
 
-from w3lib.encoding import html_encoding
+from sitetrail.model.encoding import encoding_of
 
 QUEUE = "queue.txt"
 CRAWLED = "crawled.txt"
@@ -54,7 +54,7 @@ def size(path: Path) -> int:
 
 def open_text(path: Path) -> TextIO:
     """Open a file that a person may have saved, in whatever encoding their editor chose."""
-    encoding = html_encoding(None, path.read_bytes() + b"\n")  # w3lib panics at a file that ends in "<meta"
+    encoding = encoding_of(path.read_bytes())
     codec = {"utf-8": "utf-8-sig", "utf-16-le": "utf-16", "utf-16-be": "utf-16"}.get(encoding, encoding)
     return path.open(encoding=codec, errors="replace")
 

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from w3lib.encoding import html_encoding, to_unicode
+from w3lib.encoding import to_unicode
 
 from sitetrail.content.download import Download
+from sitetrail.model.encoding import encoding_of
 from sitetrail.model.outcomes import Reason, UnreadableDocument
 
 
@@ -21,7 +22,7 @@ class Converted(NamedTuple):
 def text_of(download: Download) -> str:
     """Of a file of text, with any line end as a newline."""
     # The spaces keep w3lib from taking a <meta charset> that the text only quotes.
-    encoding = html_encoding(download.content_type, download.body.replace(b"<", b" "), url=download.url)
+    encoding = encoding_of(download.body.replace(b"<", b" "), download.content_type, download.url)
     text = to_unicode(download.body, encoding).removeprefix("\ufeff")
     if "\0" in text.rstrip("\0"):
         raise UnreadableDocument(Reason.NO_TEXT, "it has no text: it is a binary file that is served as text")

@@ -9,9 +9,8 @@ from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import quote, unquote
 
-from w3lib.encoding import html_to_unicode
-
 from sitetrail.domain import origin, target, web_url
+from sitetrail.model.encoding import decoded
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.outcomes import Fault, Status
 from sitetrail.network.sources.netlify import NetlifyMatch, NetlifyRedirects
@@ -56,8 +55,8 @@ class BuildFolder:
         self.pages = sorted(name for name in self._files if os.path.splitext(name)[1].lower() in _PAGE_TYPES)
         if not self.pages:
             raise CannotGoOn(f"{folder} holds no HTML page: build the site first")
-        rules = Path(self._files["_redirects"][0]).read_bytes() + b"\n" if "_redirects" in self._files else b""
-        self._redirects = NetlifyRedirects(html_to_unicode(None, rules)[1])
+        rules = Path(self._files["_redirects"][0]).read_bytes() if "_redirects" in self._files else b""
+        self._redirects = NetlifyRedirects(decoded(rules))
 
     def url_of(self, name: str) -> str:
         return self._root + _escaped(name)

@@ -19,11 +19,10 @@ from html import unescape
 from pathlib import Path
 from typing import NamedTuple
 
-from w3lib.encoding import html_to_unicode
-
 from sitetrail.content.references.elements import ASSET_ATTRIBUTES, LINK_TAGS, refresh_target, srcset_urls
 from sitetrail.domain import Scope
 from sitetrail.link_finder import LinkFinder
+from sitetrail.model.encoding import decoded, encoding_of
 
 _TAGS_WITH_RAW_TEXT = ("script", "style", "textarea", "title")
 _TAGS_TO_READ = {*LINK_TAGS, *ASSET_ATTRIBUTES, *_TAGS_WITH_RAW_TEXT, "base", "meta"}
@@ -61,9 +60,10 @@ def find_lines(path: Path, url: str, links: Collection[str], scope: Scope) -> di
     A link is left out if the file does not spell it: a script made it, or the site was built again since the check.
     """
     try:
-        encoding, text = html_to_unicode(None, path.read_bytes() + b"\n")
+        data = path.read_bytes()
     except OSError:
         return {}
+    encoding, text = encoding_of(data), decoded(data)
     finder = LinkFinder(url, None, encoding, scope)
     has_base = False
     lines: dict[str, int] = {}
