@@ -1,4 +1,4 @@
-"""Finds and starts Chromium. It ends when its pipe closes, and so never outlives the crawl."""
+"""Starts and ends Chromium. It also ends by itself when its pipe closes, and so never outlives the crawl."""
 
 import os
 import shutil
@@ -6,96 +6,141 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import suppress
-from functools import cache
+from io import BufferedReader, BufferedWriter
 from typing import Any
 
-from sitetrail.model.errors import CannotGoOn, UsageError
+from sitetrail.model.errors import CannotGoOn
 from sitetrail.render.devtools import BrowserError, DevTools
 
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-_HOW_TO_GET_IT = "--render needs Chromium: put one on PATH, or `pip install playwright && playwright install chromium`"
 _SECONDS_TO_END = 2
-# For what interception does not see, such as a worker's WebSocket.
-_NO_WAY_OUT = [
+_UNWANTED_FEATURES = (
+    # With these, each page gets a new frame or process.
+    "RenderDocument",
+    "BackForwardCache",
+    "ProactivelySwapBrowsingInstance",
+    "SpareRendererForSitePerProcess",
+    # These load parts of the browser's own window.
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    # These make requests of their own, or hold a page back.
+    "Translate",
+    "OptimizationHints",
+    "MediaRouter",
+    "PaintHolding",
+    "AutofillServerCommunication",
+    "HttpsUpgrades",
+    "Prerender2",
+)
+FLAGS = (
+    # No window, and no questions.
+    "--headless",
+    "--no-startup-window",
+    "--no-first-run",
+    "--mute-audio",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    # We talk to it over pipes. On Windows it would lose them by starting itself again: Chrome 138 and later does that
+    # to give up an Administrator's rights, and Edge to leave a compatibility layer.
+    "--remote-debugging-pipe",
+    "--do-not-de-elevate",
+    "--edge-skip-compat-layer-relaunch",
+    # Nothing that runs beside the pages.
+    "--disable-field-trial-config",
+    "--disable-breakpad",
+    "--disable-sync",
+    "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-background-networking",
+    "--disable-back-forward-cache",
+    "--disable-hang-monitor",
+    "--disable-features=" + ",".join(_UNWANTED_FEATURES),
+    # A tab that nobody looks at runs at full speed.
+    "--disable-renderer-backgrounding",
+    "--disable-background-timer-throttling",
+    "--disable-ipc-flooding-protection",
+    "--disable-frame-rate-limit",  # else it gets no frames, and so no scroll events
+    # Nothing is drawn, and there are fewer processes.
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2",
+    "--blink-settings=imagesEnabled=false",
+    "--disable-remote-fonts",
+    # No network of its own, for the requests that we cannot intercept, such as a worker's WebSocket.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--proxy-server=http://nowhere.invalid",
     "--proxy-bypass-list=<-loopback>",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-]
-_UNWANTED_FEATURES = (
-    # With these, each page gets a new frame or process.
-    "RenderDocument BackForwardCache ProactivelySwapBrowsingInstance SpareRendererForSitePerProcess "
-    "InitialWebUI PreloadTopChromeWebUI WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPopup "
-    "Translate OptimizationHints MediaRouter PaintHolding AutofillServerCommunication HttpsUpgrades Prerender2"
-).split()
-_FLAGS = [
-    *(
-        "--headless --remote-debugging-pipe --no-startup-window --no-first-run --mute-audio "
-        "--password-store=basic --use-mock-keychain --disable-field-trial-config --disable-breakpad --disable-sync "
-        "--disable-extensions --disable-component-extensions-with-background-pages --disable-component-update "
-        "--disable-background-networking --disable-back-forward-cache --disable-hang-monitor "
-        "--disable-renderer-backgrounding --disable-background-timer-throttling --disable-ipc-flooding-protection "
-        "--disable-gpu --disable-software-rasterizer --in-process-gpu --enable-features=NetworkServiceInProcess2 "
-        "--blink-settings=imagesEnabled=false --disable-remote-fonts"
-    ).split(),
-    "--disable-frame-rate-limit",  # else a tab without a window gets no frames, and so no scroll events
-    "--disable-features=" + ",".join(_UNWANTED_FEATURES),
-    *_NO_WAY_OUT,
-]
-# Chromium wants its pipes as descriptors 3 and 4. The shell also removes the profile after a kill of the crawl.
-_WRAPPER = '"$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$0"'
-
-
-@cache
-def program() -> str:
-    if found := next(filter(None, map(shutil.which, _PROGRAMS)), None):
-        return found
-    with suppress(ImportError):
-        from playwright.sync_api import sync_playwright
-
-        with sync_playwright() as playwright:
-            if os.path.exists(path := playwright.chromium.executable_path):
-                return path
-    raise UsageError(_HOW_TO_GET_IT)
+)
+# Chromium wants its pipes as descriptors 3 and 4. The shell also removes the profile if the crawl is killed.
+_SHELL_WRAPPER = '"$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$0"'
 
 
 class Chromium:
-    def __init__(self, *, sandbox: bool) -> None:
-        command, self._profile = [program(), *_FLAGS], tempfile.mkdtemp(prefix="sitetrail-")
-        command += [f"--user-data-dir={self._profile}"] + ["--no-sandbox"] * (not sandbox)
+    """One running browser, with a profile of its own."""
+
+    def __init__(self, program: str, *, has_sandbox: bool) -> None:
+        self.has_sandbox = has_sandbox
+        self._closing, self._is_closed = threading.Lock(), False
+        self._profile = tempfile.mkdtemp(prefix="sitetrail-")
+        command = [program, *FLAGS, f"--user-data-dir={self._profile}"]
+        if not has_sandbox:
+            command.append("--no-sandbox")
         self._process, commands, messages = _spawn(command, self._profile)
         self.devtools = DevTools(commands, messages)
 
     @classmethod
-    def start(cls) -> "Chromium":
-        """Pages are strangers' code. But Chromium's sandbox cannot run as root, nor in some containers."""
-        for sandbox in (True, False) if getattr(os, "geteuid", lambda: 1)() else (False,):
-            chromium = cls(sandbox=sandbox)
-            with suppress(BrowserError, TimeoutError):
+    def start(cls, program: str) -> "Chromium":
+        """With its sandbox if possible, since pages are strangers' code. That fails as root and in some containers."""
+        is_root = sys.platform != "win32" and os.geteuid() == 0
+        choices = [False] if is_root else [True, False]
+        for has_sandbox in choices:
+            chromium = cls(program, has_sandbox=has_sandbox)
+            try:
                 # It opens tabs without a window only while it has an ordinary one.
                 chromium.devtools.call("Target.createTarget", url="about:blank")
+            except (BrowserError, TimeoutError):
+                chromium.close()
+            except BaseException:  # such as Ctrl-C
+                chromium.close()
+                raise
+            else:
                 return chromium
-            chromium.close()
-        raise CannotGoOn(f"--render needs Chromium, and {program()} does not start")
+        raise CannotGoOn(f"--render needs Chromium, and {program} does not start")
 
     def close(self) -> None:
-        self.devtools.send("Browser.close")
-        try:
-            self._process.wait(_SECONDS_TO_END)
-        except subprocess.TimeoutExpired:
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)
+        """Leaves no process, thread, pipe or file. Any thread may call it, and more than once."""
+        with self._closing:
+            if self._is_closed:
+                return
+            self._is_closed = True
+            self.devtools.send("Browser.close")
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_SECONDS_TO_END)
+            self._kill_what_is_left()
             self._process.wait()
-        shutil.rmtree(self._profile, ignore_errors=True)
+            self.devtools.close()
+            shutil.rmtree(self._profile, ignore_errors=True)
+
+    def _kill_what_is_left(self) -> None:
+        if sys.platform == "win32":
+            self._process.kill()
+        else:
+            with suppress(ProcessLookupError, PermissionError):  # nothing is; macOS says so with the second
+                os.killpg(self._process.pid, signal.SIGKILL)
 
 
-def _spawn(command: list[str], profile: str) -> tuple[subprocess.Popen[bytes], Any, Any]:
+def _spawn(command: list[str], profile: str) -> tuple[subprocess.Popen[bytes], BufferedWriter, BufferedReader]:
     """The process and our ends of its pipes. It is in a group of its own, which a Ctrl-C does not reach."""
-    (its_in, commands), (messages, its_out) = os.pipe(), os.pipe()
+    its_in, commands = os.pipe()
+    messages, its_out = os.pipe()
     options: dict[str, Any]
     if sys.platform == "win32":
         import msvcrt
@@ -107,7 +152,7 @@ def _spawn(command: list[str], profile: str) -> tuple[subprocess.Popen[bytes], A
         options = {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles})}
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
     else:
-        command = ["/bin/sh", "-c", _WRAPPER, profile, *command]
+        command = ["/bin/sh", "-c", _SHELL_WRAPPER, profile, *command]
         options = {"stdin": its_in, "stdout": its_out, "start_new_session": True}
     process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **options)
     os.close(its_in)

@@ -1,7 +1,12 @@
-"""The requests of one page in the browser: which are made, which are still awaited, and which it did without."""
+"""The requests of one page in the browser: which are made, which are still awaited, and which the page did without.
+
+Chromium tells of each request twice, under two ids. Its Fetch domain pauses the request until we answer: from then on
+it is in `_unanswered`. Its Network domain reports when the page has made the request and when the page has received the
+response: in between it is in `_unreceived`. Those reports come in order with the page's replies to us, so no request
+can be on its way without our knowing. The page waits for the network while either holds something.
+"""
 
 import re
-import threading
 import time
 from base64 import b64encode
 from collections import Counter
@@ -16,198 +21,233 @@ from sitetrail.model.outcomes import PASSING_FAULTS, Fault, Status
 from sitetrail.model.pages import Miss
 from sitetrail.network.client import Client
 from sitetrail.render.devtools import Message
-from sitetrail.render.relay import Call, Relay, Relayed, Resource
+from sitetrail.render.relay import Arrival, BrowserRequest, Relay, Relayed, Resource
 from sitetrail.render.tab import Tab
 
-EVENTS = {f"Network.{name}" for name in ("requestWillBeSent", "responseReceived", "loadingFinished", "loadingFailed")}
-_AWAITED = {"Script", "Stylesheet", "XHR", "Fetch"}
-_NEEDLESS = {"Image", "Media", "Font", "Ping", "Manifest", "TextTrack", "CSPViolationReport", "Prefetch"}
+NETWORK_EVENTS = {
+    "Network.requestWillBeSent",
+    "Network.responseReceived",
+    "Network.loadingFinished",
+    "Network.loadingFailed",
+}
+_AWAITED_KINDS = {"Script", "Stylesheet", "XHR", "Fetch"}
+_REFUSED_KINDS = {"Image", "Media", "Font", "Ping", "Manifest", "TextTrack", "CSPViolationReport", "Prefetch"}
 _CHANNEL = re.compile(r"(?i)long[-_]?poll|/(socket\.io|sockjs[\w-]*|cometd|signalr|message-bus|__webpack_hmr)(/|\?|$)")
-_MOST_REPEATS, _MOST_ROUNDS = 10, 60  # between two turns of the wheel: of one request, and of one after another
-_SHARE_FOR_THE_OPTIONAL = 0.8  # of --timeout
-_SECONDS_FOR_THE_DEAD = 1
-_SECONDS_FOR_A_WORKER = 2  # to report that it has an answer; it may have been ended, or never read the body
+# For a page that never stops asking. Both count anew whenever the page is scrolled.
+_MOST_REPEATS = 10  # of one request
+_MOST_ROUNDS = 60  # of requests that each start after the last has been answered
+_SHARE_FOR_AN_OPTIONAL_SOURCE = 0.8  # of --timeout
+_SECONDS_FOR_A_DEAD_SOURCE = 1
+_SECONDS_FOR_A_WORKER = 2  # to report that it has a response; it may have been ended, or never read the body
 _MOST_MISSES = 20
 
 
-class Arrival(NamedTuple):
-    """What a request's thread puts into the tab's inbox."""
+class _Unanswered(NamedTuple):
+    request: BrowserRequest
+    network_id: str
+    seconds_allowed: float
+    deadline: float
 
-    request: str
-    outcome: Relayed | Exception
 
-
-class _Awaited(NamedTuple):
+class _Unreceived(NamedTuple):
     url: str
-    give_up_at: float
-
-
-class _Flight(NamedTuple):
-    call: Call
-    name: str  # under which the page reports it
-    patience: float
-    give_up_at: float
+    deadline: float
 
 
 class Traffic:
-    def __init__(self, tab: Tab, relay: Relay, client: Client, rivals: int) -> None:
-        """`rivals` is how many pages may be waiting for one host."""
-        self._tab, self._relay, self._client, self._rivals = tab, relay, client, rivals
-        self._flights: dict[str, _Flight] = {}  # that we have yet to answer
-        # The page reports these itself, in order with its replies, and so none can be on its way unseen.
-        self._awaited: dict[str, _Awaited] = {}
+    def __init__(self, tab: Tab, relay: Relay, client: Client, tab_count: int) -> None:
+        self._tab, self._relay, self._client, self._tab_count = tab, relay, client, tab_count
+        self._unanswered: dict[str, _Unanswered] = {}  # by the id of the Fetch domain
+        self._unreceived: dict[str, _Unreceived] = {}  # by the id of the Network domain, like the next two
         self._of_workers: set[str] = set()
-        self._held: set[str] = set()
-        self._answered: Counter[tuple[str, bytes | None]] = Counter()
-        self._rounds, self._has_given_up = 0, False
-        self.started = 0
-        self.seconds_owed = 0.0  # that are not the page's fault, such as those of a host's pace
+        self._held: set[str] = set()  # never to be answered
+        self._times_answered: Counter[tuple[str, bytes | None]] = Counter()  # by URL and body
+        self._rounds = 0
+        self._has_given_up = False
+        self.started = 0  # grows with every request
+        self.extra_seconds = 0.0  # of waiting that is not the page's fault, such as for a host's pace
         self.misses: dict[str, Miss] = {}
-        self.fault: Fault | None = None  # may be why the page has nothing to show
+        self.fault: Fault | None = None  # to raise if the page turns out to be blank
         self.is_cut = False
 
     @property
     def pending(self) -> str | None:
         """The URL of a request that the page is still waiting for."""
-        flying = (flight.call.url for flight in self._flights.values())
-        return next(chain(flying, (awaited.url for awaited in self._awaited.values())), None)
+        for unanswered in self._unanswered.values():
+            return unanswered.request.url
+        for unreceived in self._unreceived.values():
+            return unreceived.url
+        return None
 
     @property
-    def next_give_up(self) -> float:
-        flying = (flight.give_up_at for flight in self._flights.values())
-        return min(chain(flying, (awaited.give_up_at for awaited in self._awaited.values())), default=inf)
+    def next_deadline(self) -> float:
+        unanswered = (each.deadline for each in self._unanswered.values())
+        unreceived = (each.deadline for each in self._unreceived.values())
+        return min(chain(unanswered, unreceived), default=inf)
 
-    def start_over(self) -> None:
-        """The page has been scrolled, which is a reason to ask for more."""
-        self._answered, self._rounds = Counter(dict.fromkeys(self._answered, 1)), 0
+    def allow_more(self) -> None:
+        """The page is about to be scrolled, which is a good reason for it to ask again."""
+        self._times_answered = Counter(dict.fromkeys(self._times_answered, 1))
+        self._rounds = 0
 
     def end(self) -> None:
-        self._flights.clear()
-        self._awaited.clear()
+        self._unanswered.clear()
+        self._unreceived.clear()
+
+    # What the Network domain reports
 
     def observe(self, message: Message) -> None:
-        """Take one of the `EVENTS`."""
-        method, event = message.method, message.content
-        name, is_a_workers = event["requestId"], message.session_id in self._tab.workers
-        if method == "Network.requestWillBeSent":
-            is_the_pages = event["loaderId"] and event.get("frameId") == self._tab.frame
-            is_for_a_worker = is_a_workers or not event["loaderId"]
-            if name not in self._held and (is_for_a_worker or (is_the_pages and event.get("type") in _AWAITED)):
-                until = time.monotonic() + _SECONDS_FOR_A_WORKER if is_for_a_worker else inf
-                self._awaited[name] = _Awaited(event["request"]["url"], until)
-                self._of_workers |= {name} if is_for_a_worker else set()
-                self.started += 1
-        elif method != "Network.responseReceived" or (event["type"] == "Fetch" and not is_a_workers):
-            self._awaited.pop(name, None)  # the page itself sees to the body of a fetch
-            self._of_workers.discard(name)
+        """Take one of the `NETWORK_EVENTS`."""
+        event = message.content
+        is_in_worker = message.session_id in self._tab.workers
+        if message.method == "Network.requestWillBeSent":
+            self._note_request(event, is_in_worker=is_in_worker)
+            return
+        # A request has ended when its body has come. But the page's own fetch() is watched by in_page/pending.js.
+        is_only_the_head = message.method == "Network.responseReceived"
+        if not is_only_the_head or (event["type"] == "Fetch" and not is_in_worker):
+            self._unreceived.pop(event["requestId"], None)
+            self._of_workers.discard(event["requestId"])
+
+    def _note_request(self, event: dict[str, Any], *, is_in_worker: bool) -> None:
+        network_id, url = event["requestId"], event["request"]["url"]
+        if network_id in self._held:
+            return
+        if is_in_worker or not event["loaderId"]:  # the script of a worker has no loader
+            self._of_workers.add(network_id)
+            self._unreceived[network_id] = _Unreceived(url, time.monotonic() + _SECONDS_FOR_A_WORKER)
+            self.started += 1
+        elif event.get("frameId") == self._tab.frame and event.get("type") in _AWAITED_KINDS:
+            self._unreceived[network_id] = _Unreceived(url, inf)
+            self.started += 1
+
+    # What the Fetch domain pauses
 
     def take(self, paused: dict[str, Any]) -> None:
-        request, call = paused["requestId"], Call.of(paused)
-        if call.kind in _NEEDLESS or _is_prefetch(call) or not web_url(call.url):
-            self._tab.refuse(request)
-        elif self._never_ends(call):
-            self._hold(paused.get("networkId", ""))
+        """Refuse a paused request, hold it for good, or have it made."""
+        request_id, network_id = paused["requestId"], paused.get("networkId", "")
+        request = BrowserRequest.of(paused)
+        if request.kind in _REFUSED_KINDS or _is_prefetch(request) or not web_url(request.url):
+            self._tab.refuse(request_id)
+        elif not request.is_file and (_is_channel(request) or self._is_one_too_many(request)):
+            self._hold(network_id)
         else:
-            self._start(request, paused.get("networkId", ""), call)
+            self._start(request_id, network_id, request)
 
-    def _hold(self, name: str) -> None:
+    def _hold(self, network_id: str) -> None:
         """Leave it unanswered, since an error might make the page hide what it has, or ask again."""
-        self._held.add(name)
-        self._awaited.pop(name, None)
+        self._held.add(network_id)
+        self._unreceived.pop(network_id, None)
 
-    def _never_ends(self, call: Call) -> bool:
-        if call.is_file:
-            return False
-        if call.headers.get("Accept") == "text/event-stream" or _CHANNEL.search(target(call.url)):
+    def _is_one_too_many(self, request: BrowserRequest) -> bool:
+        """Count a request for data against the limits on repeats and rounds."""
+        if self._times_answered[request.url, request.body] >= _MOST_REPEATS:
             return True
-        if self._answered[call.url, call.body] >= _MOST_REPEATS:
+        if not self._unanswered and request.method != "OPTIONS":
+            self._rounds += 1
+        if self._rounds > _MOST_ROUNDS:
+            self.is_cut = True
             return True
-        self._rounds += not self._flights and call.method != "OPTIONS"
-        self.is_cut |= self._rounds > _MOST_ROUNDS
-        return self._rounds > _MOST_ROUNDS
+        return False
 
-    def _start(self, request: str, name: str, call: Call) -> None:
-        client, is_repeat = self._client, (call.url, call.body) in self._answered
-        owed = client.pace(call.url).interval * self._rivals
-        patience = inf
-        if self._relay.optional_source(call.url):  # a tracker that hangs must not fail every page
-            is_dead = self._relay.is_dead(call.url)
-            patience = _SECONDS_FOR_THE_DEAD if is_dead else client.settings.timeout * _SHARE_FOR_THE_OPTIONAL
-            patience += owed * (1 + len(self._flights))
-        self._flights[request] = _Flight(call, name, patience, time.monotonic() + patience)
-        self.started, self.seconds_owed = self.started + 1, self.seconds_owed + owed
+    def _start(self, request_id: str, network_id: str, request: BrowserRequest) -> None:
+        is_repeat = (request.url, request.body) in self._times_answered
+        wait_for_pace = self._client.pace(request.url).interval * self._tab_count  # every tab may be ahead of it
+        seconds = self._seconds_allowed(request, wait_for_pace)
+        self._unanswered[request_id] = _Unanswered(request, network_id, seconds, time.monotonic() + seconds)
+        self.started += 1
+        self.extra_seconds += wait_for_pace
 
         def load() -> None:
-            outcome: Relayed | Exception
+            result: Relayed | Exception
             try:
-                outcome = self._relay.load(call, lambda: request in self._flights, is_repeat=is_repeat)
-            except Exception as error:  # such as a stop: it belongs on the worker's thread
-                outcome = error
-            self._tab.inbox.put(Arrival(request, outcome))
+                result = self._relay.load(request, lambda: request_id in self._unanswered, is_repeat=is_repeat)
+            except Exception as error:  # such as a stop. `deliver` raises it on the page's own thread
+                result = error
+            self._tab.inbox.put(Arrival(request_id, result))
 
-        threading.Thread(target=load, daemon=True).start()
+        self._relay.run_on_thread(load)
 
-    def give_up_on_late_ones(self) -> None:
-        self._awaited = {name: one for name, one in self._awaited.items() if one.give_up_at > time.monotonic()}
-        late = {request: flight for request, flight in self._flights.items() if flight.give_up_at <= time.monotonic()}
-        if late and not self._has_given_up:  # only once, or a page could go on for ever
-            self.seconds_owed += max(flight.patience for flight in late.values())
+    def _seconds_allowed(self, request: BrowserRequest, wait_for_pace: float) -> float:
+        """An optional source is given up before the page's own time is over, or a hung tracker would fail it."""
+        if not self._relay.optional_source(request.url):
+            return inf
+        seconds = self._client.settings.timeout * _SHARE_FOR_AN_OPTIONAL_SOURCE
+        if self._relay.is_dead(request.url):
+            seconds = _SECONDS_FOR_A_DEAD_SOURCE
+        return seconds + wait_for_pace * (1 + len(self._unanswered))
+
+    def give_up_on_late_requests(self) -> None:
+        now = time.monotonic()
+        self._unreceived = {network_id: each for network_id, each in self._unreceived.items() if each.deadline > now}
+        late = {request_id: each for request_id, each in self._unanswered.items() if each.deadline <= now}
+        if late and not self._has_given_up:  # the page gets that time back once. Always, and it could go on for ever
+            self.extra_seconds += max(each.seconds_allowed for each in late.values())
             self._has_given_up = True
-        for request, flight in late.items():
-            del self._flights[request]
-            self._relay.note_silence(flight.call.url)
-            self._judge(flight.call, Answer(flight.call.url, Status.TIMEOUT))
-            if flight.call.is_file:  # the page would not finish loading
-                self._tab.refuse(request)
+        for request_id, (request, network_id, _, _) in late.items():
+            del self._unanswered[request_id]
+            self._relay.note_silence(request.url)
+            self._judge(request, Answer(request.url, Status.TIMEOUT))
+            if request.is_file:  # the page would not finish loading while that is held
+                self._tab.refuse(request_id)
             else:
-                self._hold(flight.name)
+                self._hold(network_id)
 
     def deliver(self, arrival: Arrival) -> None:
-        """Raises `Fault` if the site has failed the page."""
-        flight = self._flights.pop(arrival.request, None)
-        if flight is None:
+        """Hand a response to the browser. Raises `Fault` if the page cannot be trusted without it."""
+        unanswered = self._unanswered.pop(arrival.request_id, None)
+        if unanswered is None:  # it was given up, or is of an earlier page
             return
-        if isinstance(arrival.outcome, Exception):
-            raise arrival.outcome
-        call, (answer, resource) = flight.call, arrival.outcome
-        self._answered[call.url, call.body] += call.method != "OPTIONS"
-        self._judge(call, answer)
-        if flight.name in self._of_workers:
-            self._awaited[flight.name] = _Awaited(call.url, time.monotonic() + _SECONDS_FOR_A_WORKER)
+        if isinstance(arrival.result, Exception):
+            raise arrival.result
+        request, (answer, resource) = unanswered.request, arrival.result
+        # A preflight makes its URL known, but does not count as an answer.
+        self._times_answered[request.url, request.body] += 0 if request.method == "OPTIONS" else 1
+        self._judge(request, answer)
+        if unanswered.network_id in self._of_workers:
+            self._unreceived[unanswered.network_id] = _Unreceived(request.url, time.monotonic() + _SECONDS_FOR_A_WORKER)
         if resource:
-            fulfil(self._tab, arrival.request, resource)
+            fulfil(self._tab, arrival.request_id, resource)
         else:
-            self._tab.refuse(arrival.request)
+            self._tab.refuse(arrival.request_id)
 
-    def _judge(self, call: Call, answer: Answer) -> None:
-        if call.kind == "Stylesheet":
+    def _judge(self, request: BrowserRequest, answer: Answer) -> None:
+        if request.kind == "Stylesheet":  # the page has the same text without it
             return
         has_failed = answer.status in PASSING_FAULTS
         if has_failed:
             self.fault = Fault(Status.CONNECTION_ERROR, f"{answer.url}, which it loads, gave {answer}")
             # A widget may give 500 for ever, on a page that is whole without it.
-            if answer.status not in ("500", "501") and not self._relay.optional_source(call.url):
+            if answer.status not in ("500", "501") and not self._relay.optional_source(request.url):
                 raise self.fault
-        is_missed = has_failed or answer.reason or (call.is_file and answer.status.startswith("4"))
+        is_missed = has_failed or answer.reason or (request.is_file and answer.status.startswith("4"))
         if is_missed and len(self.misses) < _MOST_MISSES:
             self.misses[answer.url] = Miss(answer.url, str(answer.reason or answer.status))
 
 
-def _is_prefetch(call: Call) -> bool:
-    purpose = call.headers.get("Sec-Purpose") or call.headers.get("Purpose") or ""
-    return "prefetch" in purpose or any(name.endswith("-Prefetch") for name in call.headers)
+def _is_prefetch(request: BrowserRequest) -> bool:
+    purpose = request.headers.get("Sec-Purpose") or request.headers.get("Purpose") or ""
+    return "prefetch" in purpose or any(name.endswith("-Prefetch") for name in request.headers)
 
 
-def fulfil(tab: Tab, request: str, resource: Resource) -> None:
-    """Headers go as bytes, since a cookie need not be UTF-8."""
-    lines = (
-        f"{name}: {' '.join(value.splitlines()) if chr(10) in value else value}" for name, value in resource.fields
-    )
+def _is_channel(request: BrowserRequest) -> bool:
+    """Whether the page opens it to wait for news, so that its answer would never end."""
+    return request.headers.get("Accept") == "text/event-stream" or _CHANNEL.search(target(request.url)) is not None
+
+
+def fulfil(tab: Tab, request_id: str, resource: Resource) -> None:
+    """Answer a paused request. The headers go as bytes, since a cookie need not be UTF-8."""
+    headers = "\0".join(f"{name}: {_on_one_line(value)}" for name, value in resource.fields)
     tab.send(
         "Fetch.fulfillRequest",
-        requestId=request,
+        requestId=request_id,
         responseCode=resource.status,
         responsePhrase=responses.get(resource.status, "Other"),
-        binaryResponseHeaders=b64encode("\0".join(lines).encode("latin-1", "replace")).decode(),
+        binaryResponseHeaders=b64encode(headers.encode("latin-1", "replace")).decode(),
         body=resource.body,
     )
+
+
+def _on_one_line(value: str) -> str:
+    """`splitlines` would also split at the byte 85, in which some UTF-8 letters end, so it runs only if it must."""
+    return " ".join(value.splitlines()) if "\n" in value else value

@@ -1,26 +1,16 @@
 // The page's timers run on a clock of ours. It stands while a request is out, and jumps ahead when nothing else is
 // pending. So a timer costs no time, and a page's own timeouts do not fire because the machine or the crawl is slow.
+//
+// Two marks limit the clock. It runs by itself as far as `mayReach`, and moves that only when the crawl allows the step
+// "timers". A timer that is due after `horizon` is not waited for at all, or a page that ticks would never be done.
+// A new timer may push the horizon out, but only a few times: with two sleeps of 8 s, one after the other, the second
+// moves the horizon from 10 s to 16.1 s, and fires. All times are in milliseconds.
 
-const real = {
-  setTimeout: setTimeout.bind(window),
-  clearTimeout: clearTimeout.bind(window),
-  frame: requestAnimationFrame.bind(window),
-  now: performance.now.bind(performance),
-  task: scheduler.postTask.bind(scheduler),
-  listen: Function.call.bind(EventTarget.prototype.addEventListener),
-  Promise, // which zone.js and polyfills replace
-  MutationObserver,
-};
-
-/** Put `around(original, self, args)` in the place of a method. */
-function wrap(owner, name, around) {
-  if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply: around });
-}
-
-const LONGEST_AWAITED = 9999; // ms; a longer timer is a pop-up or a log-out, not content on its way
+const LONGEST_AWAITED_DELAY = 9999; // a longer timer is a pop-up or a log-out, not content on its way
 const FIRST_HORIZON = 10_000;
-const STRIDE = 50; // timers this close together need no look at the network between them
-const CREDIT = 5;
+const STRIDE = 50; // timers this close together fire without a look at the network between them
+const MOST_EXTENSIONS = 5; // of the horizon, by new timers
+const LOOP_DEPTH = 3; // a timer that was set by a chain of so many others is taken for a loop, and extends nothing
 const QUICK_FRAMES = 120; // an animation that goes on beyond these is slowed down
 
 const clock = {
@@ -29,21 +19,25 @@ const clock = {
   now: 0,
   mayReach: STRIDE,
   horizon: FIRST_HORIZON,
-  longest: LONGEST_AWAITED,
-  skipped: 0, // ms by which the page's time is ahead of the real one
-  credit: CREDIT, // how many new timers may still move the horizon
-  firing: null,
+  extensionsLeft: MOST_EXTENSIONS,
+  longestDelay: LONGEST_AWAITED_DELAY,
+  skipped: 0, // how far the page's time is ahead of the real one
+  firing: null, // the timer whose action is running
   isRunning: false,
 
-  add(action, delay, repeats = false, id = ++this.lastId) {
+  add(action, wantedDelay, repeats = false, id = ++this.lastId) {
     const depth = this.firing ? this.firing.depth + 1 : 0;
-    delay = Math.max(delay | 0, depth > 4 ? 4 : 0);
-    this.timers.set(id, { id, action, delay, repeats, depth, due: this.now + delay, at: performance.now() + delay });
-    if (this.credit && depth < 3 && delay <= this.longest && this.now + delay > this.horizon - STRIDE) {
-      this.credit--;
-      this.horizon = this.now + delay + 2 * STRIDE;
+    // As in the HTML standard: a delay is a 32-bit integer, and that of a deeply nested timer is at least 4.
+    const delay = Math.max(wantedDelay | 0, depth > 4 ? 4 : 0);
+    const due = this.now + delay;
+    this.timers.set(id, { id, action, delay, repeats, depth, due, dueForThePage: performance.now() + delay });
+
+    const mayExtend = this.extensionsLeft > 0 && depth < LOOP_DEPTH && delay <= this.longestDelay;
+    if (mayExtend && due > this.horizon - STRIDE) {
+      this.extensionsLeft--;
+      this.horizon = due + 2 * STRIDE;
     }
-    if (this.now + delay <= this.mayReach) this.run();
+    if (due <= this.mayReach) this.run();
     return id;
   },
 
@@ -51,35 +45,47 @@ const clock = {
   next() {
     let first;
     for (const timer of this.timers.values()) {
-      if (timer.delay <= this.longest && timer.due <= this.horizon && !(first?.due <= timer.due)) first = timer;
+      const isAwaited = timer.delay <= this.longestDelay && timer.due <= this.horizon;
+      if (isAwaited && (!first || timer.due < first.due)) first = timer;
     }
     return first;
   },
 
+  /** The same, if it may fire now. */
+  nextInReach() {
+    const timer = this.next();
+    return timer && timer.due <= this.mayReach ? timer : undefined;
+  },
+
+  /** Jump to the next timer. */
   advance() {
     this.mayReach = (this.next()?.due ?? this.now) + STRIDE;
     this.run();
   },
 
-  /** Leave time for what the page does about something that has just happened. */
-  extend(ms) {
-    this.horizon = Math.max(this.horizon, this.now + ms);
-    this.credit = CREDIT;
+  /** Leave the page so much time to react to something that has just happened. */
+  extend(time) {
+    this.horizon = Math.max(this.horizon, this.now + time);
+    this.extensionsLeft = MOST_EXTENSIONS;
   },
 
+  /** Fire the timers in reach, each in a task of its own, as a browser would. */
   async run() {
     if (this.isRunning) return;
     this.isRunning = true;
-    while (await real.task(() => this.fire())) this.firing = null;
+    while (await real.postTask(() => this.fireNext())) {
+      this.firing = null; // only now, so that the promises which the timer resolved count as part of it
+    }
     this.isRunning = false;
-    if (this.next()?.due <= this.mayReach) this.run();
+    if (this.nextInReach()) this.run();
   },
 
-  fire() {
-    const timer = this.next();
-    if (!(timer?.due <= this.mayReach)) return false;
+  /** Whether there was a timer to fire. */
+  fireNext() {
+    const timer = this.nextInReach();
+    if (!timer) return false;
     this.now = Math.max(this.now, timer.due);
-    this.skipped += Math.max(0, Math.ceil(timer.at - performance.now()));
+    this.skipped += Math.max(0, Math.ceil(timer.dueForThePage - performance.now()));
     this.firing = timer;
     this.timers.delete(timer.id);
     if (timer.repeats) this.add(timer.action, timer.delay, true, timer.id);
@@ -92,24 +98,33 @@ const clock = {
   },
 };
 
-const asAction = (handler, args) =>
-  typeof handler === "function" ? () => handler.apply(window, args) : () => (0, eval)(String(handler));
+/** A timer's handler is a function, or code in a string. */
+function asAction(handler, args) {
+  if (typeof handler === "function") return () => handler.apply(window, args);
+  return () => window.eval(String(handler)); // called so, it runs in the page's scope and not in ours
+}
+
 window.setTimeout = (handler, delay, ...args) => clock.add(asAction(handler, args), delay);
 window.setInterval = (handler, delay, ...args) => clock.add(asAction(handler, args), delay, true);
-window.requestAnimationFrame = (action) =>
-  clock.add(() => action(performance.now()), clock.firing?.depth > QUICK_FRAMES ? 250 : 16);
+window.requestAnimationFrame = (action) => {
+  const isLongAnimation = clock.firing !== null && clock.firing.depth > QUICK_FRAMES;
+  return clock.add(() => action(performance.now()), isLongAnimation ? 250 : 16);
+};
 window.requestIdleCallback = (action) =>
   clock.add(() => {
     const end = real.now() + 50;
     action({ didTimeout: false, timeRemaining: () => Math.max(0, end - real.now()) });
   }, 20);
 for (const name of ["clearTimeout", "clearInterval", "cancelAnimationFrame", "cancelIdleCallback"]) {
-  window[name] = (id) => void clock.timers.delete(Number(id));
+  window[name] = (id) => {
+    clock.timers.delete(Number(id));
+  };
 }
 
-// A debounce compares the time before and after its timer.
+// The time that the page reads jumps too, because a debounce compares the time before and after its timer.
 performance.now = () => real.now() + clock.skipped;
-wrap(Date, "now", (now) => now() + clock.skipped);
-window.Date = Date.prototype.constructor = new Proxy(Date, {
-  construct: (RealDate, args, kind) => Reflect.construct(RealDate, args.length ? args : [RealDate.now()], kind),
+wrap(Date, "now", (realNow) => realNow() + clock.skipped);
+window.Date = new Proxy(Date, {
+  construct: (RealDate, args, subclass) => Reflect.construct(RealDate, args.length ? args : [RealDate.now()], subclass),
 });
+Date.prototype.constructor = Date;

@@ -1,90 +1,99 @@
-// Observers, scroll events and animations happen only in a frame. A frame takes time, and so is awaited only for a
-// page that uses them.
+// Observers, scroll events and animations happen only when the browser draws a frame. A frame takes time, and so it is
+// awaited only for a page that uses one of them.
 
 const MOST_FRAMES = 20; // in a row, for a page that changes in each
 const MOST_ANIMATIONS = 200; // that are run to their end; a carousel starts one after another
+const TIME_FOR_A_FRAME = 5000; // ms; none comes to a page that has stopped its own loading
 
 const painting = {
-  isStirred: false, // something has happened that the next frame may have news of
-  inARow: 0,
-  watchesScrolling: false,
-  watchesAnimations: false,
-  animationsEnded: 0,
-  changes: null,
+  hasChanged: false, // something has happened that the page may hear of in the next frame
+  framesInARow: 0,
+  pageWatchesScrolling: false,
+  pageWatchesAnimations: false,
+  animationsSeen: 0,
+  observer: null,
 
-  stir() {
-    this.isStirred = true;
-    if (!this.changes) {
-      this.changes = new real.MutationObserver(() => (this.isStirred = true));
-      this.changes.observe(document, { childList: true, subtree: true, attributes: true });
-    }
+  /** From the first call on, every change to the document asks for a frame too. */
+  askForFrame() {
+    this.hasChanged = true;
+    if (this.observer) return;
+    this.observer = new real.MutationObserver(() => {
+      this.hasChanged = true;
+    });
+    this.observer.observe(document, { childList: true, subtree: true, attributes: true });
   },
 
-  get isWanted() {
-    return this.isStirred && this.inARow < MOST_FRAMES;
+  get needsFrame() {
+    return this.hasChanged && this.framesInARow < MOST_FRAMES;
   },
 
-  async show() {
-    this.isStirred = false;
-    this.inARow++;
+  async drawFrame() {
+    this.hasChanged = false;
+    this.framesInARow++;
     clock.extend(0);
-    if (this.watchesAnimations) document.getAnimations().forEach(hurry);
+    if (this.pageWatchesAnimations) document.getAnimations().forEach(skipAnimation);
     await new real.Promise((resolve) => {
-      real.frame(resolve);
-      real.setTimeout(resolve, PATIENCE * 5); // none comes to a page that has stopped its own loading
+      real.requestAnimationFrame(resolve);
+      real.setTimeout(resolve, TIME_FOR_A_FRAME);
     });
   },
 };
 
-/** Frames come as fast as they can be made, so a spinner would take a whole core. */
-function hurry(animation) {
+/** Jump to its end, or else pause it. Frames come as fast as they can be made, so a spinner would take a whole core. */
+function skipAnimation(animation) {
   if (animation.playState !== "running") return;
+  painting.animationsSeen++;
+  if (painting.animationsSeen > MOST_ANIMATIONS) {
+    animation.pause();
+    return;
+  }
   try {
-    if (painting.animationsEnded++ >= MOST_ANIMATIONS) throw new RangeError();
     animation.finish();
-    painting.isStirred ||= painting.watchesAnimations;
+    if (painting.pageWatchesAnimations) painting.hasChanged = true;
   } catch {
     animation.pause(); // it has no end
   }
 }
 
-function hurryAnimationsIn(root) {
+function skipAnimationsIn(root) {
   for (const type of ["animationstart", "transitionrun"]) {
-    real.listen(root, type, ({ target }) => target.getAnimations({ subtree: true }).forEach(hurry), true);
+    real.listen(root, type, ({ target }) => target.getAnimations({ subtree: true }).forEach(skipAnimation), true);
   }
   real.listen(root, "beginEvent", ({ target }) => target.ownerSVGElement?.pauseAnimations(), true);
 }
-hurryAnimationsIn(window);
+skipAnimationsIn(window);
 
-wrap(Element.prototype, "animate", (...call) => {
-  const animation = Reflect.apply(...call);
-  real.task(() => hurry(animation));
-  painting.watchesAnimations = true;
-  painting.stir();
+wrap(Element.prototype, "animate", (original, element, args) => {
+  const animation = Reflect.apply(original, element, args);
+  real.postTask(() => skipAnimation(animation));
+  painting.pageWatchesAnimations = true;
+  painting.askForFrame();
   return animation;
 });
-wrap(Document.prototype, "startViewTransition", (...call) => {
-  const transition = Reflect.apply(...call);
-  untilSettled(transition.updateCallbackDone);
+wrap(Document.prototype, "startViewTransition", (original, self, args) => {
+  const transition = Reflect.apply(original, self, args);
+  countUntilSettled(transition.updateCallbackDone);
   return transition;
 });
 
-for (const Observer of [IntersectionObserver, ResizeObserver]) {
-  wrap(Observer.prototype, "observe", (...call) => {
-    painting.watchesScrolling ||= Observer === IntersectionObserver;
-    painting.stir();
-    return Reflect.apply(...call);
-  });
-}
+wrap(IntersectionObserver.prototype, "observe", (original, observer, args) => {
+  painting.pageWatchesScrolling = true;
+  painting.askForFrame();
+  return Reflect.apply(original, observer, args);
+});
+wrap(ResizeObserver.prototype, "observe", (original, observer, args) => {
+  painting.askForFrame();
+  return Reflect.apply(original, observer, args);
+});
 
 wrap(EventTarget.prototype, "addEventListener", (original, target, args) => {
   const [type] = args;
   if (type === "scroll" || type === "scrollend" || type === "contentvisibilityautostatechange") {
-    painting.watchesScrolling = true;
-    painting.stir();
+    painting.pageWatchesScrolling = true;
+    painting.askForFrame();
   } else if (type === "animationend" || type === "transitionend") {
-    painting.watchesAnimations = true;
-    painting.stir();
+    painting.pageWatchesAnimations = true;
+    painting.askForFrame();
   }
   return Reflect.apply(original, target, args);
 });

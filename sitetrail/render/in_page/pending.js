@@ -1,33 +1,36 @@
 // Counts the work that a page has handed to another thread, and tells when its own thread has nothing left to do.
 
-const WORKERS_TURN = 1000; // ms; not every message gets a reply. A worker that is computing is awaited from outside
-const PATIENCE = 1000; // after which the page may be waiting for a timer, and gets to run one
+const TIME_FOR_A_REPLY = 1000; // ms; a worker need not reply. One that is computing is awaited by rendering.py
+const TIME_TO_COME_TO_REST = 1000; // ms, after which the page may be waiting for a timer, and gets to run one
 
-let unfinished = 0;
-let wake = () => {};
+let unfinishedWork = 0;
+let onAllWorkDone = () => {};
 
-/** Returns what to call when the work has ended. */
-function begin() {
-  let isOpen = true;
-  unfinished++;
+/** Returns the function to call when that work has ended. Only its first call counts. */
+function beginWork() {
+  let hasEnded = false;
+  unfinishedWork++;
   return () => {
-    if (isOpen && !--unfinished) wake();
-    isOpen = false;
+    if (hasEnded) return;
+    hasEnded = true;
+    unfinishedWork--;
+    if (unfinishedWork === 0) onAllWorkDone();
   };
 }
 
-function untilSettled(promise) {
-  const end = begin();
-  promise.then(end, end);
+function countUntilSettled(promise) {
+  const endWork = beginWork();
+  promise.then(endWork, endWork);
   return promise;
 }
 
-function untilEvent(target, ...types) {
-  const end = begin();
-  for (const type of types) real.listen(target, type, end, { once: true });
-  return end;
+function countUntilEvent(target, types) {
+  const endWork = beginWork();
+  for (const type of types) real.listen(target, type, endWork, { once: true });
+  return endWork;
 }
 
+// Methods whose work has ended when their promise is settled. Some exist only on https pages.
 for (const [owner, names] of [
   [Blob.prototype, "text arrayBuffer bytes"],
   [Response.prototype, "blob"],
@@ -39,61 +42,79 @@ for (const [owner, names] of [
   [window.StorageManager?.prototype, "estimate getDirectory persisted"],
   [IDBFactory.prototype, "databases"],
 ]) {
-  for (const name of names.split(" ")) wrap(owner, name, (...call) => untilSettled(Reflect.apply(...call)));
+  for (const name of names.split(" ")) {
+    wrap(owner, name, (original, self, args) => countUntilSettled(Reflect.apply(original, self, args)));
+  }
 }
 
+// Methods whose work ends with an event: on what they return, or else on their own object.
 for (const [owner, names, types] of [
-  [IDBFactory.prototype, "open deleteDatabase", "success error blocked"],
-  [IDBDatabase.prototype, "transaction", "complete abort"],
-  [FileReader.prototype, "readAsArrayBuffer readAsDataURL readAsText", "loadend"],
+  [IDBFactory.prototype, "open deleteDatabase", ["success", "error", "blocked"]],
+  [IDBDatabase.prototype, "transaction", ["complete", "abort"]],
+  [FileReader.prototype, "readAsArrayBuffer readAsDataURL readAsText", ["loadend"]],
 ]) {
   for (const name of names.split(" ")) {
     wrap(owner, name, (original, self, args) => {
       const result = Reflect.apply(original, self, args);
-      untilEvent(result ?? self, ...types.split(" "));
+      countUntilEvent(result ?? self, types);
       return result;
     });
   }
 }
 
 // The page may read a body late, in pieces or never. A copy tells when it has all arrived.
-wrap(window, "fetch", (...call) =>
-  Reflect.apply(...call).then((response) => {
-    untilSettled(response.clone().arrayBuffer());
+wrap(window, "fetch", (original, self, args) =>
+  Reflect.apply(original, self, args).then((response) => {
+    countUntilSettled(response.clone().arrayBuffer());
     return response;
   }),
 );
 
-const untilReply = (worker) => real.setTimeout(untilEvent(worker, "message", "error"), WORKERS_TURN);
+function countUntilReply(worker) {
+  const endWork = countUntilEvent(worker, ["message", "error"]);
+  real.setTimeout(endWork, TIME_FOR_A_REPLY);
+}
 wrap(Worker.prototype, "postMessage", (original, worker, args) => {
-  untilReply(worker);
+  countUntilReply(worker);
   return Reflect.apply(original, worker, args);
 });
 window.Worker = new Proxy(Worker, {
-  construct(...call) {
-    const worker = Reflect.construct(...call);
-    untilReply(worker);
+  construct(RealWorker, args, subclass) {
+    const worker = Reflect.construct(RealWorker, args, subclass);
+    countUntilReply(worker);
     return worker;
   },
 });
 
-const loaded = begin();
-real.listen(document, "readystatechange", () => document.readyState === "complete" && loaded(), true);
+const endLoading = beginWork();
+function endLoadingIfComplete() {
+  if (document.readyState === "complete") endLoading();
+}
+real.listen(document, "readystatechange", endLoadingIfComplete, true);
 
 /** A task of the lowest priority runs when no other is waiting, whoever has queued it. */
-const lastInLine = () => real.task(() => {}, { priority: "background" });
+const afterAllOtherTasks = () => real.postTask(() => {}, { priority: "background" });
 
-/** Resolves to whether the page has come to rest. */
-function rest() {
+/** Resolves to true when the page has nothing left to do, or to false if that takes too long. */
+function comeToRest() {
   return new real.Promise(async (resolve) => {
     let isLate = false;
-    const timer = real.setTimeout(() => resolve(!(isLate = true)), PATIENCE);
-    // Twice in a row, since a message between two ports is in no queue for a moment.
-    for (let calm = 0; calm < 2 && !isLate; ) {
-      if (document.readyState === "complete") loaded(); // document.open() drops the listener
-      if (unfinished) await new real.Promise((resolve) => (wake = resolve));
-      await lastInLine();
-      calm = unfinished || clock.isRunning ? 0 : calm + 1;
+    const timer = real.setTimeout(() => {
+      isLate = true;
+      resolve(false);
+    }, TIME_TO_COME_TO_REST);
+    // It must be idle twice in a row, since a message between two ports is in no queue for a moment.
+    let timesIdle = 0;
+    while (timesIdle < 2 && !isLate) {
+      endLoadingIfComplete(); // document.open() drops the listener above
+      if (unfinishedWork > 0) {
+        await new real.Promise((wake) => {
+          onAllWorkDone = wake;
+        });
+      }
+      await afterAllOtherTasks();
+      const isIdle = unfinishedWork === 0 && !clock.isRunning;
+      timesIdle = isIdle ? timesIdle + 1 : 0;
     }
     real.clearTimeout(timer);
     resolve(true);

@@ -1,74 +1,94 @@
 // The page as HTML, as it is shown: with shadow trees in place of their hosts' children, and slots filled.
 
-const SHORT_TEXT = 500;
-const LOADS = "script[src], link[href], img[src], source[src], iframe[src]";
+const SHORT_TEXT = 500; // characters
+const ELEMENTS_THAT_LOAD = "script[src], link[href], img[src], source[src], iframe[src]";
 
-const closedRoots = new WeakMap();
-const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+// A closed shadow root can be had only at the moment at which it is made.
+const shadowRoots = new WeakMap();
+const shadowOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
 wrap(Element.prototype, "attachShadow", (original, host, args) => {
   const root = Reflect.apply(original, host, args);
-  closedRoots.set(host, root);
-  hurryAnimationsIn(root);
+  shadowRoots.set(host, root);
+  skipAnimationsIn(root);
   return root;
 });
 
-function elements(root = document, found = []) {
+/** With those of shadow trees. */
+function allElements(root = document, found = []) {
   for (const element of root.querySelectorAll("*")) {
     found.push(element);
-    if (shadowOf(element)) elements(shadowOf(element), found);
+    if (shadowOf(element)) allElements(shadowOf(element), found);
   }
   return found;
 }
 
-// What was loaded before a script replaced the address came from the old one.
-const firstAddress = location.href.split("#")[0];
+// A script may replace the page's address. Its links then resolve from the new one, but what it has loaded already
+// came from the old one. So those URLs are noted just before the change.
+const withoutFragment = (url) => url.split("#")[0];
+const firstAddress = withoutFragment(location.href);
 const loadedFrom = new WeakMap();
-const sourceOf = (element) => (element.localName === "link" ? "href" : "src");
+const urlAttributeOf = (element) => (element.localName === "link" ? "href" : "src");
+
+function noteLoadedUrls() {
+  for (const element of document.querySelectorAll(ELEMENTS_THAT_LOAD)) {
+    if (loadedFrom.has(element) || /canonical|alternate/i.test(element.rel ?? "")) continue;
+    const attribute = urlAttributeOf(element);
+    loadedFrom.set(element, { written: element.getAttribute(attribute), url: element[attribute] });
+  }
+}
 for (const name of ["pushState", "replaceState"]) {
-  wrap(History.prototype, name, (...call) => {
-    for (const element of call[2][2] ? document.querySelectorAll(LOADS) : []) {
-      const source = sourceOf(element);
-      if (loadedFrom.has(element) || /canonical|alternate/i.test(element.rel ?? "")) continue;
-      loadedFrom.set(element, { written: element.getAttribute(source), url: element[source] });
-    }
-    return Reflect.apply(...call);
+  wrap(History.prototype, name, (original, self, args) => {
+    const newAddress = args[2];
+    if (newAddress) noteLoadedUrls();
+    return Reflect.apply(original, self, args);
   });
+}
+
+function restoreLoadedUrl(element, copy) {
+  const loaded = loadedFrom.get(element);
+  if (!loaded) return;
+  const attribute = urlAttributeOf(element);
+  if (loaded.written === element.getAttribute(attribute)) copy.setAttribute(attribute, loaded.url);
 }
 
 function shownChildren(node) {
   const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
-  return assigned.length ? assigned : [...scrolling.rowsLostBy(node), ...(shadowOf(node) ?? node).childNodes];
+  if (assigned.length > 0) return assigned;
+  const parent = shadowOf(node) ?? node;
+  return [...scrolling.rowsDroppedBy(node), ...parent.childNodes];
 }
 
-/** A copy in a document that runs and loads nothing. */
-function flattened(hasMoved) {
+/** A copy of the page, in a document that runs and loads nothing. */
+function flatCopy(hasNewAddress) {
   const inert = document.implementation.createHTMLDocument("");
   const holder = inert.createElement("div");
-  for (const stack = [[document.documentElement, holder]]; stack.length; ) {
+  const stack = [[document.documentElement, holder]]; // each node, with the parent of its copy
+  while (stack.length > 0) {
     const [node, parent] = stack.pop();
     const isSlot = node instanceof HTMLSlotElement && node.getRootNode() !== document;
-    const copy = isSlot ? parent : parent.appendChild(inert.importNode(node, false));
-    const origin = hasMoved && loadedFrom.get(node);
-    if (origin && origin.written === node.getAttribute(sourceOf(node))) copy.setAttribute(sourceOf(node), origin.url);
+    const copy = isSlot ? parent : parent.appendChild(inert.importNode(node, false)); // a slot leaves only its content
+    if (hasNewAddress) restoreLoadedUrl(node, copy);
     for (const child of [...shownChildren(node)].reverse()) stack.push([child, copy]);
   }
-  if (hasMoved) {
+  if (hasNewAddress) {
     const base = inert.createElement("base");
-    base.setAttribute("href", document.baseURI.split("#")[0]);
-    (holder.querySelector("head") ?? holder.firstChild).prepend(base);
+    base.setAttribute("href", withoutFragment(document.baseURI));
+    const head = holder.querySelector("head") ?? holder.firstChild;
+    head.prepend(base);
   }
   return holder.firstChild;
 }
 
-function shown({ asCopy = false } = {}) {
+/** The root element of what is shown. Most pages need no copy. */
+function shownRoot({ asCopy = false } = {}) {
   if (!document.documentElement) return document.createElement("html");
-  const hasMoved = location.href.split("#")[0] !== firstAddress;
-  const isPlain = !(asCopy || hasMoved || scrolling.lost.size || elements().some(shadowOf));
-  return isPlain ? document.documentElement : flattened(hasMoved);
+  const hasNewAddress = withoutFragment(location.href) !== firstAddress;
+  const needsCopy = asCopy || hasNewAddress || scrolling.dropped.size > 0 || allElements().some(shadowOf);
+  return needsCopy ? flatCopy(hasNewAddress) : document.documentElement;
 }
 
 const htmlOf = (root) => (document.compatMode === "BackCompat" ? "" : "<!DOCTYPE html>") + root.outerHTML;
-const saysLoading = (text) => /^(loading|please wait)\b[^]{0,30}$|^(\.\.\.|…)$/i.test(text);
+const saysLoading = (text) => /^(loading|please wait)\b.{0,30}$|^(\.\.\.|…)$/is.test(text);
 
 /** Whether it shows nothing, or little but a word that more is coming. */
 function isBlank(root) {
@@ -79,7 +99,7 @@ function isBlank(root) {
     const { data, parentElement } = texts.currentNode;
     if (parentElement.closest("script, style, noscript, [hidden]")) continue;
     length += data.trim().length;
-    isLoading ||= saysLoading(data.trim());
+    if (saysLoading(data.trim())) isLoading = true;
   }
-  return !length || (isLoading && length < SHORT_TEXT);
+  return length === 0 || (isLoading && length < SHORT_TEXT);
 }
