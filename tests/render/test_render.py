@@ -2,9 +2,11 @@
 
 import os
 import signal
+import subprocess
+import sys
 from contextlib import suppress
 
-from support.command import command_line, descendants, finish, linux_only, needs_chromium, wait_until
+from support.command import CHROMIUM, ROOT, command_line, descendants, finish, linux_only, needs_chromium, wait_until
 from support.site import Answer, links, text
 
 SHELL = '<div id="app"></div><script src="/app.js"></script>'
@@ -23,6 +25,7 @@ def test_a_plain_crawl_suggests_it(serve, folder):
     assert "--render" in folder.crawl(application(serve)).said
 
 
+@linux_only  # other systems are searched beyond PATH
 def test_it_says_how_to_get_chromium(serve, folder, tmp_path):
     (tmp_path / "playwright.py").write_text("raise ImportError")
     assert (
@@ -97,3 +100,47 @@ def test_no_browser_survives_its_crawl(serve, folder):
     finish(process, None)
     assert browser
     wait_until(lambda: not any(map(command_line, browser)))
+
+
+@needs_chromium
+@linux_only
+def test_the_summary_says_that_the_sandbox_was_off(serve, folder, tmp_path):
+    """This Chromium is like one in a container: it does not start with its sandbox."""
+    program = tmp_path / "bin/chromium"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\ncase "$*" in *--no-sandbox*) exec {CHROMIUM} "$@" ;; esac\nexit 1\n')
+    program.chmod(0o755)
+    path = {"PATH": f"{program.parent}:{os.environ['PATH']}"}
+    site = application(serve)
+    assert "without its sandbox" not in folder.crawl(site, env=path).said
+    assert "without its sandbox" in folder.resume("--render", "--refresh", env=path).said
+
+
+HOST_PROGRAM = """
+import gc, os, signal, sys, threading
+import sitetrail
+from support.command import descendants
+
+def state():
+    gc.collect()  # which closes the idle connections
+    handlers = [signal.getsignal(number) for number in signal.valid_signals()]
+    return threading.enumerate(), descendants(os.getpid()), sorted(os.listdir("/proc/self/fd")), handlers
+
+before = state()
+folder = sitetrail.crawl(sys.argv[1], project="project", render=True)
+assert state() == before, (before[:3], state()[:3])
+print(next(folder.pages()).text)
+"""
+
+
+@needs_chromium
+@linux_only
+def test_a_closed_browser_leaves_nothing_in_the_calling_program(serve, tmp_path):
+    """The page leaves while its request still hangs."""
+    page = "Here<script>fetch('/hangs'); fetch('/quick').then(() => location.replace('notes.txt'))</script>"
+    site = serve({"/": page, "/hangs": Answer(wait=50), "/quick": Answer(wait=0.3), "/notes.txt": text("")})
+    environment = os.environ | {"PYTHONPATH": f"{ROOT}:{ROOT / 'tests'}"}
+    command = [sys.executable, "-c", HOST_PROGRAM, site.url]
+    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+    assert (result.stdout, result.stderr) == ("Here\n", "")
+    assert "/hangs" in site.asked
