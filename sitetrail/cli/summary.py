@@ -85,6 +85,8 @@ def _notes(crawl: Crawl, result: Result) -> list[str]:
     if result.shells and not crawl.settings.render:
         pages = count(result.shells, "page")
         notes.append(f"{pages} came empty or with hash routes, to be filled by JavaScript: try --refresh --render")
+    if result.lacked_sandbox:
+        notes.append("Chromium ran without its sandbox, which cannot start as root or in some containers")
     if crawl.notes.options_hash == MIXED:
         notes.append("some pages were read with other content options: --refresh reads them again")
     if crawl.settings.markdown or crawl.settings.documents:

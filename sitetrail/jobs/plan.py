@@ -29,6 +29,7 @@ class Result(NamedTuple):
     work: Work
     shells: int  # pages that came empty, to be filled by JavaScript
     links: "Links | None"  # as the check has left them
+    lacked_sandbox: bool = False  # of the browser
 
 
 def carry_out(target: Target, pipeline: Pipeline, host: Host, drive: Drive) -> Result:
@@ -51,7 +52,8 @@ def carry_out(target: Target, pipeline: Pipeline, host: Host, drive: Drive) -> R
 
     if pipeline.recorder:
         archive.complete(folder)
-    return Result(ending, pipeline.client.work, shells, links)
+    lacked_sandbox = pipeline.browser is not None and pipeline.browser.ran_without_sandbox
+    return Result(ending, pipeline.client.work, shells, links, lacked_sandbox)
 
 
 def _drive_and_archive(drive: Drive, folder: Path, pipeline: Pipeline, job: Job) -> Ending | None:
