@@ -27,10 +27,10 @@ import numpy as np
 from publicsuffixlist import PublicSuffixList
 
 from sitetrail.content.download import Download
+from sitetrail.content.frame.names import words_of
 from sitetrail.content.main import model, selection
-from sitetrail.content.main.blocks import Blocks, words_of
 from sitetrail.content.main.features import Array, Layout, Vocabulary, leading_words
-from sitetrail.content.main.main_content import layout_of
+from sitetrail.content.main.main_content import Chooser
 from sitetrail.content.reader import Reader
 from sitetrail.model.settings import Settings
 
@@ -65,16 +65,17 @@ class Example:
         self.is_usable = False
 
     def label(self) -> None:
-        def measure(document: Any, metadata: Any, *_: object, **__: object) -> None:
-            if (blocks := Blocks(document.body)).texts:
-                self.layout: Layout = layout_of(blocks, metadata)
-                self._label_blocks()
+        self.read(self.note_layout)
 
-        self.read(measure)
+    def note_layout(self, layout: Layout) -> Array:
+        """Stands in for a model, to see what one would be given."""
+        self.layout = layout
+        self._label_blocks()
+        return np.zeros(layout.count, int)
 
-    def read(self, choose: Callable[..., None]) -> str:
+    def read(self, chances: Callable[[Layout], Array]) -> str:
         settings = Settings(seed=self.download.url, read="main")
-        record = Reader(settings, selection.Selection(settings, choose)).read(self.download)[0].record
+        record = Reader(settings, selection.Selection(settings, Chooser(chances))).read(self.download)[0].record
         return str(record.text) if record else ""
 
     def _label_blocks(self) -> None:
@@ -201,9 +202,9 @@ def f1(text: str, truth: str) -> float:
 def validate(examples: list[Example], weights_for: Callable[[int], model.Weights]) -> None:
     scores: defaultdict[str, list[float]] = defaultdict(list)
     for fold in range(FOLDS):
-        choose = selection.by_model(model.Model(weights_for(fold)))
+        chances = model.Model(weights_for(fold)).chances
         for example in (example for example in examples if example.fold == fold):
-            score = f1(example.read(choose), example.truth)
+            score = f1(example.read(chances), example.truth)
             for kind in ("all", example.kind):
                 scores[kind].append(score)
     print(

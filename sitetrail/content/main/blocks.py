@@ -1,24 +1,11 @@
 """Cuts a page into blocks of text, and notes the elements around them."""
 
-import re
-from functools import lru_cache
-
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import BLOCK_TAGS, HEADING_TAGS
+from sitetrail.content.frame.names import name_of
 
 BLOCKS = frozenset({*BLOCK_TAGS, *HEADING_TAGS, "pre", "td", "th", "caption", "body"})
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_TAXONOMY = re.compile(r"\b(?:tag|category|product_cat|product_tag)-\S+")  # what a post is about, not what this is
-_MOST_WORDS = 24
-
-
-@lru_cache(8192)
-def words_of(name: str) -> tuple[str, ...]:
-    """Of an element's name. Its tag comes first, in brackets."""
-    tag, _, rest = name.partition(" ")
-    words = dict.fromkeys(" ".join(_WORD.findall(_TAXONOMY.sub("", rest[:200]))).lower().split())
-    return (f"<{tag}>", *words)[:_MOST_WORDS]
 
 
 class Blocks:
@@ -57,18 +44,12 @@ class Blocks:
         number = self._numbers[above.mem_id] if above else 0
         for element in reversed(new):
             parent, number = number, len(self.nodes)
-            name = tag = element.tag or ""
-            if attributes := element.attributes:
-                get = attributes.get
-                # The id of a heading or a section is its title, and may well be "comments" or "cookies".
-                own_id = get("id") if tag in ("div", "ul", "form", "aside", "nav", "span", "li") else None
-                name = " ".join(filter(None, (tag, get("class"), own_id, get("role"), get("itemprop"))))
-                name += " ariahidden" * (get("aria-hidden") == "true")
+            tag = element.tag or ""
             self._numbers[element.mem_id] = number
             self.nodes.append(element)
             self.parents.append(parent)
             self.tags.append(tag)
-            self.names.append(name)
+            self.names.append(name_of(element))
             self.holders.append(number if tag in BLOCKS else self.holders[parent])
-            self.links.append(number if tag == "a" and "href" in attributes else self.links[parent])
+            self.links.append(number if tag == "a" and "href" in element.attributes else self.links[parent])
         return number

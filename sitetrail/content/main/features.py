@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sitetrail.content.main.blocks import Blocks, words_of
+from sitetrail.content.frame.names import words_of
+from sitetrail.content.main.blocks import Blocks
 
 Array = NDArray[Any]
 _ANCESTORS = 6

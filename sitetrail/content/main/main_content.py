@@ -7,17 +7,17 @@ the running text of a manual, in which a short line or a row of links is as much
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import lru_cache
 from itertools import count
 
 import numpy as np
 
 from sitetrail.content.document import HEADING_TAGS, Document
-from sitetrail.content.main.blocks import Blocks, words_of
+from sitetrail.content.frame.names import is_named_extra, is_named_frame
+from sitetrail.content.main.blocks import Blocks
 from sitetrail.content.main.features import Array, Layout
-from sitetrail.content.main.model import Model
+from sitetrail.content.main.kinds import Claim, claim_to_be_an_article
+from sitetrail.content.main.page_tools import is_page_tool
 from sitetrail.content.main.pruning import prune
-from sitetrail.content.markdown.callouts import is_callout
 from sitetrail.content.metadata import Metadata
 
 # Chances are in thousandths.
@@ -27,63 +27,55 @@ _SUBSTANCE, _SURE = 300, 600  # so many bytes with such a chance are content, wh
 _MOST_BLOCKS = 20_000  # more are a table of data or an index, and only the frame is taken out
 _NEXT_TO_NOTHING = 200  # bytes
 
-_FRAME_TAGS = {"nav", "aside", "footer", "form", "button", "select", "dialog", "search", "menu"}
-_AUTHORS_TAGS = {"p", "section", "main", "article", "body", "table", "dl", "li", "code", "span", *HEADING_TAGS}
-_FRAME_WORD = re.compile(
-    r"\w*(sidebar|footer|breadcrumbs?|navbar)\w*|nav(?!y)\w*|pagination|pager|toc|edit|feedback|skip|back|banner"
-    r"|contentinfo|complementary|comments?|related|share|sharing|social|newsletter|cookies?|byline|updated|lastmod"
-)
-_FRAME_CLASS = re.compile(r"print:_?hidden|print-none|no-?print|hidden-print|(title|page|post|entry)-meta\b")
-_PAGE_TOOL = re.compile(
-    r"(?i)\W*(back to top|edit (this )?page( on \w+)?|edit on \w+|was this (page )?helpful"
-    r"|last (updated|modified)\b.*\d.*)\W*"
-)
-_LAST_BLOCKS, _LONGEST_TOOL = 6, 150  # where a page's tools stand, and in how many characters
-_TITLED_PART = re.compile(r"div (section|sect\d|table|figure|example|topic) ")  # its id is made of its title
-_ARTICLE_TYPE = re.compile(r"""@type['"]: \[?['"](?!Tech)\w*(?:Article|BlogPosting)""")
-_MICRODATA = '[itemtype$="Article"], [itemtype$="BlogPosting"]'
+_LAST_BLOCKS = 6  # where a page's tools stand
+_PROOF_OF_AN_ARTICLE = {Claim.TO_SEARCH_ENGINES: 0, Claim.TO_SOCIAL_NETWORKS: 930, Claim.NONE: _UNDECLARED}
 
 
-def keep_main_content(model: Model, document: Document, metadata: Metadata, has_permalinks: bool) -> None:
-    blocks = Blocks(document.body)
-    if not blocks.texts:
-        return
-    layout = layout_of(blocks, metadata)
-    chances = model.chances(layout) if layout.count <= _MOST_BLOCKS else np.zeros(layout.count, int)
-    choice = _Choice(blocks, layout, chances)
-    proof = _proof_of_article(document, metadata)
-    if has_permalinks or choice.has_code:
-        choice.keep_manual(has_permalinks=has_permalinks)
-    elif proof == _UNDECLARED and choice.is_plain_page:
-        choice.keep_running_text()
-    elif chances.max() >= proof:
-        choice.keep_article()
-    choice.keep_structure()
-    prune(blocks, layout, choice.kept, choice.flows)
+class Chooser:
+    """Each method changes the tree, and returns the share of the page's own text that it has kept."""
+
+    def __init__(self, chances: Callable[[Layout], Array]) -> None:
+        """`chances` is the model: it gives each block of a page its chance of being main content."""
+        self._chances = chances
+
+    def keep_main_content(self, document: Document, metadata: Metadata, *, has_permalinks: bool) -> float:
+        """Of a page with no others like it."""
+        choice = self._first_choice(document, metadata)
+        if choice is None:
+            return 1.0
+        proof = _PROOF_OF_AN_ARTICLE[claim_to_be_an_article(document, metadata)]
+        if has_permalinks or choice.has_code:
+            choice.keep_manual(has_permalinks=has_permalinks)
+        elif proof == _UNDECLARED and choice.is_plain_page:
+            choice.keep_running_text()
+        elif choice._chances.max() >= proof:
+            choice.keep_article()
+        choice.keep_structure()
+        return choice.apply()
+
+    def remove_extras(self, document: Document, metadata: Metadata) -> float:
+        """Of a page whose frame is gone: the comments and teasers beside its article."""
+        choice = self._first_choice(document, metadata)
+        if choice is None:
+            return 1.0
+        choice.keep_all_but_extras()
+        return choice.apply()
+
+    def _first_choice(self, document: Document, metadata: Metadata) -> "_Choice | None":
+        blocks = Blocks(document.body)
+        if not blocks.texts:
+            return None
+        layout = layout_of(blocks, metadata)
+        chances = self._chances(layout) if layout.count <= _MOST_BLOCKS else np.zeros(layout.count, int)
+        return _Choice(blocks, layout, chances)
 
 
 def layout_of(blocks: Blocks, metadata: Metadata) -> Layout:
     return Layout(blocks, metadata.title or "", metadata.description, metadata.open_graph.get("type", ""))
 
 
-def _proof_of_article(document: Document, metadata: Metadata) -> int:
-    """The chance that some block must have, for the page to count as one. Many a page says so to social networks."""
-    if _ARTICLE_TYPE.search(str(metadata.json_ld)) or len(document.tree.css(_MICRODATA)) == 1:
-        return 0
-    return 930 if "article" in metadata.open_graph.get("type", "").lower() else _UNDECLARED
-
-
-@lru_cache(8192)
 def _is_frame(name: str) -> bool:
-    """A menu, a footer or the like, by its own account."""
-    tag, words = name.partition(" ")[0], words_of(name)[1:]
-    if tag in _AUTHORS_TAGS or _TITLED_PART.match(name):
-        return "navigation" in words
-    is_frame = tag in _FRAME_TAGS or any(map(_is_frame_word, words)) or bool(_FRAME_CLASS.search(name))
-    return is_frame and not is_callout(name) and "footnote" not in name
-
-
-_is_frame_word = lru_cache(8192)(_FRAME_WORD.fullmatch)
+    return is_named_frame(name) or is_named_extra(name)
 
 
 class _Strings:
@@ -198,8 +190,7 @@ class _Choice:
     def _drop_page_tools(self) -> None:
         """A theme that styles by utility classes gives them no name, so their words must tell."""
         for place in np.flatnonzero(self.kept & ~self._tagged("pre", "td", "li", "dt", "dd"))[-_LAST_BLOCKS:]:
-            words = self._blocks.texts[place]
-            if len(words) <= _LONGEST_TOOL and _PAGE_TOOL.fullmatch(words):
+            if is_page_tool(self._blocks.texts[place]):
                 self.kept[place], self._framed[place] = False, True
 
     def _in_landmark(self) -> Array:
@@ -255,3 +246,23 @@ class _Choice:
         for place in np.flatnonzero(titles[:-1])[::-1]:
             is_its_own = layout.elements[place + 1] < layout.ends[layout.ancestors[0][place]]
             self.kept[place] |= self.kept[place + 1] and is_its_own
+
+    def keep_all_but_extras(self) -> None:
+        layout, chances = self._layout, self._chances
+        prose = layout.within(layout.prose * (10 * chances > 9 * chances.max()))
+        cores = np.flatnonzero((10 * prose >= 9 * prose[0]) & (layout.within(np.ones(layout.count)) > 1))
+        if not (len(cores) and prose[0]) or chances.max() < _SURE:
+            self.kept[:] = True
+            return
+        self._keep_wholes()
+        self._keep_titles()
+        is_named = self._inside(self._names.where(is_named_extra)) & self._framed
+        self.kept |= (layout.elements < layout.ends[cores[-1]]) | self._tagged("pre") & ~is_named
+        self.kept &= ~is_named
+        self.flows[: layout.ends[cores[-1]]] = True
+
+    def apply(self) -> float:
+        layout = self._layout
+        prune(self._blocks, layout, self.kept, self.flows)
+        own = (layout.sizes - layout.linked) * (self.kept | ~self._framed)
+        return round(float(own[self.kept].sum() / own.sum()), 2) if own.sum() else 1.0

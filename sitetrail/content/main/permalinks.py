@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import HEADING_TAGS, Document, is_same
 
-_MARKS = "#¶§🔗⚓↩↑^\ufe0e\ufe0f\u200b\0 \n\t\xa0"
+_MARKS = "#¶§◆🔗⚓↩↑^\ufe0e\ufe0f\u200b\0 \n\t\xa0"
 
 
 def remove_permalinks(document: Document) -> bool:

@@ -1,86 +1,155 @@
-"""Prepares a page for reading its main content, and lets the user's selectors or the model choose that."""
+"""Chooses a page's main content: by the user's selectors, by the site's frame, or else by the model."""
 
 import os
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING
+import zlib
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import msgpack
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from sitetrail.content import text
 from sitetrail.content.document import Document, element_before
+from sitetrail.content.download import Download
+from sitetrail.content.frame import learning
+from sitetrail.content.frame.cutting import cut
+from sitetrail.content.frame.parts import divide
+from sitetrail.content.frame.samples import template_sample
 from sitetrail.content.icons import spell_out_icons
+from sitetrail.content.main.kinds import Claim, claim_to_be_an_article
+from sitetrail.content.main.page_tools import remove_controls, remove_menus
 from sitetrail.content.main.permalinks import remove_permalinks
 from sitetrail.content.main.repeats import remove_contents, remove_second_pictures
 from sitetrail.content.main.tabs import label_panels
 from sitetrail.content.markdown.code import bare_code
 from sitetrail.content.metadata import Metadata
 from sitetrail.content.notation import reveal_scripted_formulas
+from sitetrail.link_finder import LinkFinder
+from sitetrail.model.answers import Kind
 from sitetrail.model.errors import UsageError
+from sitetrail.model.frame import Frame, PendingPage
+from sitetrail.model.pages import Outline, Record
 from sitetrail.model.settings import Settings
 
 if TYPE_CHECKING:
-    from sitetrail.content.main.model import Model
-
-Choose = Callable[[Document, Metadata, bool], None]
+    from sitetrail.content.main.main_content import Chooser
 
 
-def tidy(document: Document) -> bool:
-    """Returns whether its headings had permalinks. The blocks must be marked, and what is unseen removed."""
+class MainContent(NamedTuple):
+    nodes: list[LexborNode]
+    share_kept: float | None = None  # unknown where the user has chosen
+    pending: PendingPage | None = None
+    h1_is_frame: bool = False
+
+
+class Selection:
+    def __init__(self, settings: Settings, chooser: "Chooser | None" = None) -> None:
+        """`chooser` stands in for the shipped model, as in training."""
+        self._settings, self._given_chooser = settings, chooser
+        self._content, self._drop = _selector("--content", settings.content), _selector("--drop", settings.drop)
+        self._packed_frame, self._frame = b"", Frame()
+
+    @cached_property
+    def _chooser(self) -> "Chooser":
+        """The model needs numpy, which a site with a frame may never have to import."""
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts threads that we have no use for
+        from sitetrail.content.main.main_content import Chooser
+        from sitetrail.content.main.model import trained_model
+
+        return self._given_chooser or Chooser(trained_model().chances)
+
+    def prepare(self, document: Document) -> None:
+        """Save what is about to go as unseen: formulas in scripts, labels of icons, and images in a <noscript>."""
+        reveal_scripted_formulas(document)
+        spell_out_icons(document)
+        for fallback in document.fallbacks:
+            placeholder = element_before(fallback)
+            if placeholder and placeholder.tag == "img":
+                real = LexborHTMLParser(fallback.text_lexbor()).css_first("img[src]")
+                if real:
+                    placeholder.attrs["src"] = real.attributes["src"]
+
+    def fill(
+        self,
+        record: Record,
+        outline: Outline,
+        document: Document,
+        metadata: Metadata,
+        finder: LinkFinder,
+        download: Download,
+    ) -> PendingPage | None:
+        """Put the main content into the record. Returns what the crawl has to keep, if that may not be final."""
+        main = self._main_content(document, metadata, finder, download)
+        if main.pending:
+            main.pending.digest = zlib.crc32(record.text.encode())
+        if main.share_kept is not None:
+            record.share_kept = outline.share_kept = main.share_kept
+        if self._settings.read == "main":
+            record.text = "\n".join(filter(None, map(text.text_of, main.nodes)))
+        if self._settings.markdown:
+            from sitetrail.content.markdown.writer import markdown_of
+
+            title = "" if main.h1_is_frame else record.h1.rstrip("¶\u200b ")
+            record.markdown, record.anchors = markdown_of(main.nodes, title, finder)
+        return main.pending
+
+    def _main_content(
+        self, document: Document, metadata: Metadata, finder: LinkFinder, download: Download
+    ) -> MainContent:
+        """Changes the tree, whose blocks must be marked."""
+        if self._drop:
+            for node in document.body.css(self._drop):
+                node.decompose()
+        chosen = _outermost(document.body.css(self._content)) if self._content else []
+        has_permalinks = _tidy(document)
+        if chosen:
+            return MainContent(chosen)
+        if not download.frame:  # there is no site around it
+            return self._alone(document, metadata, has_permalinks=has_permalinks)
+
+        if download.frame != self._packed_frame:
+            self._packed_frame, self._frame = download.frame, msgpack.decode(download.frame, type=Frame)
+        template = template_sample(document, finder.found.assets.get(Kind.STYLESHEET, ()))
+        verdict = learning.verdict_on(self._frame, template)
+        if verdict is learning.CONTENT:
+            return self._alone(document, metadata, has_permalinks=has_permalinks)
+
+        remove_menus(document)
+        frame = cut(divide(document, metadata.title or ""), self._frame)
+        is_article = not has_permalinks and claim_to_be_an_article(document, metadata) is not Claim.NONE
+        # Until its template is known, a page gets what is likelier to be final, and then need not be read again.
+        is_read_alone = verdict is None and is_article
+        pending = None
+        if verdict is None or frame.unknown:
+            samples = [template, *frame.unknown]
+            pending = PendingPage(samples, is_read_alone, content_type=download.content_type, body=download.body)
+        if is_read_alone:
+            share_kept = self._chooser.keep_main_content(document, metadata, has_permalinks=has_permalinks)
+            return MainContent([document.body], share_kept, pending)
+
+        for part in frame.frame:
+            for node in part.nodes:
+                node.decompose()
+        remove_controls(document)
+        share_kept = 1.0
+        if is_article or frame.has_extras:
+            share_kept = self._chooser.remove_extras(document, metadata)
+        return MainContent([document.body], share_kept, pending, frame.takes_h1)
+
+    def _alone(self, document: Document, metadata: Metadata, *, has_permalinks: bool) -> MainContent:
+        remove_menus(document)
+        share_kept = self._chooser.keep_main_content(document, metadata, has_permalinks=has_permalinks)
+        return MainContent([document.body], share_kept)
+
+
+def _tidy(document: Document) -> bool:
+    """Returns whether its headings had permalinks."""
     bare_code(document)
     label_panels(document)
     remove_second_pictures(document)
     if has_permalinks := remove_permalinks(document):
         remove_contents(document)
     return has_permalinks
-
-
-def _remove_menus(document: Document) -> None:
-    """They are half of a page's elements, and no model is needed to know them. An unclosed one holds the page."""
-    most = float("inf") if document.body.css_first("main") else len(document.body.text_lexbor()) / 2
-    for node in document.body.css('nav, select, [role="navigation"]'):
-        if node.css_first("main, article, h1, pre") is None and len(node.text_lexbor()) < most:
-            node.decompose()
-
-
-def by_model(model: "Model | None") -> Choose:
-    """By the shipped model, unless another is given. numpy is imported here, and so only if it is needed."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts threads that we have no use for
-    from sitetrail.content.main.main_content import keep_main_content
-    from sitetrail.content.main.model import trained_model
-
-    return partial(keep_main_content, model or trained_model())
-
-
-class Selection:
-    def __init__(self, settings: Settings, choose: Choose | None = None) -> None:
-        self._choose = choose or (None if settings.content else by_model(None))
-        self._content, self._drop = _selector("--content", settings.content), _selector("--drop", settings.drop)
-
-    def prepare(self, document: Document) -> None:
-        """Save what is about to go as unseen: formulas in scripts, and the <noscript> of an image that loads late."""
-        reveal_scripted_formulas(document)
-        spell_out_icons(document)
-        for fallback in document.fallbacks:
-            placeholder = element_before(fallback)
-            real = (
-                placeholder
-                and placeholder.tag == "img"
-                and LexborHTMLParser(fallback.text_lexbor()).css_first("img[src]")
-            )
-            if placeholder and real:
-                placeholder.attrs["src"] = real.attributes["src"]
-
-    def main_content(self, document: Document, metadata: Metadata) -> list[LexborNode]:
-        """Changes the tree. Where --content matches nothing, the model chooses."""
-        for node in document.body.css(self._drop) if self._drop else ():
-            node.decompose()
-        chosen = _outermost(document.body.css(self._content)) if self._content else []
-        has_permalinks = tidy(document)
-        if not chosen:
-            _remove_menus(document)
-            self._choose = self._choose or by_model(None)
-            self._choose(document, metadata, has_permalinks)
-        return chosen or [document.body]
 
 
 def _selector(option: str, selectors: list[str]) -> str:

@@ -1,0 +1,1 @@
+"""Learns a site's frame from its own pages, and takes it out of each."""

@@ -1,0 +1,172 @@
+"""Decides which parts of a page are the site's frame, by the verdicts on their slots and by where they stand.
+
+    before the title            a part is frame if it has links or repeated lines, and says little else
+    after it, beside the text   if it has repeated lines, and says little else
+    within the text             only at the very end, and only if most of it is repeated
+    anywhere                    if it calls itself frame and says little, or leads to the next and previous page
+
+So "Parameters", or a warning that stands on every page, is content: it stands within the text.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from sitetrail.content.frame import learning
+from sitetrail.content.frame.names import is_named_extra, is_named_frame, may_be_the_authors
+from sitetrail.content.frame.parts import Division, Part
+from sitetrail.content.frame.samples import sample_of
+from sitetrail.content.main.page_tools import is_page_tool
+from sitetrail.model.frame import Frame, Sample
+
+_A_PARAGRAPH = 200  # characters
+_LONGEST_PAGER = 400  # characters
+_PARTS_OF_AN_END = 4
+_PAGER_WORD = re.compile(r"\b(?:Next|Prev(?:ious)?|Up)\b")
+_STRUCTURE_OF_CONTENT = "h1, h2, h3, h4, h5, h6, dt, pre, th"
+
+
+@dataclass(slots=True)
+class Cut:
+    frame: list[Part] = field(default_factory=list)
+    unknown: list[Sample] = field(default_factory=list)  # of the slots that have no verdict yet
+    has_extras: bool = False  # a part calls itself comments or related pages
+
+    @property
+    def takes_h1(self) -> bool:
+        return any(part.is_title and part.nodes[0].tag == "h1" for part in self.frame)
+
+
+@dataclass(slots=True)
+class _Evidence:
+    """About one part. Sizes are in characters, and the defaults are those of a part that is content anyway."""
+
+    part: Part
+    size: int = 10 * _A_PARAGRAPH
+    own: int = 10 * _A_PARAGRAPH  # neither repeated nor in a link
+    repeated: int = 0
+    has_links: bool = False
+    says_little: bool = False  # and so do most pages in this slot
+
+    @property
+    def repeats(self) -> bool:
+        return self.says_little and self.repeated > 0
+
+
+def cut(division: Division, frame: Frame) -> Cut:
+    """A slot that has no verdict yet counts as content."""
+    result = Cut()
+    parts = [_weigh(part, division, frame, result.unknown) for part in division.parts]
+    # A heading that repeats is the site's name, and not the page's title.
+    title = next((at for at, one in enumerate(parts) if one.part.is_title and not one.repeats), None)
+    start = _end_of_leading_frame(parts) if title is None else title
+    end = _start_of_trailing_frame(parts, start)
+    mainstay = _mainstay(parts[start:])
+    for at, one in enumerate(parts):
+        if at == title:
+            continue
+        if at < start:
+            is_frame = one.says_little
+        elif one is mainstay:
+            is_frame = False
+        else:
+            is_frame = at >= end or (one.repeats and not one.part.is_in_text)
+        is_near_an_end = at < start + _PARTS_OF_AN_END or at >= end - _PARTS_OF_AN_END
+        if is_frame or _calls_itself_frame(one) or (is_near_an_end and _is_tool(one.part)):
+            result.frame.append(one.part)
+        elif at > start and is_named_extra(one.part.name):
+            result.has_extras = True
+    return result
+
+
+def _weigh(part: Part, division: Division, frame: Frame, unknown: list[Sample]) -> _Evidence:
+    if not part.slot or (learning.holds_content(frame, part.slot) and not is_named_frame(part.name)):
+        return _Evidence(part)
+    sample = sample_of(part, division.title_letters)
+    if sample is None:
+        return _Evidence(part)
+    verdict = learning.verdict_on(frame, sample)
+    if verdict is None:
+        unknown.append(sample)
+        verdict = learning.CONTENT
+    if verdict.is_content and not is_named_frame(part.name):
+        return _Evidence(part)
+    repeats = set(verdict.repeats)
+    return _Evidence(
+        part,
+        size=learning.size_of(sample),
+        own=learning.own_size(sample, repeats),
+        repeated=learning.repeated_size(sample, repeats),
+        has_links=bool(sample.links),
+        says_little=not verdict.is_content and learning.says_little_of_its_own(sample, repeats),
+    )
+
+
+def _end_of_leading_frame(parts: list[_Evidence]) -> int:
+    """Of a page with no title to show where its content begins."""
+    for at, one in enumerate(parts):
+        is_frame = one.repeats and (one.part.is_title or one.has_links or not one.part.is_in_text)
+        if not is_frame and not _calls_itself_frame(one):
+            return at
+    return len(parts)
+
+
+def _start_of_trailing_frame(parts: list[_Evidence], start: int) -> int:
+    end = len(parts)
+    while end > start + 1 and _may_end_the_page(parts[end - 1]):
+        end -= 1
+    return end
+
+
+def _may_end_the_page(one: _Evidence) -> bool:
+    part = one.part
+    if _calls_itself_frame(one) or _is_tool(part):
+        return True
+    if not one.repeats:
+        return False
+    if not part.is_in_text:
+        return True
+    if any(node.is_element_node and node.css_first(_STRUCTURE_OF_CONTENT) for node in part.nodes):
+        return False
+    if not one.has_links and part.depth > 0:  # "Since 2.0"
+        return False
+    return 2 * one.repeated >= one.size
+
+
+def _mainstay(parts: list[_Evidence]) -> _Evidence | None:
+    """The part that the page is there for, even if that is only links, or the same text as on other pages."""
+    unnamed = [one for one in parts if not one.part.is_title and not _calls_itself_frame(one)]
+    best = max(unnamed, key=lambda one: one.size - one.repeated, default=None)
+    if best is None or best.size > best.repeated:
+        return best
+    is_prose = not unnamed[0].has_links and unnamed[0].size > _A_PARAGRAPH  # that variants of a product share
+    return unnamed[0] if is_prose else None
+
+
+def _calls_itself_frame(one: _Evidence) -> bool:
+    name = one.part.name
+    if not is_named_frame(name) or _is_list_of_chapters(one.part):
+        return False
+    if may_be_the_authors(name) and 2 * one.own > one.size:
+        return False
+    return one.own <= max(_A_PARAGRAPH, one.size // 4)
+
+
+def _is_list_of_chapters(part: Part) -> bool:
+    """A table of contents that leads to other pages is content, unlike a page's list of its own headings."""
+    if not part.name.lower().startswith("div toc"):
+        return False
+    link = part.nodes[0].css_first("a[href]")
+    return link is not None and not (link.attributes["href"] or "#").startswith("#")
+
+
+def _is_tool(part: Part) -> bool:
+    """Words tell what repetition cannot: a date that differs on each page, and a pager in a slot that few pages have."""
+    words = part.short_text
+    if not words or part.is_title or part.nodes[0].tag in ("pre", "table", "ul", "ol", "dl", "tr", "td"):
+        return False
+    if is_page_tool(words):
+        return True
+    if len(words) > _LONGEST_PAGER or len(set(_PAGER_WORD.findall(words))) < 2:
+        return False
+    links = [link for node in part.nodes if node.is_element_node for link in node.css("a[href]")]
+    return 2 * sum(len(link.text_lexbor()) for link in links) > len(words)

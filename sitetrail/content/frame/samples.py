@@ -1,0 +1,80 @@
+"""Turns what a page has in a slot into checksums of lines, which can be compared with those of other pages."""
+
+import re
+import zlib
+from collections.abc import Iterable
+
+from selectolax.lexbor import LexborNode
+
+from sitetrail.content.document import Document
+from sitetrail.content.frame.parts import PICTURES, Part, label_of
+from sitetrail.content.frame.titles import letters
+from sitetrail.model.frame import TEMPLATE, Sample
+
+_LONGEST_PLAIN_TEXT = 5000  # characters outside links. A part with more is content
+_LONGEST_PART = 200_000  # characters, with links and white space
+_MOST_LINKS = 200  # that are sampled of one part
+_SIZE_OF_A_PICTURE = 5  # characters that it counts for
+_VERSION = re.compile(r"[?#].*|\w*\d\w*")  # in a style sheet's address, where each release of the site may change it
+
+
+def template_sample(document: Document, style_sheets: Iterable[str]) -> Sample:
+    """What the pages of one template have in common, whatever they say: style sheets and outermost elements."""
+    outermost = {label_of(node) for node in document.body.iter() if node.is_element_node}
+    named = {label for label in outermost if " " in label}
+    marks = named | {_VERSION.sub("", url) for url in style_sheets}
+    return Sample(TEMPLATE, {zlib.crc32(mark.encode()): 1 for mark in sorted(marks or {"bare"})})
+
+
+def sample_of(part: Part, title_letters: str) -> Sample | None:
+    """None if it has too much text to be frame."""
+    if part.size > _LONGEST_PART:
+        return None
+    plain, links = _plain_and_linked(part.nodes)
+    if sum(map(len, plain)) > _LONGEST_PLAIN_TEXT:
+        return None
+    if not part.is_title:
+        # A breadcrumb or a menu names the page itself without a link. That is no text of the page's own.
+        echoes = [line for line in plain if len(line) < 4 * len(title_letters) and letters(line) in title_letters]
+        plain = [line for line in plain if line not in echoes]
+        links += echoes
+    sample = Sample(part.slot, _checksums(plain), _checksums(links))
+    for node in part.nodes:
+        if node.is_element_node:
+            _add_pictures(sample, node)
+    return sample
+
+
+def _plain_and_linked(nodes: list[LexborNode]) -> tuple[list[str], list[str]]:
+    plain: list[str] = []
+    linked: list[str] = []
+    for node in nodes:
+        if node.is_text_node:
+            plain.append(node.text_lexbor())
+        elif node.tag == "a" and "href" in node.attributes:
+            linked.append(node.text_lexbor())
+        else:
+            copy = node.clone()
+            for link in copy.css("a[href]"):
+                linked.append(link.text_lexbor())
+                link.decompose()
+            plain += copy.text(separator="\0").split("\0")
+    return _lines(plain), _lines(linked[:_MOST_LINKS])
+
+
+def _add_pictures(sample: Sample, node: LexborNode) -> None:
+    """A logo or an arrow repeats as a line does. Its file's name stands for it."""
+    for picture in node.css(PICTURES)[:_MOST_LINKS]:
+        file_name = (picture.attributes.get("src") or "").rpartition("/")[2]
+        is_linked = picture.parent is not None and picture.parent.tag == "a"
+        lines = sample.links if is_linked else sample.plain
+        lines[zlib.crc32(file_name.encode())] = _SIZE_OF_A_PICTURE
+
+
+def _lines(pieces: list[str]) -> list[str]:
+    lines = [" ".join(piece.replace("\0", " ").split()) for piece in pieces if piece and not piece.isspace()]
+    return [line for line in lines if line]
+
+
+def _checksums(lines: list[str]) -> dict[int, int]:
+    return {zlib.crc32(line.encode()): len(line) for line in lines}

@@ -1,0 +1,49 @@
+"""Takes out what the markup itself says is there to be used, and not to be read: menus and buttons."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from sitetrail.content import text
+from sitetrail.content.document import HEADING_TAGS, Document
+
+FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
+_PAGE_TOOL = re.compile(
+    r"(?i)\W*(back to top|edit (this )?page( on \w+)?|edit on \w+|was this (page )?helpful"
+    r"|(this page )?(was )?last (updated|modified)\b.*\d.*)\W*"
+)
+_LONGEST_TOOL = 150  # characters
+_LONGEST_COMMAND = 30  # characters. A button that says more is a title that opens something
+
+
+def is_page_tool(words: str) -> bool:
+    """A theme that styles by utility classes gives "Edit this page" no name, so its words must tell."""
+    return len(words) <= _LONGEST_TOOL and bool(_PAGE_TOOL.fullmatch(words))
+
+
+def remove_menus(document: Document) -> None:
+    """A menu that holds the title or most of the text was left unclosed, and holds the page."""
+    menus = document.body.css('nav, select, [role="navigation"]')
+    if not menus:
+        return
+    most = float("inf") if document.body.css_first("main") else len(document.body.text_lexbor()) / 2
+    for node in menus:
+        if node.css_first("main, article, h1, pre") is None and len(node.text_lexbor()) < most:
+            node.decompose()
+
+
+def remove_controls(document: Document) -> None:
+    """Buttons such as "Copy", and the labels that only a screen reader speaks."""
+    for node in document.body.css('button, [class*="sr-only"], [class*="visually"], [class*="screen-reader"]'):
+        if node.tag == "button":
+            if not _opens_content(node):
+                node.decompose()
+        elif node.tag not in HEADING_TAGS and FOR_SCREEN_READERS.search(node.attributes.get("class") or ""):
+            node.decompose()
+
+
+def _opens_content(button: LexborNode) -> bool:
+    words = text.one_line(button)
+    is_in_heading = button.parent is not None and button.parent.tag in (*HEADING_TAGS, "dt")
+    is_title = is_in_heading and words == text.one_line(button.parent or button)
+    return is_title or words.endswith(("?", "？")) or len(words) > _LONGEST_COMMAND or "/" in words
