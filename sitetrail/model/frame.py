@@ -18,6 +18,7 @@ class Verdict(Stored):
 
     repeats: list[int] = []  # the checksums of the lines that those pages share
     is_content: bool = False
+    is_rare: bool = False  # only a few of the site's pages have the slot
 
 
 class Frame(Stored):

@@ -160,7 +160,7 @@ def _is_list_of_chapters(part: Part) -> bool:
 
 
 def _is_tool(part: Part) -> bool:
-    """Words tell what repetition cannot: a date that differs on each page, and a pager in a slot that few pages have."""
+    """Words tell what repetition cannot: a date that differs on each page, or a pager in a rare slot."""
     words = part.short_text
     if not words or part.is_title or part.nodes[0].tag in ("pre", "table", "ul", "ol", "dl", "tr", "td"):
         return False

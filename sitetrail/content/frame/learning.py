@@ -14,7 +14,7 @@ then is a sample for the slot's next verdict. If div.footer says "© 2031 Kiln L
 from collections import defaultdict
 from collections.abc import Collection
 
-from sitetrail.detect.repeats import FEWEST_PAGES, repeated
+from sitetrail.detect.repeats import ENOUGH_PAGES, FEWEST_PAGES, pages_needed, repeated
 from sitetrail.model.frame import TEMPLATE, Frame, PendingPage, Sample, Verdict
 
 SAMPLES = 12
@@ -71,9 +71,9 @@ def _fits(sample: Sample, verdict: Verdict) -> bool:
     return repeated_size(sample, repeats) > 0 and says_little_of_its_own(sample, repeats)
 
 
-def _judge(samples: Collection[Sample]) -> Verdict:
+def _judge(samples: Collection[Sample], needed: int) -> Verdict:
     repeats = repeated([*sample.plain, *sample.links] for sample in samples)
-    verdict = Verdict(sorted(repeats))
+    verdict = Verdict(sorted(repeats), is_rare=len(samples) < needed)
     if all(sample.slot == TEMPLATE for sample in samples):
         return verdict
     like_frame = sum(says_little_of_its_own(sample, repeats) for sample in samples)
@@ -102,14 +102,17 @@ class Learner:
             waiting = self._waiting[sample.slot]
             waiting.setdefault(page.digest, sample)  # copies of a page would make all of it look repeated
             if len(waiting) >= SAMPLES:
-                self._waiting[sample.slot] = _add_verdict(self.frame.slots[sample.slot], waiting)
+                self._waiting[sample.slot] = _add_verdict(self.frame.slots[sample.slot], waiting, ENOUGH_PAGES)
                 has_changed = True
         return has_changed
 
     def conclusion(self) -> Frame:
         """The frame as it is if no more pages come. Learning can go on after this."""
         slots = {slot: list(verdicts) for slot, verdicts in self.frame.slots.items()}
-        for slot, waiting in self._waiting.items():
+        is_small_site = not slots.get(TEMPLATE)
+        needed = pages_needed(len(self._waiting[TEMPLATE])) if is_small_site else ENOUGH_PAGES
+        for slot, samples in self._waiting.items():
+            waiting = samples
             while len(waiting) >= FEWEST_PAGES and len(slots[slot]) < _MOST_VERDICTS:
                 waiting = _add_verdict(slots[slot], waiting)
         return Frame({slot: verdicts for slot, verdicts in slots.items() if verdicts}, is_final=True)

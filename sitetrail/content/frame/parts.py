@@ -191,7 +191,7 @@ class _Divider:
                 slots.append(f"{depth} title {label}")
             elif " " not in label:
                 slots.append(f"{depth} {parent_label} > {label} {position}")
-            elif twins[label] == 2:  # more are a series, such as the sections of the text
+            elif twins[label] == 2 and labels.index(label) < at:  # more than two are a series, such as sections
                 slots.append(f"{depth} {label} {position}")
             else:
                 slots.append(f"{depth} {label}")

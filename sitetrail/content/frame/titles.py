@@ -20,14 +20,22 @@ def find_titles(document: Document, title_letters: str) -> list[LexborNode]:
     h1 = document.body.css_first("h1")
     h1_letters = letters(h1.text_lexbor()) if h1 else ""
     found = [h1] if h1 and h1_letters else []
-    if found and title_letters.startswith(h1_letters):
+    if found and (title_letters.startswith(h1_letters) or h1_letters.startswith(title_letters)):
         return found
     for heading in document.body.css(_HEADINGS)[:_CANDIDATES]:
         if h1 and heading.mem_id == h1.mem_id:
             continue
-        if _is_echoed(letters(heading.text_lexbor()[:500]), title_letters) and len(heading.css(_HEADINGS)) == 1:
+        is_innermost = len(heading.css(_HEADINGS)) == 1  # a node is among its own matches
+        if is_innermost and _is_echoed(letters(heading.text_lexbor()[:500]), title_letters) and not _is_aside(heading):
             return [*found, heading]
     return found
+
+
+def _is_aside(heading: LexborNode) -> bool:
+    node = heading.parent
+    while node and node.tag not in ("nav", "aside", "footer"):
+        node = node.parent
+    return node is not None
 
 
 def _is_echoed(heading: str, title: str) -> bool:

@@ -32,7 +32,7 @@ def remove_menus(document: Document) -> None:
             node.decompose()
 
 
-def remove_controls(document: Document) -> None:
+def remove_buttons(document: Document) -> None:
     """Buttons such as "Copy", and the labels that only a screen reader speaks."""
     for node in document.body.css('button, [class*="sr-only"], [class*="visually"], [class*="screen-reader"]'):
         if node.tag == "button":

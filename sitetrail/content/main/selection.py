@@ -17,7 +17,7 @@ from sitetrail.content.frame.parts import divide
 from sitetrail.content.frame.samples import template_sample
 from sitetrail.content.icons import spell_out_icons
 from sitetrail.content.main.kinds import Claim, claim_to_be_an_article
-from sitetrail.content.main.page_tools import remove_controls, remove_menus
+from sitetrail.content.main.page_tools import remove_buttons, remove_menus
 from sitetrail.content.main.permalinks import remove_permalinks
 from sitetrail.content.main.repeats import remove_contents, remove_second_pictures
 from sitetrail.content.main.tabs import label_panels
@@ -130,7 +130,7 @@ class Selection:
         for part in frame.frame:
             for node in part.nodes:
                 node.decompose()
-        remove_controls(document)
+        remove_buttons(document)
         share_kept = 1.0
         if is_article or frame.has_extras:
             share_kept = self._chooser.remove_extras(document, metadata)
