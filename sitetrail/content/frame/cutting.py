@@ -19,6 +19,7 @@ from sitetrail.content.main.page_tools import is_page_tool
 from sitetrail.model.frame import Frame, Sample
 
 _A_PARAGRAPH = 200  # characters
+_A_LABEL = 8  # characters
 _LONGEST_PAGER = 400  # characters
 _PARTS_OF_AN_END = 4
 _PAGER_WORD = re.compile(r"\b(?:Next|Prev(?:ious)?|Up)\b")
@@ -46,16 +47,24 @@ class _Evidence:
     repeated: int = 0
     has_links: bool = False
     says_little: bool = False  # and so do most pages in this slot
+    is_rare: bool = False
 
     @property
     def repeats(self) -> bool:
         return self.says_little and self.repeated > 0
 
+    @property
+    def is_on_many_pages(self) -> bool:
+        """What it takes to be frame after the title. One repeated arrow or colon is not enough."""
+        return self.repeats and not self.is_rare and self.repeated >= min(_A_LABEL, self.size / 2)
+
 
 def cut(division: Division, frame: Frame) -> Cut:
     """A slot that has no verdict yet counts as content."""
     result = Cut()
-    parts = [_weigh(part, division, frame, result.unknown) for part in division.parts]
+    parts = []
+    for part, is_in_doubt in zip(division.parts, _in_doubt(division.parts), strict=True):
+        parts.append(_weigh(part, division, frame, result.unknown) if is_in_doubt else _Evidence(part))
     # A heading that repeats is the site's name, and not the page's title.
     title = next((at for at, one in enumerate(parts) if one.part.is_title and not one.repeats), None)
     start = _end_of_leading_frame(parts) if title is None else title
@@ -69,13 +78,37 @@ def cut(division: Division, frame: Frame) -> Cut:
         elif one is mainstay:
             is_frame = False
         else:
-            is_frame = at >= end or (one.repeats and not one.part.is_in_text)
+            is_frame = at >= end or (one.is_on_many_pages and not one.part.is_in_text)
         is_near_an_end = at < start + _PARTS_OF_AN_END or at >= end - _PARTS_OF_AN_END
         if is_frame or _calls_itself_frame(one) or (is_near_an_end and _is_tool(one.part)):
             result.frame.append(one.part)
         elif at > start and is_named_extra(one.part.name):
             result.has_extras = True
     return result
+
+
+def _in_doubt(parts: list[Part]) -> list[bool]:
+    """Which parts could be frame at all. Only these are sampled, and only their slots can make a page pending."""
+    titles = [at for at, part in enumerate(parts) if part.is_title]
+    start = titles[-1] + 1 if titles else _PARTS_OF_AN_END
+    end = len(parts)
+    while end > start and _could_end_the_page(parts[end - 1]):
+        end -= 1
+    return [
+        at < start or at >= end or not part.is_in_text or is_named_frame(part.name) for at, part in enumerate(parts)
+    ]
+
+
+def _could_end_the_page(part: Part) -> bool:
+    if not part.nodes:
+        return False
+    if not part.is_in_text or is_named_frame(part.name) or _is_tool(part):
+        return True
+    elements = [node for node in part.nodes if node.is_element_node]
+    if any(node.css_first(_STRUCTURE_OF_CONTENT) for node in elements):
+        return False
+    # A line such as "Since 2.0" has no link, and stands deeper than a site's own last line.
+    return part.depth == 0 or any(node.css_first("a[href]") for node in elements)
 
 
 def _weigh(part: Part, division: Division, frame: Frame, unknown: list[Sample]) -> _Evidence:
@@ -96,6 +129,7 @@ def _weigh(part: Part, division: Division, frame: Frame, unknown: list[Sample]) 
         size=learning.size_of(sample),
         own=learning.own_size(sample, repeats),
         repeated=learning.repeated_size(sample, repeats),
+        is_rare=verdict.is_rare,
         has_links=bool(sample.links),
         says_little=not verdict.is_content and learning.says_little_of_its_own(sample, repeats),
     )
@@ -118,18 +152,9 @@ def _start_of_trailing_frame(parts: list[_Evidence], start: int) -> int:
 
 
 def _may_end_the_page(one: _Evidence) -> bool:
-    part = one.part
-    if _calls_itself_frame(one) or _is_tool(part):
+    if _calls_itself_frame(one) or _is_tool(one.part):
         return True
-    if not one.repeats:
-        return False
-    if not part.is_in_text:
-        return True
-    if any(node.is_element_node and node.css_first(_STRUCTURE_OF_CONTENT) for node in part.nodes):
-        return False
-    if not one.has_links and part.depth > 0:  # "Since 2.0"
-        return False
-    return 2 * one.repeated >= one.size
+    return one.is_on_many_pages and (2 * one.repeated >= one.size or not one.part.is_in_text)
 
 
 def _mainstay(parts: list[_Evidence]) -> _Evidence | None:

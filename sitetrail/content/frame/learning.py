@@ -114,13 +114,13 @@ class Learner:
         for slot, samples in self._waiting.items():
             waiting = samples
             while len(waiting) >= FEWEST_PAGES and len(slots[slot]) < _MOST_VERDICTS:
-                waiting = _add_verdict(slots[slot], waiting)
+                waiting = _add_verdict(slots[slot], waiting, needed)
         return Frame({slot: verdicts for slot, verdicts in slots.items() if verdicts}, is_final=True)
 
 
-def _add_verdict(verdicts: list[Verdict], samples: dict[int, Sample]) -> dict[int, Sample]:
+def _add_verdict(verdicts: list[Verdict], samples: dict[int, Sample], needed: int) -> dict[int, Sample]:
     """Returns the samples that do not fit the new verdict, and so count toward the next."""
-    verdict = _judge(samples.values())
+    verdict = _judge(samples.values(), needed)
     verdicts.append(verdict)
     misfits = {digest: sample for digest, sample in samples.items() if not _fits(sample, verdict)}
     return misfits if len(misfits) < len(samples) else {}
