@@ -5,7 +5,7 @@ takes effect whole or not at all. A pass is one crawl of the site from its seed;
 """
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import chain
@@ -14,6 +14,7 @@ from pathlib import Path
 from sitetrail.domain import Policy, identity
 from sitetrail.model.answers import Entry, Listing
 from sitetrail.model.errors import CannotGoOn
+from sitetrail.model.frame import FrameLine
 from sitetrail.model.gains import Harvest
 from sitetrail.model.notes import CheckState, Work
 from sitetrail.model.outcomes import TYPED, Referral, Source, State
@@ -174,6 +175,20 @@ class Project:
 
     def add_harvest(self, harvest: Harvest) -> None:
         self._journal.write(files.GAINS, lines.encode(harvest))
+
+    def frame_lines(self) -> Iterator[FrameLine]:
+        self._journal.flush()
+        return lines.read(self.folder / files.FRAME, FrameLine)
+
+    def add_to_frame(self, line: FrameLine) -> None:
+        self._journal.write(files.FRAME, lines.encode(line))
+
+    def replace_log(self, name: str, content: Iterable[bytes]) -> None:
+        """It takes effect at the next commit, and nothing may be added to that log before."""
+        self._journal.replace(name, content)
+
+    def commit_logs(self) -> None:
+        self._journal.commit()
 
     def log_error(self, line: str) -> None:
         files.append_lines(self.folder / files.ERRORS, [line])

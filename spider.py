@@ -38,6 +38,7 @@ from sitetrail.network.visitor import Visitor
 from sitetrail.storage.frontier import entry_of
 
 if TYPE_CHECKING:
+    from sitetrail.crawling.frame import SiteFrame
     from sitetrail.network.sources.build_folder import BuildFolder
 
 log = logging.getLogger("sitetrail")
@@ -51,9 +52,16 @@ class FinishedVisit(NamedTuple):
 class Spider:
     """The crawl of an open project, as a `Job` for the thread pool."""
 
-    def __init__(self, project: Project, visitor: Visitor, build: "BuildFolder | None", earlier: EarlierPass) -> None:
+    def __init__(
+        self,
+        project: Project,
+        visitor: Visitor,
+        build: "BuildFolder | None",
+        earlier: EarlierPass,
+        frame: "SiteFrame | None" = None,
+    ) -> None:
         self._project, self._frontier = project, project.frontier
-        self._visitor, self._earlier = visitor, earlier
+        self._visitor, self._earlier, self._frame = visitor, earlier, frame
         self._limits = Limits(project)
         self.threads, self.window = project.settings.threads, self._limits.window
         self._saved = SavedVisits(project)
@@ -203,6 +211,8 @@ class Spider:
             entry.same_as, page = first_url, None
         if page:
             entry.record_id = self._project.add_page(page, visit, referral)
+            if self._frame:
+                self._frame.admit(page)
         self._project.settle(entry, referral.record_id)
 
         new_links = self._frontier.unsettled(page.targets) if page else []
@@ -237,6 +247,8 @@ class Spider:
     def close(self, ending: Ending | None) -> Ending | None:
         self._walls.close()
         ending = ending or self._limits.why_unfinished()
+        if self._frame:
+            self._frame.close(ending)
         self._project.site_notes.robots_txt.update(self._visitor.client.robots.texts())
         work = self._visitor.client.take_work()
         self._project.close(work, ending.reason if ending else "finished", finished=not ending)

@@ -93,6 +93,10 @@ def _notes(crawl: Crawl, result: Result) -> list[str]:
         from sitetrail.reports.terminal.documents import notes_on_documents
 
         notes += notes_on_documents(crawl)
+    if crawl.settings.wants_main_content:
+        from sitetrail.reports.terminal.kept import notes_on_lost_text
+
+        notes += notes_on_lost_text(crawl)
     if crawl.settings.include or crawl.settings.exclude:
         from sitetrail.reports.ci.patterns import notes_on_unmatched_patterns
 

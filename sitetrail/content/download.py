@@ -13,3 +13,4 @@ class Download(NamedTuple):
     link: str = ""
     security_policy: str = ""
     document_type: str = ""  # of a document, which `content/documents/` reads; empty for HTML
+    frame: bytes = b""  # what is known of the site's frame; none for a page with no site around it

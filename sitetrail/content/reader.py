@@ -84,12 +84,13 @@ class Reader:
         self._describe_text(document, record, outline, metadata)
         is_empty = outline.is_empty and len(targets) < 2
         is_shell = metadata.has_scripts and (is_empty or finder.found.has_routes)
-        if self._needs_lines:
-            self._add_main_content(record, document, metadata, finder)
+        pending = None
+        if self._selection and self._needs_lines:
+            pending = self._selection.fill(record, outline, document, metadata, finder, download)
         outline.digest = _digest(record.text)
         self._shape(record, targets, metadata, html)
         kept = None if settings.no_text else cast(CopiedRecord, record)  # as it is once it has been through a pipe
-        page = Page(outline, kept, targets, is_shell and not outline.forwards)
+        page = Page(outline, kept, targets, is_shell and not outline.forwards, pending=pending)
         return remove_controls(page), repaired
 
     def _shown(self, document: Document) -> str:
@@ -151,17 +152,6 @@ class Reader:
             packed_links=packed(list(found.links)),
             packed_texts=packed(list(found.links.values())),
         )
-
-    def _add_main_content(self, record: Record, document: Document, metadata: Metadata, finder: LinkFinder) -> None:
-        if not self._selection:
-            return
-        parts = self._selection.main_content(document, metadata)
-        if self._settings.read == "main":
-            record.text = "\n".join(filter(None, map(text.text_of, parts)))
-        if self._settings.markdown:
-            from sitetrail.content.markdown.writer import markdown_of
-
-            record.markdown, record.anchors = markdown_of(parts, record.h1.rstrip("¶\u200b "), finder)
 
     def _shape(self, record: Record, targets: list[str], metadata: Metadata, html: bytes) -> None:
         """Add and cut as the options say."""

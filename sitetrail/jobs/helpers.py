@@ -90,6 +90,7 @@ class Readers:
         count = helper_count(settings, len(cores))
         self._helpers = [_Helper(self._assignment, may_fork=may_fork) for _ in range(count)]
         self._scraper: Scraper | None = None
+        self.frame = b""  # what is known of the site's frame, which goes along with each page
 
     def wait_until_ready(self) -> None:
         """Raises if the content options are no good."""
@@ -102,9 +103,7 @@ class Readers:
 
     def read(self, download: Download) -> Page:
         """Raises `Fault`, `UnreadableDocument` or `PageError`."""
-        is_heavy = len(download.body) > _HEAVY_PAGE
-        with self._heavy if is_heavy else nullcontext():
-            result = _decode_result(self._ask(msgpack.encode(download), is_heavy=is_heavy))
+        result = self._result(download)
         if result.too_large:
             raise Fault(Status.TOO_LARGE, result.too_large)
         if result.unreadable:
@@ -114,6 +113,20 @@ class Readers:
         if self._scraper and result.page.record and not download.document_type:
             self._scraper.fill(result.page.record, result.html)
         return result.page
+
+    def read_again(self, download: Download) -> Page | None:
+        """For its main content alone, so the scraper does not run."""
+        try:
+            return self._result(download).page
+        except Fault:
+            return None
+
+    def _result(self, download: Download) -> Result:
+        if self.frame:
+            download = download._replace(frame=self.frame)
+        is_heavy = len(download.body) > _HEAVY_PAGE
+        with self._heavy if is_heavy else nullcontext():
+            return _decode_result(self._ask(msgpack.encode(download), is_heavy=is_heavy))
 
     def _ask(self, message: bytes, *, is_heavy: bool) -> bytes:
         """A page is blamed if two helpers die at it. One death may have another cause, such as somebody's kill."""

@@ -23,8 +23,8 @@ class Pipeline:
         self.settings, self.policy = settings, Policy(settings)
         self.browser: Browser | None = None
         with ExitStack() as on_error:
-            self._readers = Readers(settings, may_fork=may_fork)
-            on_error.callback(self._readers.close)
+            self.readers = Readers(settings, may_fork=may_fork)
+            on_error.callback(self.readers.close)
             self._transports = Transports(settings, self.policy.scope, folder)
             self.client = Client(settings, self.policy, self._transports.for_url)
             if settings.render:
@@ -33,19 +33,19 @@ class Pipeline:
                 self.browser = browser.Browser(self.client, len(available_cores()))
             on_error.pop_all()
         self.build, self.recorder = self._transports.build, self._transports.recorder
-        self.visitor = Visitor(self.client, self._readers.read, self.browser)
+        self.visitor = Visitor(self.client, self.readers.read, self.browser)
 
     def wait_until_ready(self) -> None:
-        self._readers.wait_until_ready()
+        self.readers.wait_until_ready()
 
     def stop(self) -> None:
         """Cut off whatever a worker may still be waiting for: a pause, a server, the browser or a helper."""
         self.client.stopping.set()
-        self._readers.stop()
+        self.readers.stop()
         self._transports.close()
         if self.browser:
             self.browser.close()
 
     def close(self) -> None:
         self.stop()
-        self._readers.close()
+        self.readers.close()

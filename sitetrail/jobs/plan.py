@@ -74,7 +74,12 @@ def _crawl(
     project = refresh.project if refresh else Project(target.folder, pipeline.settings, pipeline.policy)
     try:
         open_project(project, target, pipeline)
-        ending = drive(Spider(project, pipeline.visitor, pipeline.build, refresh or NoEarlierPass()))
+        frame = None
+        if pipeline.settings.wants_main_content:
+            from sitetrail.crawling.frame import SiteFrame
+
+            frame = SiteFrame(project, pipeline.readers, target.folder if refresh else None)
+        ending = drive(Spider(project, pipeline.visitor, pipeline.build, refresh or NoEarlierPass(), frame))
         if refresh:
             with host.uninterrupted():
                 ending = refresh.finish(ending)

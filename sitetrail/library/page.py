@@ -37,6 +37,7 @@ class Page:
     text: str = field(default="", repr=False)
     markdown: str | None = field(default=None, repr=False)
     anchors: list[str] | None = field(default=None, repr=False)
+    share_kept: float | None = None
     links: list[str] | None = field(default=None, repr=False)
     metadata: dict[str, Any] | None = field(default=None, repr=False)
     html: str | None = field(default=None, repr=False)

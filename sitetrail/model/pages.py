@@ -10,6 +10,7 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType, field, json
 from msgspec.structs import replace
 
 from sitetrail.model.answers import Answer, Kind
+from sitetrail.model.frame import PendingPage
 from sitetrail.model.outcomes import Objection, Source
 from sitetrail.model.signals import Signals
 from sitetrail.model.stored import Count, Stored, WebUrl
@@ -57,6 +58,7 @@ class Outline(Stored):
     forwards: bool = False
     notice: Notice | None = None
     digest: str = ""  # of its text
+    share_kept: float | None = None  # of its own text, by the main content
     length: int | None = None  # of its text
     language: str | None = None
     images_without_alt: list[str] | None = None
@@ -147,6 +149,7 @@ class Record(Struct, gc=False):
     anchors: list[str] | UnsetType = UNSET  # one for each heading of the Markdown
     media_type: str | UnsetType = UNSET  # of a document; an HTML page has none
     page_starts: list[int] | UnsetType = UNSET  # where in the Markdown each page of a PDF begins
+    share_kept: float | UnsetType = UNSET  # of its own text, by the main content
     links: list[str] | UnsetType = UNSET
     metadata: dict[str, object] | UnsetType = UNSET
     html: str | UnsetType = UNSET
@@ -186,6 +189,7 @@ class Page(Stored):
     record: CopiedRecord | None = None  # none under --no-text
     targets: list[str] = []  # its links, distinct and without anchors
     is_shell: bool = False  # an application: empty until its scripts run, or made of hash routes
+    pending: PendingPage | None = None  # if its main content may change as the frame is learned
     misses: list[Miss] = []
     is_cut: bool = False  # its scripts would have gone on loading more
 

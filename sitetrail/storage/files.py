@@ -27,6 +27,7 @@ LEDGER = "state/ledger.jsonl"
 OUTLINES = "state/outlines.jsonl"
 LISTED = "state/listed.jsonl"
 GAINS = "state/gains.jsonl"
+FRAME = "state/frame.jsonl"
 CHECKED = "state/checked.jsonl"
 SPOOL = "state/spool.jsonl"
 ANSWERS = "state/answers.bin"
@@ -34,7 +35,7 @@ JOURNAL = "state/commit.json"
 LOCK = "state/lock"
 
 LISTS = (QUEUE, FAILED, SKIPPED, CRAWLED)  # in the order written: a page is marked crawled last
-LOGS = (LEDGER, OUTLINES, LISTED, GAINS, PAGES)  # only we write these, and the journal knows their sizes
+LOGS = (LEDGER, OUTLINES, LISTED, GAINS, FRAME, PAGES)  # only we write these, and the journal knows their sizes
 ONE_PASS = (*LISTS, *LOGS, ERRORS, CHECKED, SPOOL, ANSWERS, JOURNAL)
 
 BUFFER = 1 << 18
