@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from sitetrail.content.documents.pdf.file import Line, OutlineEntry
+from sitetrail.content.documents.pdf.file import OutlineEntry
+from sitetrail.content.documents.pdf.lines import Line
 from sitetrail.content.documents.pdf.paragraphs import BULLET, Block, Layout
 
 _TOP_LEVEL = 2  # the document's title has level 1
@@ -12,6 +13,8 @@ _DEEPEST_LEVEL = 6
 _MOST_LINES = 4
 _LONGEST = 150
 _LARGER = 1.15  # than the body's font
+_SMALLER = 0.85  # than a heading's first line
+_STEP = 150  # in points
 # Such as "3.1", "A.2" or "Chapter 4.", which the page and the outline may not both have.
 _NUMBERING = re.compile(r"(?:[^\W\d]+ )?(?:\d+|[A-Z]|[IVX]+)(?:\.\d+)*[.:)]? ")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
@@ -41,7 +44,7 @@ def _headings_of_page(lines: list[Line], entries: list[OutlineEntry]) -> list[tu
     taken: set[int] = set()
     for entry in entries:
         level = min(_TOP_LEVEL + entry.level, _DEEPEST_LEVEL)
-        spans = [span for key in _spellings(entry.title) for span in spans_by_text.get(key, ())]
+        spans = [span for key in _spellings(entry.title) if key for span in spans_by_text.get(key, ())]
         free = [span for span in spans if taken.isdisjoint(span)]
         if free:
             span = min(free, key=lambda span: (_distance(lines[span.start], entry), -len(span)))
@@ -55,30 +58,31 @@ def _headings_of_page(lines: list[Line], entries: list[OutlineEntry]) -> list[tu
 
 
 def _spans_by_text(lines: list[Line]) -> dict[str, list[range]]:
-    """A heading may take several lines, and is rarely set smaller than what follows it."""
+    """A heading may take several lines, none of them smaller than its first."""
     spans = defaultdict(list)
+    letters = [_letters(line.text) for line in lines]
     for start, line in enumerate(lines):
-        text = ""
-        for end in range(start, min(start + _MOST_LINES, len(lines))):
-            text += lines[end].text + " "
-            if len(text) > 2 * _LONGEST or (end > start and lines[end].size < 0.85 * line.size):
-                break
-            for key in _spellings(text):
-                spans[key].append(range(start, end + 1))
+        for key in _spellings(line.text + " "):
+            for end in range(start + 1, min(start + _MOST_LINES, len(lines)) + 1):
+                if lines[end - 1].size < _SMALLER * line.size or not letters[end - 1]:
+                    break
+                spans[key + "".join(letters[start + 1 : end])].append(range(start, end))
     return spans
 
 
-def _spellings(title: str) -> set[str]:
-    """Its letters and digits, with its numbering and without."""
-    title = unicodedata.normalize("NFKC", title)
+def _spellings(title: str) -> list[str]:
+    """With its numbering and without."""
     numbering = _NUMBERING.match(title)
-    titles = [title, title[numbering.end() :]] if numbering else [title]
-    return {_NOT_A_LETTER.sub("", text).casefold() for text in titles} - {""}
+    return [_letters(title), _letters(title[numbering.end() :])] if numbering else [_letters(title)]
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text)).casefold()
 
 
 def _distance(line: Line, entry: OutlineEntry) -> int:
     """In steps of several lines, so that "Chapter 1" and the title below it are equally near."""
-    return 0 if entry.y is None else int(abs(entry.y - line.y) // 150)
+    return 0 if entry.y is None else int(abs(entry.y - line.y) // _STEP)
 
 
 def _place_of(entry: OutlineEntry, lines: list[Line]) -> int:

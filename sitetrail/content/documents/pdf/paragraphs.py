@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sitetrail.content.documents.pdf.file import HYPHEN, Line
+from sitetrail.content.documents.pdf.lines import HYPHEN, Line
 
 # Chinese, Japanese and their punctuation. They are twice as wide as a letter, and need no space between lines.
 _UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff60"

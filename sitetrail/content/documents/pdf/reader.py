@@ -6,8 +6,9 @@ from collections import Counter
 from html import escape
 
 from sitetrail.content.documents.converted import Converted
-from sitetrail.content.documents.pdf.file import HYPHEN, Line, PdfFile, read_file
+from sitetrail.content.documents.pdf.file import PdfFile, read_file
 from sitetrail.content.documents.pdf.headings import blocks_by_outline, largest_text, mark_headings_by_font
+from sitetrail.content.documents.pdf.lines import HYPHEN, Line
 from sitetrail.content.documents.pdf.paragraphs import BULLET, Block, Layout
 from sitetrail.content.documents.pdf.running_heads import without_running_heads
 from sitetrail.content.download import Download
@@ -17,6 +18,9 @@ from sitetrail.model.outcomes import Reason, UnreadableDocument
 # What a program puts there when the author has given no title.
 _NO_TITLE = re.compile(r"(?i)(untitled|microsoft \w+ - .*|powerpoint presentation|.*\.(docx?|dvi|indd|odt|pdf|ps|tex))")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_TEX_LIGATURES = str.maketrans(
+    {"\x1b": "ff", "\x1c": "fi", "\x1d": "fl", "\x1e": "ffi", "\x1f": "ffl"}
+)  # in bitmap fonts
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _NO_CHARACTER = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")  # what a font gives that does not name its letters
 _END_OF_FILE_WITHIN = 2048  # bytes
@@ -73,8 +77,9 @@ def _cleaned(lines: list[Line]) -> list[Line]:
     for line in lines:
         if not line.text.isascii():
             line.text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), line.text)
-        line.text = _CONTROL.sub("", line.text).strip()
-    return [line for line in lines if line.text.strip(HYPHEN)]
+        if _CONTROL.search(line.text):
+            line.text = _CONTROL.sub("", line.text.translate(_TEX_LIGATURES)).strip()
+    return [line for line in lines if line.text.strip(HYPHEN + " ")]
 
 
 def _commonest_size(pages: list[list[Line]]) -> float:

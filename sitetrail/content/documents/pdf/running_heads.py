@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sitetrail.content.documents.pdf.file import Line
+from sitetrail.content.documents.pdf.lines import Line
 
 _MARGIN = 0.2  # of the page's height
 _MOST_ROWS = 3
