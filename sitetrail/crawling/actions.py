@@ -103,7 +103,7 @@ class Actions:
         labels: dict[str, str] = {}
         for link, text in zip(outline.links(), outline.texts(), strict=False):
             labels.setdefault(self._scope.page_of(link), text)
-        return PageLinks(labels, logged_in=self._logged_in)
+        return PageLinks(outline.url, labels, logged_in=self._logged_in)
 
     def _bar_queued_links(self, outline: Outline) -> None:
         """A URL may be in the queue already, through a link that looked harmless.

@@ -19,7 +19,7 @@ UUID = "3f2b8c1e-77aa-4c0d-9e55-0a1b2c3d4e5f"
 
 def followed(labels, *, logged_in):
     """Of the links of one page, each with its text, those that a crawl follows."""
-    page = PageLinks(labels, logged_in=logged_in)
+    page = PageLinks("/inbox/7", labels, logged_in=logged_in)
 
     def is_followed(url):
         effect = effect_of(url, logged_in=logged_in)
@@ -55,6 +55,7 @@ def followed(labels, *, logged_in):
         "/deleteInvoice.do?id=9",
         "/blog/post_delete.php?id=9",
         "/restart?name=worker",
+        "/delete-user.php?id=7",
         "/panel.php?do=rebuild",
         "/index.html?processname=worker&action=stop",
         "/index.html?action=stopall",
@@ -86,9 +87,12 @@ def test_an_address_that_acts_for_anyone(target, logged_in):
         "/?logout",
         "/index.php?title=Special:UserLogout&returnto=Tea",
         "/cache/clear",
+        "/admin/clear-cache?type=main",
         "/threads/7/watch",
         "/doku.php?id=start&do=edit",
         "/panel.php?do=frobnicate",
+        f"/admin/notes/private/VNPcVw?token={TOKEN}",
+        f"/notes/visibility?id=4&token={TOKEN}",
     ],
 )
 def test_an_address_that_acts_for_one_who_is_logged_in(target):
@@ -117,11 +121,14 @@ def test_an_address_that_acts_for_one_who_is_logged_in(target):
         "/block/812345",
         "/watch?v=abc",
         "/models/delta",
+        "/films/kill-bill",
+        "/products/clear-case?variant=4",
         "/users/7/posts",
         "/search?query=delete",
         "/search?q=delete&category=4",
         "/list?start=20",
         f"/list?token={TOKEN}",
+        f"/inbox/7?sort=date&token={TOKEN}",
         "/index.php?action=history&title=Tea",
         "/index.php?action=showthread&id=4",
         "/index.php?action=products&cat=4",
@@ -147,10 +154,12 @@ def test_an_address_that_only_looks_like_one(target, logged_in):
         {"/todos/7/delete-item": "x", "/todos/8/delete-item": "x"},
         {"/x.php?id=7": "Delete", "/x.php?id=8": "Delete"},
         {"/todos/7/delete_item": "Delete"},
+        {"/delete-user/7": "x", "/delete-user/8": "x"},
         {"/complete/7": "Complete"},
         {"/todo.php?done=7": "Done"},
         {"/mail.php?id=7&what=send": "Send"},
         {"/services/web/restart": "Restart"},
+        {"/services/web/stop": "Stop", "/services/db/stop": "Stop"},
         {"/?do=frob&id=7": "Frob", "/?do=frob&id=8": "Frob"},
     ],
 )
@@ -164,6 +173,7 @@ def test_links_whose_page_shows_that_they_act(labels, logged_in):
     [
         {"/shop/12/lock": "Lock", "/shop/13/kettle": "Kettle"},
         {"/shop/12/lock": "A heavy lock for bicycles"},
+        {"/doku.php?id=delete": "delete", "/?tag=restart": "Restart"},
         {"/lists/7/archive": "View the archive"},
         {"/tips/12/remove-stains": "Remove stains", "/tips/13/clear-drains": "Clear drains"},
         {"/?action=artikel&id=7": "Tee", "/?action=artikel&id=8": "Kaffee"},
@@ -178,11 +188,15 @@ def test_links_whose_page_shows_that_they_are_content(labels, logged_in):
     assert followed(labels, logged_in=logged_in) == list(labels)
 
 
+def test_with_a_login_a_token_on_several_links_is_against_forgery():
+    assert followed({f"/cron?token={TOKEN}": "Cron", f"/compact?token={TOKEN}": "Compact"}, logged_in=True) == []
+
+
 def test_a_label_acts_only_as_the_links_whole_text():
     commands = ["Log out", " Sign Out » ", "Se déconnecter", "Löschen", "削除", "Mark all read"]
     others = ["How to log out", "delete()", "Deleted scenes", "Outlook", "Archive", "Watch", ""]
     assert [label for label in commands + others if is_acting_label(label, "/x")] == commands
-    assert not is_acting_label("Delete", "/wiki/Delete")
+    assert not any(is_acting_label("Delete", href) for href in ("/wiki/Delete", "/doku.php?id=delete"))
 
 
 @given(st.lists(st.sampled_from([*"/?&=%:._-#7Ж", "delete", "stop", "watch", "action", "r", "token", TOKEN])))
@@ -194,6 +208,7 @@ def test_a_login_never_makes_an_address_safer(pieces):
 
 def test_shapes():
     assert shape_of(f"https://a.test/jobs/{UUID}/restart") == "/jobs/*/restart"
+    assert shape_of("/services/web/restart/") == "/services/*/restart/"
     assert shape_of("/index.html?name=web&action=stop") == "/index.html?action=stop&name=*"
 
 
@@ -230,7 +245,7 @@ def test_a_queued_action_is_fetched_once_even_when_a_page_that_worked_is_needed(
 def test_the_summary_names_the_shapes_that_were_skipped(serve, folder):
     site = serve({"/": links("/jobs/1/restart", "/jobs/2/restart", "/?action=stopall")})
     said = folder.short(folder.crawl(site).said)
-    assert "/jobs/*/restart: 2 URLs skipped, such as /jobs/1/restart" in said and "/?action=stopall: 1 URL" in said
+    assert "/jobs/*/restart: 2 URLs skipped, such as /jobs/1/restart" in said and " ?action=stopall: 1 URL" in said
     assert site.asked == ["/"]
 
 
@@ -264,6 +279,7 @@ def board(serve, answer, address="/cards/{}/shuffle"):
     [
         ("/cards/{}/shuffle", redirect("/")),
         ("/cards/{}/shuffle", Answer(status=204)),
+        ("/cards/n{}/shuffle/", redirect("/")),
         ("/s.php?card={}", redirect("/?msg=ok", 303)),
         ("/shuffle/{}", "<meta http-equiv=refresh content='0; url=/'>"),
     ],

@@ -13,30 +13,35 @@ from support.site import Answer, Raw, article, links, text, tree
 from sitetrail.network.pacing import Pace, back_off, retry_after
 from sitetrail.network.rate_limit import RateLimit
 
-
-def gaps(site):
-    return [later.at - earlier.at for earlier, later in itertools.pairwise(site.requests)]
+CLOCK_TICK = 0.02  # of Windows
 
 
-# The pace is checked from below only, so that a slow machine cannot fail these.
+def keeps_to(site, interval):
+    """Whether the nth request after robots.txt arrived at least n intervals after it.
+
+    None can start before robots.txt has been answered, so no delay can make this false. The gap between two arrivals
+    would not do: a request that arrives late shortens the gap after it.
+    """
+    robots, *arrivals = sorted(request.at for request in site.requests)
+    return all(at - robots > number * interval - CLOCK_TICK for number, at in enumerate(arrivals))
 
 
 def test_rate_holds_over_all_workers(serve, folder):
     site = serve(tree(12))
     assert "at most 10" in folder.crawl(site, "--rate", 10).said
-    assert sum(gaps(site)) > 1
+    assert len(site.asked) == 12 and keeps_to(site, 0.1)
 
 
 def test_delay(serve, folder):
     site = serve(tree(3))
     folder.crawl(site, "-w", 1, "--delay", 0.2)
-    assert min(gaps(site)) > 0.18  # the clock of Windows ticks every 16 ms
+    assert len(site.asked) == 3 and keeps_to(site, 0.2)
 
 
 def test_crawl_delay(serve, folder):
     site = serve(tree(4) | {"/robots.txt": text("User-agent: *\nCrawl-delay: 0.3")})
     assert "Crawl-delay 0.3" in folder.crawl(site).said
-    assert sum(gaps(site)) > 1.2
+    assert len(site.asked) == 4 and keeps_to(site, 0.3)
 
 
 def test_retry_after_is_waited_for_up_to_its_cap(serve, folder):
@@ -51,6 +56,14 @@ def test_retry_after_is_waited_for_up_to_its_cap(serve, folder):
 def test_retry_after_forms():
     assert 20 < retry_after(formatdate(time.time() + 60, usegmt=True)) <= 60
     assert retry_after("soon") == retry_after("-3") == retry_after(None) == 0
+
+
+def test_a_retry_after_date_is_counted_from_the_answers_date(serve, folder):
+    headers = {"Date": "Sat, 01 Jan 2000 12:00:00 GMT", "Retry-After": "Sat, 01 Jan 2000 13:00:00 GMT"}
+    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    late = Raw([f"HTTP/1.1 503 Busy\r\n{head}Content-Length: 0\r\n\r\n".encode()])
+    folder.crawl(serve({"/": links("/a"), "/a": late}), code=4)
+    assert "a pause of 3,600 s" in folder.text("failed.txt")
 
 
 def test_back_off_grows_with_jitter():
@@ -87,7 +100,8 @@ def by_the_last(allowed, seconds):
 
     def passes(now):
         has_room = len(passed) < allowed or passed[-allowed] <= now - seconds
-        passed.extend([now] * has_room)
+        if has_room:
+            passed.append(now)
         return has_room
 
     return passes

@@ -36,7 +36,6 @@ _ANTI_FORGERY_KEY = re.compile(
     r"[cx]srf|nonce|sesskey|sectok|form_?(hash|key)|my_post_key|logouthash|^sesc$|^p_auth$"
     r"|^(_|_xf|atl_|form_|security_?|authenticity_|__requestverification)token$"
 )
-# These may hold a token against forgery, but also a cursor of a list or the signature of a download.
 _TOKEN_KEYS = word_set("token auth hash tok")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=\\.,:-]{8,}|[\da-f]{10,}", re.ASCII)
 _JOOMLA_TOKEN = re.compile(r"[\da-f]{32}")  # the name of a parameter whose value is 1
@@ -85,6 +84,11 @@ def is_anti_forgery_token(key: str, value: str) -> bool:
     return value == "1" and _JOOMLA_TOKEN.fullmatch(key) is not None
 
 
+def is_unexplained_token(key: str, value: str) -> bool:
+    """It may be against forgery, but as well the cursor of a list or the signature of a download."""
+    return key.lower() in _TOKEN_KEYS and _RANDOM.fullmatch(value) is not None
+
+
 def is_acting_label(text: str, href: str) -> bool:
     """Whether a link's whole text is a command, for a visitor who is logged in."""
     text = text.strip()
@@ -94,7 +98,7 @@ def is_acting_label(text: str, href: str) -> bool:
     if word not in LOG_OUT and word not in COMMANDS:
         return False
     address = parse(href)
-    is_title = address.is_in_manual or DATE in address.segments
+    is_title = address.is_in_manual or DATE in address.segments or address.is_about(word)
     return address.has_id or not is_title
 
 
@@ -112,7 +116,7 @@ def _effect_of_segment(address: ParsedUrl, at: int, *, logged_in: bool) -> Effec
     if logged_in and _logs_out(segment):
         return Effect.READS if address.is_in_manual and not address.parameters else Effect.ACTS
     is_command = word in COMMANDS
-    is_function = not is_command and _is_name_of_command(segment)
+    is_function = not is_command and _is_name_of_command(segment, address)
     if not (is_command or is_function or word in ambiguous_verbs(logged_in=logged_in)):
         return Effect.READS
 
@@ -139,9 +143,10 @@ def _logs_out(segment: str) -> bool:
     return len(words_of(name)) <= 2 and has_word(LOG_OUT, name)
 
 
-def _is_name_of_command(segment: str) -> bool:
-    """As deleteInvoice, post_delete and user.ban are. Hyphens and spaces make a slug."""
-    if "-" in segment or " " in segment or segment.isdigit():
+def _is_name_of_command(segment: str, address: ParsedUrl) -> bool:
+    """As deleteInvoice and post_delete are. Hyphens make a slug, except in a script's name or an admin's pages."""
+    is_program = address.extension not in ("", "html", "htm") and bool(address.objects)
+    if " " in segment or ("-" in segment and not is_program and "admin" not in address.segments):
         return False
     words = words_of(segment)
     is_wiki_title = "_" in segment and segment[0].isupper()
@@ -163,7 +168,7 @@ def _effect_of_parameter(key: str, value: str, address: ParsedUrl, *, logged_in:
         return Effect.ACTS
     if address.is_file:
         return Effect.READS
-    if name in _TOKEN_KEYS and _RANDOM.fullmatch(value):
+    if is_unexplained_token(key, value):
         return _effect_with_token(address._replace(parameters=_without(key, address)), logged_in=logged_in)
     if name in ROUTE_KEYS:
         is_free_text = name in _FREE_TEXT_KEYS and "/" not in value and ":" not in value
@@ -209,4 +214,4 @@ def _effect_with_token(address: ParsedUrl, *, logged_in: bool) -> Effect:
     has_verb = any(has_word(_VERBS_WITH_LOGIN, name) for name in names)
     if has_verb and address.has_id:
         return Effect.ACTS
-    return Effect.IN_DOUBT if logged_in and (has_verb or address.has_id) else Effect.READS
+    return Effect.IN_DOUBT if logged_in else Effect.READS

@@ -7,7 +7,6 @@ from urllib.parse import unquote
 
 from sitetrail.detect.links.words import (
     COMMAND_KEYS,
-    COMMANDS,
     DISPLAY_KEYS,
     MANUALS,
     ROUTE_KEYS,
@@ -25,6 +24,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE_IN_PATH = re.compile(r"/(?:19|20)\d\d/[01]\d(?:/[0-3]\d)?(?=/|$)")
 _EXTENSION = re.compile(r"\.([A-Za-z]\w{0,5})$")
 _PAGE_EXTENSION = re.compile(r"php\d?|aspx?|ashx|jsp|do|action|cgi|pl|py|cfm|x?html?|json|", re.IGNORECASE)
+_SUBJECT_KEY = re.compile(r"^(?:id|title|name|slug|word|term|q)$|tag|search", re.IGNORECASE)
 DATE = "<date>"
 
 
@@ -55,8 +55,20 @@ class ParsedUrl(NamedTuple):
             return ""
         return self.segments[-1]
 
+    @property
+    def word_after_name(self) -> str:
+        """As "restart" in /services/web/restart, where a name may do what an id does. Empty for any other form."""
+        if len(self.segments) < 3 or self.parameters or self.extension or self.is_in_manual:
+            return ""
+        word = self.segments[-1]
+        return word if word.isalpha() and DATE not in self.segments and not self.has_id else ""
 
-@lru_cache(256)  # the page's evidence and the policy ask about a link one after the other
+    def is_about(self, word: str) -> bool:
+        """Whether the word is what the query looks up, as in doku.php?id=delete."""
+        return any(joined(value) == word and _SUBJECT_KEY.search(key) for key, value in self.parameters)
+
+
+@lru_cache(2048)  # the links of a menu come up on every page
 def parse(url: str) -> ParsedUrl:
     """`url` is a whole URL, or a path with its query."""
     host, target = _host_and_target(url)
@@ -96,10 +108,14 @@ def _may_name_object(key: str) -> bool:
     return joined(key) not in DISPLAY_KEYS and key.lower() not in ROUTE_KEYS and not is_command_key(key)
 
 
+@lru_cache(2048)
 def shape_of(url: str) -> str:
     """What the addresses of one command have in common: /jobs/*/restart, or /index.php?action=stop&name=*."""
     path, _, query = _host_and_target(url)[1].partition("?")
-    shape = _shape_of_path(path)
+    segments = _shape_of_path(path).split("/")
+    if parse(url).word_after_name:
+        segments[-3 if path.endswith("/") else -2] = "*"
+    shape = "/".join(segments)
     pairs = set()
     for pair in filter(None, query.split("&")):
         key, _, value = pair.partition("=")
@@ -109,7 +125,10 @@ def shape_of(url: str) -> str:
 
 
 def _shape_of_path(path: str) -> str:
-    segments = ["*" if is_id(segment) else segment for segment in path.split("/")]
-    if len(segments) > 3 and segments[-1] in COMMANDS:  # /users/ada/delete names its object with a word
-        segments[-2] = "*"
-    return "/".join(segments)
+    return "/".join("*" if is_id(segment) else segment for segment in path.split("/"))
+
+
+def command_of(url: str) -> str | None:
+    """The parameter that names its command, as in action=logout."""
+    commands = (f"{key}={value}" for key, value in parse(url).parameters if is_command_key(key) and not is_id(value))
+    return next(commands, None)

@@ -9,11 +9,13 @@ from collections import Counter, defaultdict
 from enum import Enum, auto
 from functools import cached_property
 
-from sitetrail.detect.links.actions import Effect, ambiguous_verbs, effect_of
+from sitetrail.detect.links.actions import Effect, ambiguous_verbs, effect_of, is_unexplained_token
 from sitetrail.detect.links.addresses import DATE, ParsedUrl, is_command_key, is_year, parse, shape_of
 from sitetrail.detect.links.words import COMMANDS, FORMS, READING, has_word, is_plural, joined, word_set, words_of
 
 _MOST_WORDS_ON_A_BUTTON = 3
+_INVITATIONS_TO_READ = word_set("view show see browse details next previous prev older newer more page")
+_USUALLY_PAGES = word_set("archive start install upgrade update release run deploy")
 _EMPTY_LABELS = word_set("link here clickhere go")
 
 
@@ -32,13 +34,15 @@ def needs_its_page(url: str, *, logged_in: bool) -> bool:
         return True
     if address.is_file or address.extension == "html":
         return effect_of(url, logged_in=logged_in) is Effect.IN_DOUBT
-    return address.has_id or any(has_word(COMMANDS, segment) for segment in address.segments[-2:])
+    if address.has_id or address.word_after_name:
+        return True
+    return any(has_word(COMMANDS, segment) for segment in address.segments[-2:])
 
 
 class PageLinks:
-    def __init__(self, labels: dict[str, str], *, logged_in: bool) -> None:
+    def __init__(self, page_url: str, labels: dict[str, str], *, logged_in: bool) -> None:
         """`labels` has the text of each link of the page, by URL."""
-        self._labels, self._logged_in = labels, logged_in
+        self._page_url, self._labels, self._logged_in = page_url, labels, logged_in
         self._ambiguous_verbs = ambiguous_verbs(logged_in=logged_in)
 
     def verdict(self, url: str) -> LinkVerdict:
@@ -48,7 +52,7 @@ class PageLinks:
             return LinkVerdict.ORDINARY
         if effect is Effect.IN_DOUBT:
             return LinkVerdict.CONTENT if self._shows_content(url, address, label) else LinkVerdict.MAY_ACT
-        if address.is_file:
+        if address.is_file or address.is_about(joined(label)):
             return LinkVerdict.ORDINARY
         if self._is_command_for_many(url, address, label):
             return LinkVerdict.ACTS
@@ -65,8 +69,10 @@ class PageLinks:
 
     def _shows_content(self, url: str, address: ParsedUrl, label: str) -> bool:
         words = words_of(label)
-        if label.isdigit() or (words and words[0] in READING):  # "2", "Next", "View the archive"
+        if label.isdigit() or (words and words[0] in _INVITATIONS_TO_READ):  # "2", "Next", "View the archive"
             return True
+        if self._logged_in and (token := _token_of(address)):
+            return self._is_cursor(url, token) and not (words and self._is_verb(words[0]))
         if address.word_after_id and self._repeats(url):
             return False
         if address.word_after_id and self._stands_among_slugs(url):
@@ -77,7 +83,17 @@ class PageLinks:
             return True
         # ?action=artikel&id=7 is content if each link of that shape has a title of its own.
         has_command = any(is_command_key(key) for key, _ in address.parameters)
-        return has_command and self._repeats(url) and self._count_of_label[shape_of(url), label] == 1
+        return has_command and self._repeats(url) and not self._label_repeats(url)
+
+    def _is_cursor(self, url: str, token: str) -> bool:
+        """A list has one link to its next part and one back. A token against forgery is on a link for each thing."""
+        if self._count_of_token[token] > 1 or self._count_of_shape[shape_of(url)] > 2:
+            return False
+        address = parse(url)
+        if effect_of(url.partition("?")[0], logged_in=True) is not Effect.READS:
+            return False
+        names_nothing = len(address.parameters) == 1 and len(address.segments) <= 2
+        return names_nothing or address.segments == parse(self._page_url).segments
 
     def _stands_among_slugs(self, url: str) -> bool:
         """Whether its id has no other word, and other ids in that place have words of their own."""
@@ -95,14 +111,18 @@ class PageLinks:
 
     def _is_command_for_many(self, url: str, address: ParsedUrl, label: str) -> bool:
         """As /todos/7/delete-item or "Delete" for /x.php?id=7 are, if the page has the same for other things."""
+        if word := address.word_after_name:
+            is_command = self._is_verb(word) and (self._logged_in or word not in _USUALLY_PAGES)
+            return is_command and label == word.capitalize() and self._label_repeats(url)
+        if address.is_in_manual and not address.has_id:
+            return False
         if not (address.has_id or address.objects):
             return False
         words = words_of(address.word_after_id)
         if len(words) in (2, 3) and self._is_verb(words[0]) and not address.is_in_manual:
             return self._repeats(url)
-        words = words_of(label)
-        is_command = bool(words) and (words[0] in COMMANDS or joined(label) in COMMANDS)
-        return is_command and self._count_of_label[shape_of(url), label] > 1
+        names = [label, *address.segments[-2:]]  # "Delete this", or /delete-user/7
+        return any(map(_starts_with_command, names)) and self._label_repeats(url)
 
     def _label_names_its_verb(self, address: ParsedUrl, label: str) -> bool:
         """As "Archive" does for /archive/7, "Restart" for /services/web/restart, and "Clear cache" for /clear-cache."""
@@ -126,6 +146,8 @@ class PageLinks:
         return label == verb.capitalize() and len(address.segments) > 2 and verb in address.segments[-2:]
 
     def _looks_like_button(self, url: str, address: ParsedUrl, label: str) -> bool:
+        if word := address.word_after_name:
+            return self._label_repeats(url) and not _names_a_view(word)
         if not (address.has_id or address.objects):
             return False
         words = words_of(label)
@@ -140,7 +162,7 @@ class PageLinks:
             return True
         if not label or len(words) > _MOST_WORDS_ON_A_BUTTON or any(map(str.isdigit, label)):
             return False
-        return joined(label) in map(joined, names) or self._count_of_label[shape_of(url), label] > 1
+        return joined(label) in map(joined, names) or self._label_repeats(url)
 
     def _is_verb(self, word: str) -> bool:
         return word in COMMANDS or word in self._ambiguous_verbs
@@ -149,6 +171,15 @@ class PageLinks:
 
     def _repeats(self, url: str) -> bool:
         return self._count_of_shape[shape_of(url)] > 1
+
+    def _label_repeats(self, url: str) -> bool:
+        """Whether another link has the same shape and the same text."""
+        text = self._labels.get(url, "")
+        return self._count_of_text[text] > 1 and self._count_of_button[shape_of(url), text] > 1
+
+    @cached_property
+    def _count_of_text(self) -> Counter[str]:
+        return Counter(self._labels.values())
 
     @cached_property
     def _shapes(self) -> dict[str, str]:
@@ -159,8 +190,12 @@ class PageLinks:
         return Counter(self._shapes.values())
 
     @cached_property
-    def _count_of_label(self) -> Counter[tuple[str, str]]:
-        return Counter((shape, self._label(url)) for url, shape in self._shapes.items())
+    def _count_of_button(self) -> Counter[tuple[str, str]]:
+        return Counter((shape, self._labels[url]) for url, shape in self._shapes.items())
+
+    @cached_property
+    def _count_of_token(self) -> Counter[str]:
+        return Counter(_token_of(parse(url)) for url in self._labels)
 
     @cached_property
     def _words_after_ids(self) -> defaultdict[tuple[str, ...], defaultdict[str, set[str]]]:
@@ -176,6 +211,15 @@ class PageLinks:
     def _slug_counts(self) -> Counter[tuple[str, ...]]:
         """By the segments before the id."""
         return Counter(parse(url).segments[:-2] for url in self._labels if self._is_slug(url))
+
+
+def _starts_with_command(name: str) -> bool:
+    words = words_of(name)
+    return bool(words) and (words[0] in COMMANDS or joined(name) in COMMANDS)
+
+
+def _token_of(address: ParsedUrl) -> str:
+    return next((value for key, value in address.parameters if is_unexplained_token(key, value)), "")
 
 
 def _names_a_view(word: str) -> bool:
