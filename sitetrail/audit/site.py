@@ -2,34 +2,40 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property, partial
-from itertools import chain, islice
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sitetrail.audit.chains import Chains
+from sitetrail.audit.chains import Chains, forward_target
+from sitetrail.audit.disasters import Disasters, ReadPage
+from sitetrail.audit.gaps import Gap
 from sitetrail.audit.graph import UNREACHED, Holdings, LinkGraph, Numbers
-from sitetrail.audit.indexing import Indexing, WhyNot
-from sitetrail.audit.links import BadLink, Links, assets_of, links_of
+from sitetrail.audit.indexing import Indexing, WhyNot, is_404_page
+from sitetrail.audit.links import Links, assets_of, links_of
 from sitetrail.audit.text_samples import Array, Samples, sample_texts
 from sitetrail.audit.texts import OwnTexts
-from sitetrail.domain import folder_of, identity, origin
+from sitetrail.audit.traffic import Traffic, read_traffic
+from sitetrail.domain import identity, origin
 from sitetrail.model.answers import Entry, Kind
-from sitetrail.model.outcomes import Reason, State
+from sitetrail.model.outcomes import State
 from sitetrail.model.pages import Outline
 from sitetrail.model.settings import MEGABYTE
+from sitetrail.model.signals import Signals
 from sitetrail.model.words import count
 from sitetrail.storage import files
 from sitetrail.storage.crawl import Crawl
 
 _SEARCH_PAGE = re.compile(r"[^/]/search(/|/index\.html|\.html?|\.php)?$")
-_NEARLY_ALL = 0.9
 _WORTH_A_PROCESS = 30 * MEGABYTE
+_NO_SIGNALS = Signals()
 
 TextsOf = Callable[[], tuple[Samples, dict[int, int]]]
+Hreflang = list[tuple[str, str]]  # the code and the address of each translation
 
 
 class SiteUrl(Struct, gc=False):
@@ -40,8 +46,15 @@ class SiteUrl(Struct, gc=False):
     entry: Entry
     is_page: bool  # of the site, and no asset
     page: Outline | None = None  # without its links
-    why_not: WhyNot | None = None
-    hindrance: WhyNot | None = None  # the same, less what a staging site says on every page
+    why_not: WhyNot | None = None  # Google may index it
+    hindrance: WhyNot | None = None  # the same, if the site's disasters were mended
+
+    @property
+    def answers(self) -> bool:
+        """With content of its own: no error, and no redirect of any kind."""
+        if self.entry.status != "200":
+            return False
+        return not (self.page and (self.page.forwards or is_404_page(self.entry, self.page)))
 
     @property
     def is_search(self) -> bool:
@@ -50,8 +63,8 @@ class SiteUrl(Struct, gc=False):
 
     @property
     def is_judged(self) -> bool:
-        """Whether it is known if a search engine may index it."""
-        return self.why_not is not WhyNot.UNREAD or self.entry.reason is Reason.ROBOTS
+        """Whether it is known if Google may index it."""
+        return self.why_not is not WhyNot.UNREAD
 
 
 def start_sampling(*crawls: Crawl, at_once: bool = True) -> list[TextsOf]:
@@ -75,20 +88,31 @@ def start_sampling(*crawls: Crawl, at_once: bool = True) -> list[TextsOf]:
 class Site:
     def __init__(self, crawl: Crawl, texts: TextsOf | None = None) -> None:
         """Without `texts`, they are read when first needed."""
-        self.crawl, self.chains = crawl, Chains(crawl)
+        self.crawl = crawl
+        self.traffic: Traffic | None = None
+        if crawl.settings.traffic:
+            self.traffic = read_traffic(Path(crawl.settings.traffic), crawl.scope)
         self.texts = texts or start_sampling(crawl, at_once=False)[0]
+        self.chains = Chains(crawl)
         self.addresses = [
             SiteUrl(number, entry.url, entry, number < self.chains.crawled and entry.url in crawl.scope)
             for number, entry in enumerate(self.chains.entries())
         ]
         self._by_url = {identity(address.url): address for address in self.addresses}
+        self.pages = [address for address in self.addresses if address.is_page]
+
         self.held_links, self.held_invalid = Holdings(), Holdings()
+        self.held_nofollow = Holdings()  # links with rel=nofollow
+        self.held_respelled = Holdings()  # links as they were before --query cut them
         self.held_assets: defaultdict[Kind, Holdings] = defaultdict(Holdings)
         self.links = Links(crawl, self.chains, self._read_pages())
-        self.home = self.end_of(crawl.notes.site.home or crawl.settings.seed)
-        self.pages = [address for address in self.addresses if address.is_page]
         self.read = sum(address.page is not None for address in self.pages)
-        self.origin = origin(crawl.notes.site.home or crawl.settings.seed)
+
+        start = crawl.notes.site.home or crawl.settings.seed
+        self.origin, self.home = origin(start), self._home(start)
+        self.indexing = Indexing.of(crawl)
+        self.disasters = self._find_disasters()
+        self.published_at = self.disasters.published_at  # where a copy of a site says that the real one is
         self._judge_indexing()
 
     @classmethod
@@ -97,43 +121,49 @@ class Site:
         return cls(crawl, start_sampling(crawl)[0])
 
     def _read_pages(self) -> Iterator[tuple[Outline, list[str]]]:
+        """Yields each outline with the links that no page before it held."""
         by_record_id = {address.entry.record_id: address for address in self.addresses}
+        self.chains.meta_refreshes = {}
         for outline in self.crawl.outlines():
-            address, assets = by_record_id[outline.record_id], assets_of(outline)
+            address = by_record_id[outline.record_id]
             yield outline, self.held_links.add(address.number, links_of(outline))
-            for kind, urls in assets.items():
+            for kind, urls in assets_of(outline).items():
                 self.held_assets[kind].add(address.number, urls)
             if outline.invalid:
                 self.held_invalid.add(address.number, outline.invalid)
-            address.page = outline.brief()
+            if outline.respelled:
+                self.held_respelled.add(address.number, outline.respelled)
+            if outline.forwards:
+                self.chains.meta_refreshes[outline.record_id] = forward_target(outline, self.crawl)
+            address.page = page = outline.brief()
+            if page.signals and page.signals.rels:
+                nofollow = [url for url, rel in page.signals.rels.items() if "nofollow" in rel]
+                self.held_nofollow.add(address.number, nofollow)
+                page.signals = replace(page.signals, rels=_NO_SIGNALS.rels)
+            if page.signals == _NO_SIGNALS:
+                page.signals = _NO_SIGNALS  # most pages share it, which saves memory
+
+    def _home(self, start: str) -> SiteUrl | None:
+        """Where the seed leads, as far as that is on the site."""
+        end = self.end_of(start)
+        return end if end and end.is_page else self.at(start)
+
+    def _find_disasters(self) -> Disasters:
+        home = ReadPage(self.home.entry, self.home.page) if self.home and self.home.page else None
+        pages = [ReadPage(address.entry, page) for address, page in self.html_pages]
+        return Disasters(self.indexing, self.crawl.scope, home, pages)
 
     def _judge_indexing(self) -> None:
-        scope, home = self.crawl.scope, self.home and self.home.page
-        indexing = Indexing.of(self.crawl)
         for address in self.addresses:
-            address.why_not = address.hindrance = indexing.why_not(address.entry, address.page)
-        read = [(a, a.page) for a in self.pages if a.page and a.why_not not in (WhyNot.ERROR, WhyNot.REDIRECT)]
-        # A wiki's tools outnumber its articles and say noindex too, but its home page does not.
-        self.is_all_noindex = bool(home and home.noindex) and sum(page.noindex for _, page in read) > _NEARLY_ALL * len(
-            read
-        )
-        self.published_at = ""  # where a copy of a site says that the real one is
-        if home and home.canonical and home.canonical not in scope:
-            elsewhere = folder_of(home.canonical)
-            named = [page.canonical for _, page in read if page.canonical]
-            if sum(url.startswith(elsewhere) for url in named) > _NEARLY_ALL * len(named):
-                self.published_at = elsewhere
-        for address, page in read if self.is_all_noindex or self.published_at else ():
-            canonical = page.canonical and self.as_here(page.canonical)
-            as_live = replace(page, canonical=canonical)
-            despite = [WhyNot.NOINDEX] if self.is_all_noindex else []
-            address.hindrance = indexing.why_not(address.entry, as_live, despite)
+            address.why_not = address.hindrance = self.indexing.why_not(address.entry, address.page)
+            if address.why_not and self.disasters:
+                address.hindrance = self.disasters.why_not_once_mended(address.entry, address.page)
+
+    # Addresses
 
     def as_here(self, url: str) -> str:
         """What an address of the published site is called in this copy of it."""
-        if self.home and self.published_at and url.startswith(self.published_at):
-            return folder_of(self.home.url) + url.removeprefix(self.published_at)
-        return url
+        return self.disasters.as_here(url)
 
     def at(self, url: str) -> SiteUrl | None:
         return self._by_url.get(url) or self._by_url.get(identity(url))
@@ -143,12 +173,32 @@ class Site:
         return self.at(self.crawl.scope.clean(self.as_here(url)))
 
     def end_of(self, url: str) -> SiteUrl | None:
-        return self.at(self.chains.follow(url).end.url)
+        """Where a visitor ends up."""
+        return self.at(self.chains.trace(url).end.url)
+
+    @cached_property
+    def page_urls(self) -> set[str]:
+        return {address.url for address in self.pages}
+
+    @cached_property
+    def html_pages(self) -> list[tuple[SiteUrl, Outline]]:
+        """Those that answer 200 with content of their own."""
+        read = ((address, address.page) for address in self.pages if address.page and address.answers)
+        return [(address, page) for address, page in read if not page.is_document]
 
     @cached_property
     def indexable(self) -> list[tuple[SiteUrl, Outline]]:
         """The HTML pages that rules about content judge."""
-        return [(address, address.page) for address in self.pages if address.page and not address.hindrance]
+        return [(address, page) for address, page in self.html_pages if not address.hindrance]
+
+    @property
+    def is_all_noindex(self) -> bool:
+        return bool(self.disasters.noindex)
+
+    @cached_property
+    def has_old_pages(self) -> bool:
+        """Whether an earlier release, which noted less, has read some of them."""
+        return any(page.signals is None for _, page in self.html_pages)
 
     @cached_property
     def why_partial(self) -> str:
@@ -157,23 +207,38 @@ class Site:
             return ""
         return f"the crawl is unfinished, with {count(waiting, 'URL')} in the queue"
 
+    def traffic_of(self, urls: Iterable[str]) -> int | None:
+        """Their visits together. None without --traffic."""
+        if self.traffic is None:
+            return None
+        return self.traffic.of_all(url for url in urls if url in self.crawl.scope)
+
     # Links
 
-    def holders(self, subjects: dict[str, str], *, links: bool = True) -> dict[str, list[str]]:
-        """`subjects` says what some links and assets are about. For each subject, the pages that hold one."""
-        found: defaultdict[str, list[Numbers]] = defaultdict(list)
-        for holdings in [self.held_links, self.held_invalid] * links + list(self.held_assets.values()):
-            for subject, pages in holdings.holders(subjects.get).items() if subjects else ():
-                found[subject].append(pages)
-        return {
-            subject: self._urls[parts[0] if len(parts) == 1 else np.unique(np.concatenate(parts))].tolist()
-            for subject, parts in found.items()
-        }
+    def holders(self, subjects: dict[str, str], among: Iterable[Holdings] | None = None) -> dict[str, list[str]]:
+        """For each subject, the pages that refer to it.
 
-    def holders_of(self, urls: Iterable[str], *, links: bool = True) -> dict[str, list[str]]:
+        `subjects` says what some references are about: the links /a#top and /a#end may both be about /a.
+        `among` are the kinds of reference that count, and by default those are all links and assets.
+        """
+        if not subjects:
+            return {}
+        if among is None:
+            among = [self.held_links, self.held_invalid, *self.held_assets.values()]
+        found: defaultdict[str, list[Numbers]] = defaultdict(list)
+        for holdings in among:
+            for subject, pages in holdings.holders(subjects.get).items():
+                found[subject].append(pages)
+        holders = {}
+        for subject, parts in found.items():
+            numbers = parts[0] if len(parts) == 1 else np.unique(np.concatenate(parts))
+            holders[subject] = self._urls[numbers].tolist()
+        return holders
+
+    def holders_of(self, urls: Iterable[str], among: Iterable[Holdings] | None = None) -> dict[str, list[str]]:
         """For each of these URLs that pages refer to, under whatever spelling, those pages."""
-        spellings = self._spellings if (urls := list(urls)) else {}
-        return self.holders({text: url for url in urls for text in spellings.get(identity(url), ())}, links=links)
+        subjects = {text: url for url in urls for text in self._spellings.get(identity(url), ())}
+        return self.holders(subjects, among)
 
     @cached_property
     def _urls(self) -> Array:
@@ -187,19 +252,10 @@ class Site:
                 spellings[identity(self.crawl.scope.page_of(text))].append(text)
         return spellings
 
-    @property
-    def held_alternates(self) -> Iterable[str]:
-        return self.held_assets[Kind.ALTERNATE].numbers
-
-    def link_texts(self, pages: set[str], bad: dict[str, BadLink]) -> dict[str, str]:
-        """What these pages call the bad links."""
-        texts: dict[str, str] = {}
-        pages = {url for url in pages if (address := self.at(url)) and address.page}
-        for page in islice((outline for outline in self.crawl.outlines() if outline.url in pages), len(pages)):
-            for link, text in chain(zip(page.links(), page.texts(), strict=False), page.invalid.items()):
-                if link in bad:
-                    texts.setdefault(bad[link].url, " ".join(text.split())[:80])
-        return texts
+    def outlines_of(self, urls: Collection[str]) -> Iterator[Outline]:
+        """These pages with their links, read from the disk again."""
+        wanted = {url for url in urls if (address := self.at(url)) and address.page}
+        return islice((outline for outline in self.crawl.outlines() if outline.url in wanted), len(wanted))
 
     def own_links(self, address: SiteUrl) -> int:
         """How many pages of the site it links to that most others do not."""
@@ -210,11 +266,13 @@ class Site:
     @cached_property
     def graph(self) -> LinkGraph:
         def end(address: SiteUrl) -> int:
-            leads_on = address.entry.location or address.entry.same_as
-            return ((leads_on and self.end_of(address.url)) or address).number
+            if address.entry.location or address.entry.same_as or (address.page and address.page.forwards):
+                return (self.end_of(address.url) or address).number
+            return address.number
 
         def number_of(link: str) -> int:
-            return address.number if (address := self.at(self.crawl.scope.page_of(link))) else -1
+            address = self.at(self.crawl.scope.page_of(link))
+            return address.number if address else -1
 
         return LinkGraph(self.held_links, number_of, list(map(end, self.addresses)))
 
@@ -228,35 +286,49 @@ class Site:
     def reached(self) -> list[bool]:
         """By clicks, or by way of hreflang, where a script switches the language."""
         depths = np.array(self.depths, np.int32)
-        switching = [address for address in self.pages if address.page and address.page.assets]
-        while reached := [address for address in switching if depths[address.number] != UNREACHED]:
-            switching = [address for address in switching if depths[address.number] == UNREACHED]
-            others = (self.at(self.as_here(url)) for address in reached for url in alternates(address))
-            self.graph.clicks([other.number for other in others if other], depths)
+        waiting = list(self.hreflang)
+        while reached := [number for number in waiting if depths[number] != UNREACHED]:
+            waiting = [number for number in waiting if depths[number] == UNREACHED]
+            translations = (self.named(url) for url in {url for page in reached for _, url in self.hreflang[page]})
+            self.graph.clicks([address.number for address in translations if address], depths)
         return (depths != UNREACHED).tolist()  # type: ignore[no-any-return]
+
+    # Sitemaps and translations
 
     @cached_property
     def sitemap_of(self) -> dict[int, str]:
         """For each address that is listed, the first sitemap that does so."""
         found: dict[int, str] = {}
         for sitemap, urls in self.links.unlinked.items():
-            for address in filter(None, map(self.at, urls if sitemap else ())):
-                found.setdefault(address.number, sitemap)
+            if sitemap:  # the URLs under no name are the user's own
+                for address in filter(None, map(self.at, urls)):
+                    found.setdefault(address.number, sitemap)
         return found
 
     @cached_property
-    def why_sitemaps_unknown(self) -> str:
+    def sitemaps_gap(self) -> Gap | None:
+        """Why it is not known what the sitemaps list."""
         notes = self.crawl.notes.sitemaps
         if self.crawl.settings.discover == "links":
-            return "sitemaps were not read, because of --discover links"
+            return Gap("sitemaps were not read", "leave out --discover links")
         if notes.waiting or notes.failed:
-            return "not every sitemap has been read"
+            return Gap("not every sitemap has been read")
         if self.sitemap_of and next(self.crawl.listings(), None) is None:
-            return "an earlier release did not note all that the sitemaps list; --refresh reads them again"
-        return ""
+            return Gap("an earlier release did not note all that the sitemaps list", "--refresh reads them again")
+        return None
 
-    def listed_in(self, address: SiteUrl) -> list[str]:
-        return [self.sitemap_of[address.number]] if address.number in self.sitemap_of else []
+    @cached_property
+    def hreflang(self) -> dict[int, Hreflang]:
+        """By the number of each page that names translations, in its head, its headers or a sitemap."""
+        named: dict[int, Hreflang] = {}
+        for address in self.pages:
+            if address.page and (alternates := address.page.assets.get(Kind.ALTERNATE)):
+                named[address.number] = [(code, url) for url, codes in alternates.items() for code in codes.split("\n")]
+        for listing in self.crawl.listings():
+            for url, translations in listing.hreflang.items():
+                if listed := self.named(url):
+                    named[listed.number] = list(dict.fromkeys(named.get(listed.number, []) + translations))
+        return named
 
     # Text
 
@@ -275,8 +347,3 @@ class Site:
     def words(self, address: SiteUrl) -> int | None:
         samples, numbers = self.texts()
         return samples.words[numbers[address.entry.record_id]] if address.entry.record_id in numbers else None
-
-
-def alternates(address: SiteUrl) -> dict[str, str]:
-    """The URLs that it names by hreflang, with their languages."""
-    return address.page.assets.get(Kind.ALTERNATE, {}) if address.page else {}

@@ -8,6 +8,7 @@ first column of whole numbers to the right of the addresses.
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,6 +37,10 @@ class Traffic:
     def of(self, url: str) -> int:
         """Of a URL of the site. 0 if the file does not list it."""
         return self._visits.get(identity(target(url)), 0)
+
+    def of_all(self, urls: Iterable[str]) -> int:
+        """Their visits together. The http and the https address of a page count once."""
+        return sum(self._visits.get(path, 0) for path in {identity(target(url)) for url in urls})
 
     def paths(self) -> list[str]:
         """Those that have visits, each with its query."""

@@ -10,7 +10,7 @@ from sitetrail.content.document import Document
 from sitetrail.content.download import Download
 from sitetrail.content.references.elements import Attributes, refresh_target
 from sitetrail.content.structured_data import read_json_ld
-from sitetrail.model.robots_tags import GOOGLEBOT, rules_for_google, says_nofollow, says_noindex
+from sitetrail.model.robots_tags import GOOGLEBOT, for_all_crawlers, rules_for_google, says_nofollow, says_noindex
 
 _DRAWING_TAGS = set(
     "svg g a symbol defs use path circle ellipse rect line polygon polyline text image mask pattern marker".split()
@@ -40,7 +40,7 @@ class Metadata(Struct):
     cards: list[str] = []
     language: str = ""
     robots_tags: list[str] = []  # for all crawlers
-    googlebot_tags: list[str] = []
+    googlebot_tags: list[str] = []  # each after its name, as a header has it
     robots_header: list[str] = []  # its lines
     open_graph: dict[str, str] = {}
     json_ld: list[Any] = []
@@ -59,8 +59,7 @@ class Metadata(Struct):
     @property
     def nofollow(self) -> bool:
         """As this crawler reads it, which is not Googlebot."""
-        for_all = (line.lower().partition(GOOGLEBOT)[0] for line in (*self.robots_tags, *self.robots_header))
-        return says_nofollow(rules_for_google(for_all))
+        return says_nofollow(for_all_crawlers(rules_for_google(self.robots_tags + self.robots_header)))
 
     def for_record(self) -> dict[str, Any]:
         return {
@@ -115,7 +114,7 @@ def _take_meta(attributes: Attributes, metadata: Metadata) -> None:
     elif name == "robots":
         metadata.robots_tags.append(content)
     elif name == GOOGLEBOT:
-        metadata.googlebot_tags.append(content)
+        metadata.googlebot_tags.append(f"{GOOGLEBOT}: {content}")
     elif header := attributes.get("http-equiv"):
         if header.lower() == "refresh":
             metadata.refresh = metadata.refresh or refresh_target(content)

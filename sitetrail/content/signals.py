@@ -25,6 +25,8 @@ def add_signals(outline: Outline, metadata: Metadata, finder: LinkFinder) -> Non
     )
     if metadata.json_ld or metadata.microdata_types:
         signals.structured_data = type_names(metadata.json_ld, metadata.microdata_types)
+    if outline.forwards and metadata.refresh:
+        signals.forwards_to = finder.page(metadata.refresh[1]) or ""
     _add_canonical(outline, signals, metadata, finder)
     _add_hreflang(outline, signals, metadata, finder)
     images = (finder.absolute(href) or href[:_LONGEST_HREF] for href in dict.fromkeys(metadata.images_without_alt))

@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 
 GOOGLEBOT = "googlebot"
 
+_EVERY_CRAWLER = "robots"
 _RULES_WITH_A_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _NAME_AND_COLON = re.compile(r"([a-z][\w.-]*)\s*:")
 _RULE_WITH_A_VALUE = re.compile(r"max-[\w-]+\s*:\s*[\w-]*")
-_EXPIRY = re.compile(r"unavailable_after\s*:\s*((?:[a-z]+,)?[^,]*)")  # a weekday brings a comma of its own
+_EXPIRY = re.compile(r"unavailable_after\s*:([^,]*)")
+_WEEKDAY = re.compile(r"(unavailable_after\s*:)\s*(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,")  # its comma ends no rule
 _LONGEST = 1000  # characters of a tag or a header line
 
 
@@ -17,18 +19,26 @@ def rules_for_google(lines: Iterable[str]) -> str:
     """The rules that Google obeys among these tags or header lines, in lower case.
 
     A crawler's name holds for the rest of its line. So "nosnippet, otherbot: noindex, nofollow" gives "nosnippet".
+    A rule for Googlebot alone keeps that name in front of it.
     """
     rules = []
     for line in lines:
-        crawler = GOOGLEBOT
-        for part in line[:_LONGEST].lower().split(","):
+        crawler = _EVERY_CRAWLER
+        for part in _WEEKDAY.sub(r"\1", line[:_LONGEST].lower()).split(","):
             rule = part.strip()
             named = _NAME_AND_COLON.match(rule)
             if named and named[1] not in _RULES_WITH_A_VALUE:
                 crawler, rule = named[1], rule[named.end() :].strip()
-            if rule and crawler in (GOOGLEBOT, "robots"):
+            if rule and crawler == _EVERY_CRAWLER:
                 rules.append(rule)
+            elif rule and crawler == GOOGLEBOT:
+                rules.append(f"{GOOGLEBOT}: {rule}")
     return ", ".join(rules)
+
+
+def for_all_crawlers(rules: str) -> str:
+    """Those of `rules_for_google` that are not for Googlebot alone."""
+    return ", ".join(rule for rule in rules.split(", ") if not rule.startswith(GOOGLEBOT))
 
 
 def says_noindex(rules: str) -> bool:

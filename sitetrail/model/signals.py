@@ -11,6 +11,7 @@ class Signals(Stored):
     stray_canonical: str = ""  # one that stands outside the head
     relative_hreflang: str = ""  # the first address of a translation that lacks its scheme or host
     has_stray_hreflang: bool = False  # outside the head
+    forwards_to: str = ""  # by a meta refresh or a Refresh header
     titles: int = 1  # these three are stored only if there are several
     descriptions: int = 1
     h1s: int = 1

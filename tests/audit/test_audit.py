@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from support.audited import NOINDEX, audit, canonical, found, page, prose
+from support.audited import NOINDEX, audit, canonical, found, page, prose, touched
 from support.command import ROOT, Folder, run
 from support.site import Answer, Site, links, redirect, text, urlset
 
@@ -56,7 +56,7 @@ UNLINKED = {
     "/search": page("search", body="<form></form>"),
 }
 EXPECTED = {
-    "broken-link": {"/gone", "/ping", "/target#nowhere"},
+    "broken-link": {"/gone", "/target#nowhere"},
     "redirect-loop": {"/ping"},
     "canonical-bad": {"/to-gone", "/to-moved", "/to-hidden"},
     "json-ld-invalid": {"/bad-data"},
@@ -66,12 +66,14 @@ EXPECTED = {
     "orphan": {"/orphan", "/orphans-child"},
     "hreflang-unreturned": {"/en"},
     "hreflang-invalid": {"/fr"},
+    "hreflang-no-self": {"/en", "/de"},
+    "hreflang-relative": {"/en", "/de", "/fr"},
     "title-missing": {"/bare"},
-    "title-duplicate": {"/twin-a", "/twin-b"},
+    "title-duplicate": {"/twin-a"},
     "description-missing": {"/bare"},
-    "description-duplicate": {"/twin-a", "/twin-b"},
+    "description-duplicate": {"/twin-a"},
     "h1-missing": {"/bare"},
-    "alt-missing": {"/pictures"},
+    "alt-missing": {"/big.png"},
     "content-thin": {"/thin"},
     "link-redirects": {"/moved"},
     "title-length": {"/terse"},
@@ -121,7 +123,7 @@ def test_findings_come_worst_first_with_every_page_that_holds_them(planted):
 def test_in_words(planted):
     said = planted.short(planted.ask("audit").out)
     assert said.startswith("ERROR  ")
-    assert "Redirect loops: 1  [redirect-loop]\n    /ping  its redirects never end\n      on /\n  Why  A br" in said
+    assert "[redirect-loop]\n    /ping  a redirect to /pong, 302 to /ping, and so on\n      on /\n  Why  A br" in said
 
 
 def test_fail_on_and_ignore_rule(planted):
@@ -134,7 +136,8 @@ def test_fail_on_and_ignore_rule(planted):
 
 def test_the_sheet_of_findings(planted):
     rows = sheet(planted, "findings")
-    assert rows == [finding | {"found_on": " ".join(finding["found_on"])} for finding in audit(planted)["findings"]]
+    cells = {"template": "no", "traffic": ""}
+    assert rows == [found | cells | {"found_on": " ".join(found["found_on"])} for found in audit(planted)["findings"]]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +163,7 @@ def pages_sheet(planted):
 
 
 def test_the_sheet_of_links(planted):
-    rows = [tuple(row.values()) for row in sheet(planted, "links")]
+    rows = [tuple(row.values())[:5] for row in sheet(planted, "links")]
     assert [row[1:] for row in rows if row[0] == "/index"] == [
         ("/deep/1", "to /deep/1", "link", "200"),
         ("/target#here", "to /target#here", "link", "200"),
@@ -199,7 +202,7 @@ def test_a_staging_site_is_judged_as_if_it_were_live(serve, folder):
 def test_a_site_whose_tools_outnumber_its_pages_is_no_staging_site(serve, folder):
     tools = {f"/tool-{name}": page(name, head=NOINDEX, title="A tool of the wiki") for name in "abcdefghijklmnop"}
     folder.crawl(serve({"/": page("home", *tools)} | tools))
-    assert found(folder, "--ignore-rule", "page-slow") == {"page-noindex": set(tools)}
+    assert touched(folder) == {"page-noindex": set(tools)}
 
 
 def test_a_slow_page_and_a_page_of_no_language(serve, folder):
@@ -231,7 +234,7 @@ def test_mixed_content_is_what_loads_and_not_what_is_linked(folder):
         "a.css": "p { background: url(http://cdn.example/a.png) }",
     }
     check_build(folder, pages)
-    assert found(folder)["mixed-content"] == {"/script", "/frame", "/styled"}
+    assert touched(folder)["mixed-content"] == {"/script", "/frame", "/styled"}
 
 
 @pytest.mark.parametrize("space", [" ", ""], ids=["words", "no spaces"])
@@ -246,7 +249,7 @@ def test_near_copies_are_judged_without_the_template(serve, folder, space):
     pages = {path: page(path, body=f"<p>{body}</p>{template}") for path, body in bodies.items()}
     folder.crawl(serve(pages | {"/": page("home", *pages, "/empty"), "/empty": page("empty", body=template)}))
     expected = {"content-duplicate": {"/story", "/retold"}, "content-thin": {"/empty"}}
-    assert found(folder, "--ignore-rule", "page-slow") == expected
+    assert touched(folder) == expected
 
 
 def test_diff_puts_a_page_that_turned_noindex_first_and_compares_findings(serve, folder):

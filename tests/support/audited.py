@@ -37,6 +37,14 @@ def audit(folder, *arguments):
     return json.loads(folder.short(folder.ask("audit", "--json", *arguments).out))
 
 
+def touched(folder, *arguments):
+    """The pages that each rule's findings touch."""
+    pages = defaultdict(set)
+    for finding in audit(folder, "--ignore-rule", "page-slow", *arguments)["findings"]:
+        pages[finding["rule"]].update(finding["found_on"])
+    return dict(pages)
+
+
 def found(folder, *arguments):
     """The URLs that each rule names."""
     urls = defaultdict(set)

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from sitetrail.audit.rule import Finding, Gap, Yield, rule
+from sitetrail.audit.gaps import Gap
+from sitetrail.audit.rule import Faults, PageFault, another, rule
 from sitetrail.audit.site import Site
 from sitetrail.audit.texts import THIN
 from sitetrail.model.outcomes import Severity
@@ -10,36 +11,46 @@ from sitetrail.model.words import count
 
 _LINKS_OF_AN_INDEX = 3
 _BYTES_OF_A_WORD = 6
+_MOST_OF_A_NEAR_COPY = 0.99  # a share is an estimate, and 100% would say that the texts are equal
 
 
-def _textless(site: Site) -> list[Gap]:
+def _gaps_without_text(site: Site) -> list[Gap]:
     if site.crawl.settings.max_text is not None:
-        return [Gap("texts were cut by --max-text")]
-    missing = len(site.indexable) - len(site.text_numbers)
-    return [Gap(f"the text of {count(missing, 'page')} was not kept, because of --no-text")] * bool(missing)
+        return [Gap("the texts were cut short", "leave out --max-text")]
+    if missing := len(site.indexable) - len(site.text_numbers):
+        return [Gap(f"the text of {count(missing, 'page')} was not kept", "leave out --no-text")]
+    return []
 
 
 @rule(
     Severity.WARNING,
-    "Pages with the same content",
-    why="They compete in search results, and a search engine picks one of them for you.",
+    "Content that pages share",
+    why="The pages compete in search results, and a search engine picks one of them for you.",
     advice="Merge them and redirect, or name one as the canonical URL of the others.",
+    reads_text=True,
+    blames_template=False,
 )
-def content_duplicate(site: Site) -> Yield:
-    details: dict[str, str] = {}
-    first_with: dict[str, str] = {}
+def content_duplicate(site: Site) -> Faults:
+    """Texts are known by their digests. A near copy joins the group of the earlier text that it resembles."""
+    gaps = _gaps_without_text(site)
+    group_of: dict[str, str] = {}
+    least_share: dict[str, float] = {}
+    if not gaps:
+        digests = {site.text_numbers[address.number]: page.digest for address, page in site.indexable}
+        for text, earlier, share in site.own_texts.near_copies():
+            group = group_of[digests[text]] = group_of.get(digests[earlier], digests[earlier])
+            least_share[group] = min(share, least_share.get(group, _MOST_OF_A_NEAR_COPY))
+    groups = defaultdict(list)
     for address, page in site.indexable:
-        if page.digest and (first := first_with.setdefault(page.digest, address.url)) != address.url:
-            details.setdefault(first, f"the same text as {address.url}")
-            details[address.url] = f"the same text as {first}"
-    if not (gaps := _textless(site)):
-        pages = defaultdict(list)
-        for address, _ in site.indexable:
-            pages[site.text_numbers[address.number]].append(address.url)
-        for text, other, share in site.own_texts.near_copies():
-            for one, twin in ((other, text), (text, other)):
-                details.setdefault(pages[one][0], f"{min(share, 0.99):.0%} of its own text is on {pages[twin][0]}")
-    return [*(Finding(url, detail) for url, detail in details.items()), *gaps]
+        if page.digest:
+            groups[group_of.get(page.digest, page.digest)].append(address.url)
+    for group, urls in groups.items():
+        if len(urls) > 1:
+            detail = (
+                f"{least_share[group]:.0%} of their own text in common" if group in least_share else "the same text"
+            )
+            yield from (PageFault(url, detail, cause=group, other=another(url, urls)) for url in urls)
+    yield from gaps
 
 
 @rule(
@@ -47,13 +58,16 @@ def content_duplicate(site: Site) -> Yield:
     "Pages with almost no content",
     why="Beyond the site's template they say too little to answer a search.",
     advice="Write more, merge them into another page, or mark them noindex.",
+    reads_text=True,
+    blames_template=False,
 )
-def content_thin(site: Site) -> Yield:
-    if gaps := _textless(site):
+def content_thin(site: Site) -> Faults:
+    if gaps := _gaps_without_text(site):
         yield from gaps
         return
     sizes = site.own_texts.sizes.tolist()
     for address, _ in site.indexable:
         size = sizes[site.text_numbers[address.number]]
         if size < THIN and not address.is_search and site.own_links(address) < _LINKS_OF_AN_INDEX:
-            yield Finding(address.url, f"about {count(round(size / _BYTES_OF_A_WORD), 'word')} of its own")
+            detail = f"about {count(round(size / _BYTES_OF_A_WORD), 'word')} of its own"
+            yield PageFault(address.url, detail, symptom="its pages have few words of their own")

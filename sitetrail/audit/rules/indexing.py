@@ -1,104 +1,122 @@
-"""Rules about what search engines are told: noindex, canonical URLs, sitemaps and languages."""
+"""Rules about what keeps pages out of search, and about sitemaps."""
 
-import re
-
-from sitetrail.audit.indexing import WhyNot
+from sitetrail.audit.gaps import Gap
+from sitetrail.audit.indexing import WhyNot, robots_rules
 from sitetrail.audit.links import Verdict
-from sitetrail.audit.rule import Finding, Gap, Yield, rule
-from sitetrail.audit.site import Site, SiteUrl, alternates
-from sitetrail.model.outcomes import Reason, Severity
-from sitetrail.model.words import count
+from sitetrail.audit.pagination import is_later_page
+from sitetrail.audit.rule import Faults, Judges, PageFault, UrlFault, rule
+from sitetrail.audit.site import Site, SiteUrl
+from sitetrail.model.answers import Kind
+from sitetrail.model.outcomes import Severity, Status
 
-_LATER_PAGE = re.compile(r"/page/\d+/?$|[?&]paged?=\d+")
-_LANGUAGE = re.compile(r"(?i)x-default|[a-z]{2,3}(-[a-z]{4})?(-(?!uk$)[a-z]{2}|-\d{3})?")
+
+def obstacle(site: Site, address: SiteUrl) -> str:
+    """What keeps it out of search, in words that follow its name. Empty if nothing does, or if that is not known."""
+    entry, page = address.entry, address.page
+    match address.hindrance:
+        case WhyNot.ROBOTS:
+            return "is forbidden by robots.txt"
+        case WhyNot.NOINDEX:
+            return "is noindex"
+        case WhyNot.CANONICAL if page:
+            return f"names {page.canonical} as its canonical"
+        case WhyNot.REDIRECT:
+            hop = site.chains.hop_from(address.url)
+            return f"redirects to {hop.location}" if hop else "redirects"
+        case WhyNot.ERROR if entry.status == "200":
+            return "is the 404 page"
+        case WhyNot.ERROR if entry.status == Status.TOO_MANY_REDIRECTS:
+            return "redirects without end"
+        case WhyNot.ERROR if site.links.judge(address.url).verdict is not Verdict.UNVERIFIED:
+            return f"answers {entry.status}"
+    return ""
+
+
+def _gap_without_robots_txt(site: Site) -> list[Gap]:
+    if site.origin in site.crawl.notes.site.robots_txt:
+        return []
+    return [Gap("robots.txt was not read, or an earlier release did not save it")]
 
 
 @rule(
-    Severity.WARNING,
+    Severity.ERROR,
     "The whole site is noindex",
-    why="That is right for a staging site, and takes a live one out of search. Pages are judged as if it were not.",
-    advice="Lift it when the site goes live.",
+    why="That takes a live site out of search. The other rules judge its pages as if it were lifted.",
+    advice="Remove noindex from the template or the server's headers. On a staging site, ignore this rule.",
+    judges=Judges.THE_SITE,
 )
-def site_noindex(site: Site) -> Yield:
-    if site.is_all_noindex:
-        yield Finding(site.home.url if site.home else site.crawl.settings.seed, "its pages say noindex")
+def site_noindex(site: Site) -> Faults:
+    if site.home and site.disasters.noindex:
+        said = robots_rules(site.home.entry, site.home.page) or "noindex"
+        yield UrlFault(site.home.url, f'its pages say "{said}"', site.disasters.noindex)
 
 
 @rule(
-    Severity.NOTE,
-    "The site is a copy of another",
-    why="Its canonical URLs name another host. Pages are judged as if they named this one.",
-    advice="If this is the live site, correct the base URL in its settings.",
+    Severity.ERROR,
+    "robots.txt shuts Google out of the whole site",
+    why="That takes a live site out of search. The other rules judge its pages as if it were lifted.",
+    advice="Remove the Disallow line from robots.txt. On a staging site, ignore this rule.",
+    judges=Judges.THE_SITE,
+    blames_template=False,
 )
-def site_canonical(site: Site) -> Yield:
-    if site.home and site.published_at:
-        yield Finding(site.home.url, f"published at {site.published_at}")
+def site_disallowed(site: Site) -> Faults:
+    if site.disasters.disallowed:
+        yield UrlFault(f"{site.origin}/robots.txt", "it forbids the pages to Googlebot", site.disasters.disallowed)
+    yield from _gap_without_robots_txt(site)
 
 
 @rule(
     Severity.NOTE,
     "Noindex pages",
-    why="They ask search engines to leave them out.",
+    why="They ask Google to leave them out.",
     advice="Make sure that none of them should be found.",
+    judges=Judges.ALL_PAGES,
 )
-def page_noindex(site: Site) -> Yield:
-    return (Finding(page.url) for page in site.pages if page.hindrance is WhyNot.NOINDEX)
+def page_noindex(site: Site) -> Faults:
+    for address in site.pages:
+        if address.hindrance is WhyNot.NOINDEX:
+            said = robots_rules(address.entry, address.page) or "noindex"
+            yield PageFault(address.url, f'it says "{said}"', symptom="its pages say noindex")
 
 
 @rule(
     Severity.NOTE,
     "Pages that robots.txt forbids",
-    why="Search engines do not read them, and neither did this crawl.",
-    advice="Make sure that none of them should be found. --ignore-robots audits them too.",
+    why="Google does not read them.",
+    advice="Make sure that none of them should be found.",
+    judges=Judges.ALL_PAGES,
+    blames_template=False,
 )
-def page_disallowed(site: Site) -> Yield:
-    forbidden = (page for page in site.pages if page.entry.reason is Reason.ROBOTS)
-    return (Finding(page.url, "", [page.entry.found_on]) for page in forbidden)
-
-
-def _fault_of(address: SiteUrl) -> str:
-    """What keeps it out of search, as far as that is known."""
-    entry, page = address.entry, address.page
-    if entry.reason is Reason.ROBOTS:
-        return "is forbidden by robots.txt"
-    if address.hindrance is WhyNot.CANONICAL:
-        return f"names {page.canonical} as its canonical" if page else ""
-    faults = {
-        WhyNot.ERROR: "is the 404 page" if entry.status == "200" else f"answers {entry.status}",
-        WhyNot.REDIRECT: f"redirects to {entry.location}" if entry.location else "redirects",
-        WhyNot.NOINDEX: "is noindex",
-    }
-    return faults.get(address.hindrance, "") if address.hindrance else ""
+def page_disallowed(site: Site) -> Faults:
+    for address in site.pages:
+        if address.hindrance is WhyNot.ROBOTS:
+            yield PageFault(address.url, symptom="its pages are forbidden")
 
 
 @rule(
-    Severity.ERROR,
-    "Canonical URLs that cannot be indexed",
-    why="The page gives way to one that is dead, moved or hidden, so neither may be found.",
-    advice="Name the page itself, or the address at which its original answers.",
+    Severity.WARNING,
+    "Styles and scripts that robots.txt forbids",
+    why="Google draws a page before it judges it, and without these it sees a broken or empty one.",
+    advice="Allow them in robots.txt.",
+    blames_template=False,
 )
-def canonical_bad(site: Site) -> Yield:
-    unknown = 0
-    for address in site.pages:
-        if address.hindrance in (WhyNot.CANONICAL, WhyNot.NOINDEX) and address.page and address.page.canonical:
-            original = site.named(address.page.canonical)
-            if original is address or site.links.is_ignored(address.page.canonical):
-                continue
-            if (
-                original
-                and site.links.judge(original.url).verdict is not Verdict.UNVERIFIED
-                and (fault := _fault_of(original))
-            ):
-                yield Finding(address.url, f"its canonical {original.url} {fault}")
-            else:
-                unknown += not (original and original.entry.status)
-    if unknown:
-        yield Gap(f"the canonical URL of {count(unknown, 'page')} was not requested; --check does that")
+def asset_disallowed(site: Site) -> Faults:
+    yield from _gap_without_robots_txt(site)
+    if site.disasters.disallowed:
+        return
+    indexable = {address.url for address, _ in site.indexable}
+    for kind, name in ((Kind.STYLESHEET, "a style sheet"), (Kind.SCRIPT, "a script")):
+        held = site.held_assets[kind]
+        forbidden = {url: url for url in held.numbers if site.indexing.forbids(url)}
+        for url, holders in site.holders(forbidden, [held]).items():
+            if pages := [page for page in holders if page in indexable]:
+                yield UrlFault(url, name, pages)
 
 
-def _sitemap_gap(site: Site) -> Gap | None:
-    why = site.why_sitemaps_unknown or ("" if site.sitemap_of else "no sitemap lists a page of this site")
-    return Gap(why) if why else None
+def _sitemap_gaps(site: Site) -> list[Gap]:
+    if site.sitemaps_gap:
+        return [site.sitemaps_gap]
+    return [] if site.sitemap_of else [Gap("no sitemap lists a page of this site")]
 
 
 @rule(
@@ -106,12 +124,14 @@ def _sitemap_gap(site: Site) -> Gap | None:
     "Sitemap entries that cannot be indexed",
     why="Search engines trust a sitemap less when it lists what is dead, moved or hidden.",
     advice="List only pages that answer 200, under their canonical URL.",
+    needs_answers=True,
 )
-def sitemap_bad(site: Site) -> Yield:
+def sitemap_bad(site: Site) -> Faults:
     for number, sitemap in site.sitemap_of.items():
-        if fault := _fault_of(site.addresses[number]):
-            yield Finding(site.addresses[number].url, f"it {fault}", [sitemap])
-    yield from filter(None, [_sitemap_gap(site)])
+        address = site.addresses[number]
+        if address.hindrance and (why := obstacle(site, address)):
+            yield UrlFault(address.url, f"it {why}", [sitemap])
+    yield from _sitemap_gaps(site)
 
 
 @rule(
@@ -119,43 +139,12 @@ def sitemap_bad(site: Site) -> Yield:
     "Pages that the sitemap lacks",
     why="Search engines hear later of these pages and of their changes.",
     advice="Add them to the sitemap, or mark them noindex if they are not meant to be found.",
+    blames_template=False,
 )
-def sitemap_missing(site: Site) -> Yield:
-    if gap := _sitemap_gap(site):
-        return [gap]
-    unlisted = (address.url for address, _ in site.indexable if address.number not in site.sitemap_of)
-    return (Finding(url) for url in unlisted if not _LATER_PAGE.search(url))
-
-
-@rule(
-    Severity.WARNING,
-    "Translations that do not link back",
-    why="Search engines ignore an hreflang link unless the other page returns it.",
-    advice="Let every language of a page name all the others, and itself.",
-)
-def hreflang_unreturned(site: Site) -> Yield:
-    ends = {url: site.end_of(site.as_here(url)) for url in site.held_alternates}
-    numbers = {url: end.number for url, end in ends.items() if end}
-    named = {page.number: set(map(numbers.get, urls)) for page in site.pages if (urls := alternates(page))}
+def sitemap_missing(site: Site) -> Faults:
+    if gaps := _sitemap_gaps(site):
+        yield from gaps
+        return
     for address, _ in site.indexable:
-        others = [other for url in alternates(address) if (other := ends[url]) and other.page]
-        if silent := {other.url: None for other in others if address.number not in named.get(other.number, ())}:
-            yield Finding(address.url, "not named in return by " + " ".join(silent))
-    if unread := sum(not (end and (end.page or end.why_not is WhyNot.ERROR)) for end in ends.values()):
-        yield Gap(f"{count(unread, 'translation')} on other hosts or outside the crawl were not read")
-
-
-@rule(
-    Severity.WARNING,
-    "Invalid hreflang codes",
-    why="Search engines ignore a translation whose language they cannot read.",
-    advice="Write a language and, if needed, a region: de, en-GB, zh-Hant, or x-default.",
-)
-def hreflang_invalid(site: Site) -> Yield:
-    for address, _ in site.indexable:
-        if wrong := [
-            code
-            for code in "\n".join(alternates(address).values()).splitlines()
-            if not _LANGUAGE.fullmatch(code.strip())
-        ]:
-            yield Finding(address.url, ", ".join(wrong))
+        if address.number not in site.sitemap_of and not is_later_page(address.url):
+            yield PageFault(address.url, symptom="the pages of this folder are not listed")

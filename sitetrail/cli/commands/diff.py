@@ -1,14 +1,17 @@
-"""`diff`: what the last refresh found changed."""
+"""`diff`: what the last refresh found changed, or how two folders differ."""
 
 import logging
 from argparse import ArgumentParser, Namespace
 
-from sitetrail.audit.changes import changes
-from sitetrail.cli.arguments import add_folder, add_ignore_rule, add_json
+from msgspec.structs import replace
+
+from sitetrail.audit.diff.changes import changes
+from sitetrail.cli.arguments import add_fail_on, add_folder, add_ignore_rule, add_json
 from sitetrail.cli.questions import open_folder, print_json, print_lines
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.terminal import working
 from sitetrail.model.errors import ExitCode, UsageError
+from sitetrail.model.outcomes import Severity
 from sitetrail.reports.terminal import diff
 from sitetrail.storage import passes
 from sitetrail.storage.crawl import Crawl
@@ -18,22 +21,44 @@ log = logging.getLogger("sitetrail")
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_folder(parser)
+    parser.add_argument("new", nargs="?", default=None, metavar="NEW", help="compare FOLDER with this one, by path")
     add_json(parser)
+    add_fail_on(parser)
     add_ignore_rule(parser)
 
 
 def run(typed: Namespace, _signals: Signals) -> ExitCode:
-    folder, settings = open_folder(typed.folder, typed)
-    unfinished = passes.upcoming(folder).exists()
-    if not passes.previous(folder).exists():
-        advice = "resume its refresh" if unfinished else "crawl it again with --refresh"
-        raise UsageError(f"{folder} has no previous pass to compare with: {advice} first")
-    if unfinished:
-        log.warning("A refresh is unfinished; these are the changes that the one before it found.")
+    earlier, later = _two_folders(typed) if typed.new else _two_passes(typed)
     with working("Comparing"):
-        found = changes(Crawl(passes.previous(folder), settings), Crawl(folder, settings))
+        found = changes(earlier, later)
     if typed.json:
-        print_json(found)
+        print_json(diff.as_json(found))
     else:
         print_lines(diff.in_words(found))
+    why_stale = found.why_partial
+    if passes.upcoming(later.folder).exists():
+        why_stale = "a refresh is unfinished, and these are the changes of the pass before it"
+    if why_stale:
+        log.warning(f"This cannot pass: {why_stale}." if typed.fail_on else f"Note that {why_stale}.")
+    if typed.fail_on and (why_stale or found.fails(Severity(typed.fail_on))):
+        return ExitCode.BROKEN
     return ExitCode.FINISHED
+
+
+def _two_passes(typed: Namespace) -> tuple[Crawl, Crawl]:
+    folder, settings = open_folder(typed.folder, typed)
+    if not passes.previous(folder).exists():
+        advice = "resume its refresh" if passes.upcoming(folder).exists() else "crawl it again with --refresh"
+        raise UsageError(f"{folder} has no previous pass to compare with: {advice} first")
+    return Crawl(passes.previous(folder), settings), Crawl(folder, settings)
+
+
+def _two_folders(typed: Namespace) -> tuple[Crawl, Crawl]:
+    """A rule that either folder switches off is off for both."""
+    old_folder, old_settings = open_folder(typed.folder, typed)
+    new_folder, new_settings = open_folder(typed.new, typed)
+    ignored = old_settings.ignore_rule + new_settings.ignore_rule
+    return (
+        Crawl(old_folder, replace(old_settings, ignore_rule=ignored)),
+        Crawl(new_folder, replace(new_settings, ignore_rule=ignored)),
+    )

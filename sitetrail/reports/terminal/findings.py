@@ -1,74 +1,108 @@
-"""The audit's findings for the terminal, for programs, and as a sheet."""
+"""The audit's findings, in words and as JSON."""
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from msgspec import json
+from msgspec.structs import asdict
 
-from sitetrail.audit.findings import RuleResult, audit, gaps_of, totals
-from sitetrail.audit.rule import Finding
+from sitetrail.audit.causes import Finding
+from sitetrail.audit.findings import RuleResult, gaps_of, totals
 from sitetrail.audit.site import Site
 from sitetrail.model.words import count
-from sitetrail.reports.plain_text import readable, squeezed, write_csv
-from sitetrail.storage.crawl import Crawl
+from sitetrail.reports.plain_text import readable, squeezed
 
-COLUMNS = ("rule", "severity", "url", "detail", "found_on")
 _EXAMPLES = 3
 _LONGEST_DETAIL = 110
-_LONGEST_CELL = 32_000  # a spreadsheet holds little more
 
 
-def in_words(site: Site, outcomes: list[RuleResult]) -> Iterator[str]:
-    for outcome in outcomes:
-        rule, findings = outcome.rule, outcome.findings
-        if findings:
-            held = f", on {count(outcome.pages, 'page')}" if outcome.pages not in (0, len(findings)) else ""
-            yield f"{rule.severity.upper()}  {rule.title}: {len(findings):,}{held}  [{rule.name}]"
-            yield from map(_example, findings[:_EXAMPLES])
-            if len(findings) > _EXAMPLES:
-                yield f"    and {len(findings) - _EXAMPLES:,} more"
-            yield from (f"  Why  {rule.why}", f"  Do   {rule.advice}", "")
-    if gaps := gaps_of(site, outcomes):
-        yield "Not judged"
-        yield from (f"  {', '.join(rules)}: {why}" for why, rules in gaps.items())
-        yield ""
-    found = ", ".join(count(total, severity) for severity, total in totals(outcomes).items())
+def in_words(site: Site, results: list[RuleResult]) -> Iterator[str]:
+    """A few findings of each rule."""
+    for result in results:
+        if result.findings:
+            yield _heading(result)
+            for finding in result.findings[:_EXAMPLES]:
+                yield from example(finding)
+            if len(result.findings) > _EXAMPLES:
+                yield f"    and {len(result.findings) - _EXAMPLES:,} more, which --rule {result.rule.name} lists"
+            yield from _advice(result)
+    yield from _not_judged(site, results)
+    found = ", ".join(count(total, severity) for severity, total in totals(results).items())
     yield f"{found} in {count(site.read, 'page')}, of which {len(site.indexable):,} are judged as indexable."
 
 
-def _example(finding: Finding) -> str:
-    url, detail, found_on = finding
-    detail = squeezed(detail[:_LONGEST_DETAIL]) + "..." * (len(detail) > _LONGEST_DETAIL)
-    others = f" and {count(len(found_on) - 1, 'other')}" * (len(found_on) > 1)
-    return f"    {readable(url)}  {detail}".rstrip() + (
-        f"\n      on {readable(found_on[0])}{others}" if found_on else ""
-    )
+def in_full(site: Site, results: list[RuleResult]) -> Iterator[str]:
+    """Every finding of these rules, with every page."""
+    for result in results:
+        yield _heading(result)
+        for finding in result.findings:
+            yield _first_line(finding, finding.detail)
+            if finding.found_on != [finding.url]:
+                yield from (f"      on {readable(page)}" for page in finding.found_on)
+        yield from _advice(result)
+    yield from _not_judged(site, results)
 
 
-def write_json(site: Site, outcomes: list[RuleResult], file: IO[bytes]) -> None:
+def _heading(result: RuleResult) -> str:
+    rule, numbers = result.rule, f"{len(result.findings):,}"
+    if result.pages not in (0, len(result.findings)):
+        numbers += f", on {count(result.pages, 'page')}"
+    if result.findings and result.traffic is not None:
+        numbers += f", with {count(result.traffic, 'visit')}"
+    return f"{rule.severity.upper()}  {rule.title}: {numbers}  [{rule.name}]"
+
+
+def _advice(result: RuleResult) -> tuple[str, ...]:
+    return f"  Why  {result.rule.why}", f"  Do   {result.rule.advice}", ""
+
+
+def _not_judged(site: Site, results: list[RuleResult]) -> Iterator[str]:
+    if gaps := gaps_of(site, results):
+        yield "Not judged"
+        yield from (f"  {', '.join(rules)}: {why}" for why, rules in gaps.items())
+        yield ""
+
+
+def example(finding: Finding) -> Iterator[str]:
+    """The thing to mend, and on a second line where it is."""
+    detail = finding.detail
+    if len(detail) > _LONGEST_DETAIL:
+        detail = detail[:_LONGEST_DETAIL] + "..."
+    yield _first_line(finding, detail)
+    pages = finding.found_on
+    others = [page for page in pages[:2] if page != finding.url]
+    if finding.template:
+        yield f"      in the template of {count(len(pages), 'page')}, such as {readable((others or pages)[0])}"
+    elif len(pages) > 1 and finding.url == pages[0]:
+        yield f"      also on {_and_others(pages[1:])}"
+    elif others:
+        yield f"      on {_and_others(pages)}"
+
+
+def _and_others(pages: list[str]) -> str:
+    first = readable(pages[0])
+    return f"{first} and {count(len(pages) - 1, 'other')}" if len(pages) > 1 else first
+
+
+def _first_line(finding: Finding, detail: str) -> str:
+    visits = f"({count(finding.traffic, 'visit')})" if finding.traffic else ""
+    return "    " + "  ".join(filter(None, (readable(finding.url), squeezed(detail), visits)))
+
+
+def as_json_object(finding: Finding) -> dict[str, Any]:
+    fields = asdict(finding)
+    if finding.traffic is None:
+        del fields["traffic"]
+    return fields
+
+
+def write_json(site: Site, results: list[RuleResult], file: IO[bytes]) -> None:
     """One finding a line, so that a large audit is never in memory as text."""
     file.write(b'{"findings": [')
-    lines = (
-        json.encode(dict(zip(COLUMNS, (outcome.rule.name, outcome.rule.severity, *finding), strict=True)))
-        for outcome in outcomes
-        for finding in outcome.findings
-    )
-    file.writelines((b",\n  " if number else b"\n  ") + line for number, line in enumerate(lines))
-    unjudged = [{"rule": rule, "why": why} for why, rules in gaps_of(site, outcomes).items() for rule in rules]
+    separator = b"\n  "
+    for result in results:
+        for finding in result.findings:
+            file.write(separator + json.encode(as_json_object(finding)))
+            separator = b",\n  "
+    unjudged = [{"rule": rule, "why": str(why)} for why, rules in gaps_of(site, results).items() for rule in rules]
     file.write(b'\n], "unjudged": ' + json.format(json.encode(unjudged)) + b"}\n")
-
-
-def write_findings(crawl: Crawl, file: IO[bytes]) -> None:
-    rows = (
-        (outcome.rule.name, outcome.rule.severity.value, url, detail[:_LONGEST_CELL], _in_one_cell(list(found_on)))
-        for outcome in audit(Site.with_texts(crawl))
-        for url, detail, found_on in outcome.findings
-    )
-    write_csv(file, COLUMNS, rows)
-
-
-def _in_one_cell(urls: list[str]) -> str:
-    if len(cell := " ".join(urls)) <= _LONGEST_CELL:
-        return cell
-    cell = cell[:_LONGEST_CELL].rpartition(" ")[0]
-    return f"{cell} and {len(urls) - cell.count(' ') - 1:,} more"
