@@ -144,4 +144,14 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_ignore_rule(parser: ArgumentParser) -> None:
-    add_setting(parser, "ignore_rule", "RULE", "leave out this rule of the audit; repeatable")
+    add_setting(
+        parser, "ignore_rule", "RULE", "leave out this rule of the audit, or RULE:/path below a path; repeatable"
+    )
+
+
+def add_fail_on(parser: ArgumentParser) -> None:
+    parser.add_argument("--fail-on", choices=("error", "warning"), default=None, help="exit 1 at this or worse")
+
+
+def add_traffic(parser: ArgumentParser) -> None:
+    add_setting(parser, "traffic", "FILE", "visits by URL, from an export of Search Console or analytics")

@@ -15,7 +15,7 @@ COMMANDS = {
     "why": "Say how a URL was reached, or what kept it out.",
     "audit": "List what is wrong with a crawled site, worst first, with no network.",
     "export": "Write a report from a project folder, with no network.",
-    "diff": "Show what the last --refresh found changed.",
+    "diff": "Show what got worse and what has changed: since the pass before, or between two folders.",
     "batch": "Crawl a list of sites, several at a time, into one folder each.",
     "migrate": "Propose where each URL of an old site should lead on the new one, with no network.",
     "rules": "Turn a redirect map into a server's permanent redirects.",

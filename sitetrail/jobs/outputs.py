@@ -7,6 +7,7 @@ from sitetrail.jobs.plan import Result
 from sitetrail.jobs.target import Target
 from sitetrail.model.errors import ExitCode
 from sitetrail.model.job import Ending
+from sitetrail.reports.sheets.history import add_to_history
 from sitetrail.reports.sheets.results import write_outputs
 from sitetrail.reports.terminal.status import status
 from sitetrail.storage import files, passes
@@ -40,6 +41,8 @@ def conclude(target: Target, result: Result) -> Conclusion:
     if settings.check and not (ending and ending.code is ExitCode.CANNOT_GO_ON):
         broken = _write_broken_links(target, crawl, result)
         paths.append(folder / files.BROKEN)
+    if not (is_unfinished_refresh or ending):
+        add_to_history(crawl, broken.url_count if broken else None)
     code = _exit_code(ending, has_broken=bool(broken and broken.new), failed=figures["failed"])
     return Conclusion(result, crawl, figures, broken, paths, code)
 

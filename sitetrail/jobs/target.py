@@ -270,6 +270,6 @@ def _with_files(settings: Settings, folder: Path, *, is_output_given: bool) -> S
 def refuse_own_file(path: Path, folder: Path) -> None:
     """Raises if writing to `path` would destroy a file of the project."""
     home, path = folder.resolve(), path.resolve()
-    own = (*files.ONE_PASS, files.PROJECT, files.BROKEN, files.ARCHIVE)
+    own = (*files.ONE_PASS, files.PROJECT, files.BROKEN, files.ARCHIVE, files.HISTORY)
     if path.is_relative_to(home / files.STATE) or (path.parent == home and path.name.lower() in own):
         raise UsageError(f"{path.name} is one of the project's own files: choose another name")

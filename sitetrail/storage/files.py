@@ -20,6 +20,7 @@ ERRORS = "errors.log"
 PROJECT = "project.toml"
 BROKEN = "broken.csv"
 ARCHIVE = "archive.warc.gz"
+HISTORY = "history.csv"
 EXTRACTED = "extracted.csv"
 
 STATE = "state"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sitetrail.cli.arguments import GROUPS, add_folder, add_ignore_rule, add_output_path, add_setting
+from sitetrail.cli.arguments import GROUPS, add_folder, add_ignore_rule, add_output_path, add_setting, add_traffic
 from sitetrail.cli.questions import open_folder
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.terminal import working
@@ -26,13 +26,14 @@ log = logging.getLogger("sitetrail")
 def add_arguments(parser: ArgumentParser) -> None:
     add_folder(parser)
     parser.add_argument("--format", choices=FORMATS, required=True, metavar="FORMAT", help=", ".join(FORMATS))
-    add_output_path(parser, "default: standard output; html, markdown, llms and sitemap go into the folder")
+    add_output_path(parser, "default: standard output; html, xlsx, markdown, llms and sitemap go into the folder")
     add_setting(parser, "chunk_size", "N", "most characters in a chunk")
     add_setting(parser, "plain", "", "chunks without the addresses of links and images")
     add_setting(parser, "since", "OLD.jsonl", "only the chunks that this earlier export lacks, and the ids now gone")
     for setting in GROUPS["output"]:
         add_setting(parser, *setting)
     add_ignore_rule(parser)
+    add_traffic(parser)
 
 
 def run(typed: Namespace, _signals: Signals) -> ExitCode:

@@ -116,6 +116,11 @@ class BrokenReport:
         self._excused: set[str] = set()
         self._unverified: dict[str, str] = {}  # URL: status
 
+    @property
+    def url_count(self) -> int:
+        """Of all broken links, also those that the baseline excuses."""
+        return len(self._excused.union(self.new))
+
     def write(self, file: IO[bytes]) -> None:
         write_csv(file, COLUMNS, self._rows())
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from msgspec import json
 
-from sitetrail.audit.changes import Changes
+from sitetrail.audit.diff.changes import Changes
 from sitetrail.audit.findings import RuleResult
 from sitetrail.audit.graph import Numbers
 from sitetrail.audit.site import Site
-from sitetrail.reports.sheets.site import facts
+from sitetrail.reports.sheets.pages import facts
 from sitetrail.reports.terminal.diff import change_in_words
 
 _LONGEST_TEXT = 400
@@ -67,9 +67,11 @@ def script_data(site: Site, outcomes: list[RuleResult], changes: Changes | None)
         "rules": [
             {
                 **{name: getattr(rule, name) for name in ("name", "severity", "title", "why", "advice")},
-                "findings": [(numbers[url], detail, listed(on) if on else None) for url, detail, on in findings],
+                "findings": [
+                    (numbers[f.url], f.detail, None if f.found_on == [f.url] else listed(f.found_on)) for f in findings
+                ],
             }
-            for rule, findings, _, _ in outcomes
+            for rule, findings, *_ in outcomes
         ],
         "redirects": [
             (numbers[first.url], [numbers[hop.location] for hop in chain.hops], chain.end.status)
@@ -94,12 +96,12 @@ def _shortened(value: object) -> object:
 
 
 def _change_rows(changes: Changes) -> Iterator[tuple[str, str, str]]:
-    for page in changes["changed"]:
-        lines = (line for what, change in page["changes"].items() for line in change_in_words(what, change))
-        yield "changed", page["url"], "\n".join(lines)
-    for finding in changes.get("new_findings", ()):
-        yield f"new {finding['severity']}", finding["url"], f"{finding['rule']}  {finding['detail']}"
-    for kind in ("removed", "added"):
-        yield from ((kind, page["url"], f"{page['status']}  {page['title']}") for page in changes[kind])
-    for finding in changes.get("mended_findings", ()):
-        yield "mended", finding["url"], finding["rule"]
+    for page in changes.changed:
+        lines = (line for what, change in page.changes.items() for line in change_in_words(what, change))
+        yield "changed", page.url, "\n".join(lines)
+    for finding in changes.new_findings:
+        yield f"new {finding.severity}", finding.url, f"{finding.rule}  {finding.detail}"
+    for kind, pages in (("removed", changes.removed), ("added", changes.added)):
+        yield from ((kind, line.url, f"{line.status}  {line.title}") for line in pages)
+    for finding in changes.mended_findings:
+        yield "mended", finding.url, finding.rule

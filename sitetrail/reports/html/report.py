@@ -9,7 +9,7 @@ from typing import IO
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
-from sitetrail.audit.changes import Changes, Pass, compare, read_pass
+from sitetrail.audit.diff.changes import compare, read_earlier
 from sitetrail.audit.findings import audit, gaps_of, totals
 from sitetrail.audit.graph import UNREACHED
 from sitetrail.audit.site import Site, start_sampling
@@ -20,6 +20,7 @@ from sitetrail.model.words import count
 from sitetrail.reports.html.data import script_data
 from sitetrail.reports.plain_text import readable
 from sitetrail.reports.terminal import status
+from sitetrail.reports.terminal.diff import as_json
 from sitetrail.storage import passes
 from sitetrail.storage.crawl import Crawl
 
@@ -53,10 +54,10 @@ def write_html(crawl: Crawl, file: IO[bytes]) -> None:
     previous = passes.previous(crawl.folder)
     crawls = [crawl, Crawl(previous, crawl.settings)] if previous.exists() else [crawl]
     texts = start_sampling(*crawls)
-    earlier = read_pass(crawls[1], texts[1]) if previous.exists() else None
+    earlier = read_earlier(crawls[1], crawl, texts[1]) if previous.exists() else None
     site = Site(crawl, texts[0])
-    outcomes = audit(site, has_texts=earlier is not None)
-    changes: Changes | None = earlier and compare(earlier, Pass.of(site, outcomes))
+    outcomes = audit(site)
+    changes = compare(earlier, site, outcomes) if earlier else None
     figures = status.status(crawl)
 
     templates = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -73,7 +74,7 @@ def write_html(crawl: Crawl, file: IO[bytes]) -> None:
         outcomes=outcomes,
         gaps=gaps_of(site, outcomes),
         charts=_charts(site),
-        changes=changes,
+        changes=changes and as_json(changes),
         data=script_data(site, outcomes, changes),
     )
     file.writelines(map(str.encode, page))

@@ -66,12 +66,12 @@ def _way_back(url: str, chains: Chains) -> Iterator[str]:
 
 
 def _redirects(chains: Chains, url: str) -> Iterator[str]:
-    hops, end = chains.follow(url)
+    hops, end = chains.trace(url)
     if hops:
         yield "\nIt redirects:"
         yield from (f"  {hop.status}  {hop.url}" for hop in hops)
         yield f"  {end.status or 'not requested'}  {end.url}"
-    if sources := [hop for hop in chains.entries() if hop.redirects and identity(hop.location) == identity(url)]:
+    if sources := [hop for hop, _ in chains.redirects() if identity(hop.location) == identity(url)]:
         yield "\nRedirected to from:"
         yield from (f"  {hop.status}  {hop.url}" for hop in sources[:_PAGES_SHOWN])
 
