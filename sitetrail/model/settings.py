@@ -102,6 +102,7 @@ class Settings(SavedSettings, frozen=True):
     chunk_size: int = 2000
     plain: bool = False
     since: str = ""
+    title: str = ""  # of the HTML report
     traffic: str = ""
     # Worked out from the rest.
     login: str = ""  # user:password, from the seed

@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_folder(parser)
     parser.add_argument("--format", choices=FORMATS, required=True, metavar="FORMAT", help=", ".join(FORMATS))
     add_output_path(parser, "default: standard output; html, xlsx, markdown, llms and sitemap go into the folder")
+    add_setting(parser, "title", "TEXT", "the name of the HTML report")
     add_setting(parser, "chunk_size", "N", "most characters in a chunk")
     add_setting(parser, "plain", "", "chunks without the addresses of links and images")
     add_setting(parser, "since", "OLD.jsonl", "only the chunks that this earlier export lacks, and the ids now gone")
@@ -43,6 +44,8 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
     settings = replace(settings, **filters | typed.settings | {"ignore_rule": settings.ignore_rule})
     if (settings.plain or settings.since) and typed.format != "chunks":
         raise UsageError("--plain and --since go with --format chunks")
+    if settings.title and typed.format != "html":
+        raise UsageError("--title goes with --format html")
     if settings.since and typed.path and Path(settings.since).resolve() == Path(typed.path).resolve():
         raise UsageError(f"-o would replace {settings.since} with the changes alone: give it another name")
     crawl = Crawl(folder, settings, running=is_in_use(folder) and passes.current(folder) == folder)
