@@ -1,74 +1,230 @@
 """Learns which families of addresses have stopped giving anything new, as calendars and shop filters do.
 
-A family is the addresses that differ only in numbers, in the value of one parameter, or in a mix of several. It is
-spent when many of its pages in a row have given nothing but more such addresses. All of this follows from the pages
-admitted so far, in their order, and so neither timing nor a stop can change it.
+Each page is compared with all before it, in queue order. It gives something if it has a line, a row or a picture
+that is new, or links to addresses of a kind that lately had one. A family is exhausted after 100 pages in a row that
+gave nothing but more links, and then the links into it from such pages are not followed.
+
+For example, /calendar?month=2031-06 says "June 2031" and "Nothing is planned", and links to May and July. The first
+is a date, the second is known, and the links are to its own family, /calendar?month=*. So it gives nothing. A month
+with a new event gives something, and the count starts again.
+
+All that is learnt follows from the list of `Contribution`s, so neither timing nor a stop changes what is cut.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import NamedTuple
-from urllib.parse import unquote
-from zlib import crc32
+from dataclasses import dataclass
+from itertools import chain, islice
 
-from sitetrail.domain import may_have_family, origin, target
-from sitetrail.model.answers import Answer, Kind
-from sitetrail.model.gains import Gain, Harvest
-from sitetrail.model.pages import Outline
+from sitetrail.detect.fingerprint import paired_checksums, plain_checksums
+from sitetrail.detect.url_shapes import UrlShape, adds_a_filter, may_have_family, shape_of
+from sitetrail.domain import origin, target
+from sitetrail.model.answers import Answer
+from sitetrail.model.novelty import Contribution, Novelty
+from sitetrail.model.pages import Fingerprint
 
-PATIENCE = 100  # pages in a row that only breed
-_WEIGHT_OF_FIGURES = 0.1  # a page that is new only in numbers or pictures may be a table or a photo, or a counter
-_RECENT = 25
-_NUMBER = re.compile(r"(?<![^/])(?=[a-zA-Z-]*\d)[\da-fA-F-]{12,}(?![^/])|(?<=/(?:19|20)\d\d/)[^/]+|\d+")
-_ESCAPE = re.compile("%..")
-_DATE = re.compile(r"(?<!\d)(?:(?:19|20|21)\d\d[-/_.]?[01]?\d(?:[-/_.]?[0-3]?\d)?|1\d{9})(?!\d)|(?i:[?&]\w*year=)")
-_ROUTE = re.compile(r"(?i)(action|view|option|task|route|r|controller|module|do|mode|page|post_type)=[a-z_./%-]+")
-_LIST = re.compile(r"(?i)[,+|~]|%(2[bc]|7c)")
-_LIST_IN_PATH = re.compile(r"(?i)(?<=/)(?=[^/]*(?:[,+|]|%(?:2[bc]|7c)))[^/]+")
-_TOKEN = re.compile(r"[?&]([^=&?]{1,40})=(?=[^&]*\d)(?:[a-zA-Z\d]{12,}|[\da-f-]{36})(?![^&])")
-_WORD = re.compile(r"\b[^\W\d]+\b")
-_PICTURE_FILES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif")  # a counter or a captcha is a script's
-_SAYS_NOTHING = re.compile(r"text/calendar|.*(xml|json)")
+PATIENCE = 100  # pages in a row that give nothing but more links
+_PATIENCE_WITH_DEAD_ENDS = 500  # they cannot make a crawl endless, but each empty month has thirty
+_LATELY = 25  # pages of a family
+_MOST_STEPS_FROM_CONTENT = 10
+# Memory follows the number of URLs. A line that finds no room is remembered when it next turns up.
+_CHECKSUMS_AT_FIRST, _CHECKSUMS_PER_URL = 100_000, 8
+_FEED = re.compile(r"text/calendar|.*(xml|json)$")
 
 
-class UrlShape(NamedTuple):
-    clan: str  # the path with its numbers left out, and the parameters that pick a part of the program
-    keys: frozenset[str]  # the other parameters
-    is_mix: bool = False  # of several choices, as in ?a=1&b=2, ?tag=a&tag=b or /tags/a+b
+@dataclass(slots=True)
+class _Family:
+    size: int = 0
+    empty_pages: int = 0  # since one gave something
+    empty_dead_ends: int = 0  # the same for pages with no new link
+    size_at_last_content: int = 0  # so a young family gets the benefit of the doubt
+    size_at_last_links_to_content: int = 0
+    untested: int = 0  # pages that may have been noise, since one was last asked for twice
+    pages_between_tests: int = PATIENCE
 
     @property
-    def family(self) -> str:
-        query = "*&*" if len(self.keys) > 1 else "".join(f"{key}=*" for key in self.keys)
-        return self.clan + ("&" if "?" in self.clan else "?") + query if query else self.clan
+    def is_exhausted(self) -> bool:
+        return self.empty_pages >= PATIENCE or self.empty_dead_ends >= _PATIENCE_WITH_DEAD_ENDS
 
 
-@lru_cache(4096)
-def address_of(url: str) -> UrlShape:
-    path, _, query = target(url).partition("?")
-    pairs = query.split("&") if query else []
-    route = sorted(filter(_ROUTE.fullmatch, pairs))
-    keys = frozenset(_NUMBER.sub("*", pair.partition("=")[0]) for pair in pairs if pair not in route)
-    path, lists = _LIST_IN_PATH.subn("*", path) if _LIST.search(path) else (path, 0)
-    shape = _NUMBER.sub("*", _ESCAPE.sub("_", path))
-    is_mix = len(pairs) - len(route) > 1 or bool(lists or _LIST.search(query))
-    return UrlShape(origin(url) + shape + ("?" + "&".join(route) if route else ""), keys, is_mix)
+class _FamilyNames:
+    """A family is the addresses of one shape. But filters make a new shape with each mix, so all mixes are one.
+
+    A mix is a new shape that has no new word: /shop/red-small, after /shop/red-cotton and /shop/blue-small. That
+    tells it from /shop/red-kettle.
+    """
+
+    def __init__(self) -> None:
+        self._words: defaultdict[str, set[str]] = defaultdict(set)  # by top folder, and by the path of a query
+        self._is_mixed_path: dict[str, bool] = {}
+        self._of_shape: dict[str, str] = {}
+
+    def of(self, shape: UrlShape) -> str:
+        if name := self._of_shape.get(shape.text):
+            # Known pages that come again under a new token are one family, whatever their paths.
+            return _token_family(shape) if shape.token_parameter else name
+        if self._has_mixed_path(shape):
+            return shape.top_folder + "/*-*"
+        if shape.has_several_parameters and shape.query_words.issubset(self._words.get(shape.path + "?", ())):
+            return shape.path + "?*&*"
+        return shape.text
+
+    def _has_mixed_path(self, shape: UrlShape) -> bool:
+        if shape.path in self._is_mixed_path:
+            return self._is_mixed_path[shape.path]
+        return len(shape.path_words) > 1 and shape.path_words.issubset(self._words.get(shape.top_folder, ()))
+
+    def add(self, shape: UrlShape) -> str:
+        name = self.of(shape)
+        if shape.text not in self._of_shape:
+            self._of_shape[shape.text] = name
+            self._is_mixed_path[shape.path] = self._has_mixed_path(shape)
+            self._words[shape.top_folder].update(shape.path_words)
+            if shape.query_words:
+                self._words[shape.path + "?"].update(shape.query_words)
+        return name
 
 
-def _token_in(url: str) -> tuple[str, str] | None:
-    """The name of a parameter that may be a session id, and the address without its value."""
-    token = _TOKEN.search(url) if "?" in url else None
-    return token and (token[1], url[: token.end(1)] + url[token.end() :])
+def _token_family(shape: UrlShape) -> str:
+    return f"{origin(shape.path)}/*?{shape.token_parameter}=*"
 
 
-def name_of(url: str) -> str:
-    """The family of a URL that was cut, for people."""
-    if token := _token_in(url):
-        return f"/*?{token[0]}=*"
-    path = target(url)
-    is_mix = "?" not in path and path.count("/") > 2 and not _DATE.search(path)
-    return f"/{path.split('/')[1]}/*" if is_mix else target(address_of(url).family)
+class Families:
+    def __init__(self, contributions: Iterable[Contribution] = ()) -> None:
+        self._names = _FamilyNames()
+        self._families: defaultdict[str, _Family] = defaultdict(_Family)
+        self._seen: set[int] = set()
+        self._room = _CHECKSUMS_AT_FIRST
+        self._steps_from_content: dict[str, int] = {}  # of the pages that had none
+        self._empty_pages: set[str] = set()
+        self._productive_shapes: set[str] = set()  # whose latest page had new content
+        self._has_exhausted_one = False
+        for contribution in contributions:
+            self.learn(contribution)
+
+    # Which links to follow
+
+    def is_endless(self, url: str, found_on: str) -> bool:
+        if not (self._has_exhausted_one and found_on and may_have_family(url)):
+            return False
+        shape = shape_of(url)
+        name = self._names.of(shape)
+        if not self._family(name).is_exhausted or shape.text in self._productive_shapes:
+            return False
+        if found_on in self._empty_pages:
+            return True
+        # The links of a page that gave something are followed, except to that same page, filtered or with a token.
+        is_same_family = name == self._names.of(shape_of(found_on))
+        return is_same_family and (bool(shape.token_parameter) or adds_a_filter(url, found_on))
+
+    def _family(self, name: str) -> _Family:
+        return self._families.get(name) or _Family()
+
+    # What a page gives
+
+    def assess_page(
+        self, url: str, found_on: str, page: Fingerprint, new_links: Iterable[str], again: Fingerprint | None = None
+    ) -> Contribution:
+        """`new_links` are those that will be fetched. `again` is a second answer: what that lacks is noise."""
+        links = iter(new_links)  # mostly the first is all that is needed, and each costs the caller a question
+        first_link = list(islice(links, 1))
+        result = Contribution(url, has_new_links=bool(first_link))
+        new = self._new_checksums(page)
+        if again is not None:
+            new = sorted(set(new).intersection(self._new_checksums(again)))
+            result.was_noise = not new
+        if new:
+            result.novelty, result.checksums = Novelty.CONTENT, new[: self._room]
+            # Noise does harm where it keeps a family going, or makes the links of an empty page look worth following.
+            result.may_be_noise = result.has_new_links or found_on in self._steps_from_content
+            return result
+
+        result.steps_from_content = self._steps_from_content.get(found_on, 0) + 1
+        shape = shape_of(url)
+        # A numbered page may be put together from stock paragraphs, and still be a page of its own. So may an endless
+        # list with a box of random posts, but that leads ever further from any content.
+        if shape.is_numbered and result.steps_from_content <= _MOST_STEPS_FROM_CONTENT and again is None:
+            arrangement = sum(plain_checksums(page)) % 2**32
+            if arrangement not in self._seen:
+                result.novelty, result.checksums = Novelty.ARRANGEMENT, [arrangement]
+                return result
+        prospects = {self._prospect(link, shape) for link in chain(first_link, links)}
+        if Novelty.LINKS_TO_CONTENT in prospects:
+            result.novelty = Novelty.LINKS_TO_CONTENT
+        elif Novelty.LINKS_TO_LISTS in prospects:
+            result.novelty = Novelty.LINKS_TO_LISTS
+        return result
+
+    def _new_checksums(self, page: Fingerprint) -> list[int]:
+        seen = self._seen
+        new = [checksum for checksum in plain_checksums(page) if checksum not in seen]
+        for as_written, without_echo in paired_checksums(page):
+            if as_written not in seen and without_echo not in seen:
+                new += [without_echo, as_written]
+        return new
+
+    def _prospect(self, link: str, own_shape: UrlShape) -> Novelty:
+        """What a link is likely to lead to, to judge by the latest pages of its kind."""
+        if not may_have_family(link):
+            return Novelty.LINKS_TO_CONTENT
+        shape = shape_of(link)
+        if shape.text != own_shape.text and shape.text in self._productive_shapes:
+            return Novelty.LINKS_TO_CONTENT
+        name = self._names.of(shape)
+        if name == self._names.of(own_shape):
+            return Novelty.NOTHING
+        family = self._family(name)
+        if family.size - family.size_at_last_content < _LATELY:
+            return Novelty.LINKS_TO_CONTENT
+        if family.size - family.size_at_last_links_to_content < _LATELY:
+            return Novelty.LINKS_TO_LISTS
+        return Novelty.NOTHING
+
+    def is_due_for_a_test(self, url: str) -> bool:
+        """Whether to ask twice for a page that may be noise. After noise the next one is, after content ever fewer."""
+        family = self._family(self._names.of(shape_of(url)))
+        return family.untested + 1 >= family.pages_between_tests
+
+    def learn(self, contribution: Contribution) -> None:
+        url, novelty = contribution.url, contribution.novelty
+        self._seen.update(contribution.checksums)
+        self._room = max(self._room - len(contribution.checksums), 0) + _CHECKSUMS_PER_URL
+        shape = shape_of(url)
+        family = self._families[self._names.add(shape)]
+        family.size += 1
+
+        if novelty is Novelty.CONTENT:
+            family.size_at_last_content = family.size
+            self._productive_shapes.add(shape.text)
+        else:
+            self._steps_from_content[url] = contribution.steps_from_content
+            self._productive_shapes.discard(shape.text)
+        if novelty is Novelty.LINKS_TO_CONTENT:
+            family.size_at_last_links_to_content = family.size
+
+        if novelty is not Novelty.NOTHING:
+            family.empty_pages = family.empty_dead_ends = 0
+        elif contribution.has_new_links:
+            self._empty_pages.add(url)
+            family.empty_pages += 1
+        elif contribution.steps_from_content:  # a page, and no dead link: the check wants to hear of all those
+            family.empty_dead_ends += 1
+        if family.is_exhausted:
+            self._has_exhausted_one = True
+
+        if contribution.was_noise is not None:
+            family.untested = 0
+            family.pages_between_tests = 1 if contribution.was_noise else 2 * family.pages_between_tests
+        elif contribution.may_be_noise:
+            family.untested += 1
+
+
+def assess_other(answer: Answer) -> Contribution:
+    """Of an answer that is no page. A file is not downloaded, and is content unless it is a feed or an export."""
+    is_export = "?" in answer.url and (answer.media_type.startswith("text/") or not shape_of(answer.url).is_numbered)
+    is_content = answer.status == "200" and not is_export and not _FEED.match(answer.media_type)
+    return Contribution(answer.url, Novelty.CONTENT if is_content else Novelty.NOTHING)
 
 
 def tally(urls: Iterable[str]) -> list[tuple[str, int, str]]:
@@ -76,141 +232,20 @@ def tally(urls: Iterable[str]) -> list[tuple[str, int, str]]:
     sizes: Counter[str] = Counter()
     examples: dict[str, str] = {}
     for url in urls:
-        sizes[name := name_of(url)] += 1
+        name = target(_name_for_people(url))
+        sizes[name] += 1
         examples.setdefault(name, url)
     return [(name, size, examples[name]) for name, size in sizes.most_common()]
 
 
-class _Family:
-    __slots__ = ("barren", "fruitful_keys", "last", "size", "tried_keys")
-
-    def __init__(self) -> None:
-        self.size, self.barren = 0, 0.0
-        self.last: dict[Gain, int] = {}  # its size when it last gave that
-        self.tried_keys: frozenset[str] = frozenset()
-        self.fruitful_keys: frozenset[frozenset[str]] = frozenset()
-
-    def lately_gave(self, *gains: Gain) -> bool:
-        return any(self.size - self.last.get(gain, -_RECENT) < _RECENT for gain in gains)
-
-
-class Families:
-    def __init__(self, harvests: Iterable[Harvest]) -> None:
-        self._families: dict[str, _Family] = {}
-        self._checksums: set[int] = set()
-        self._idle: set[str] = set()  # pages that gave nothing
-        self._without_tokens: set[str] = set()
-        self._depths: dict[str, int] = {}  # of each folder name within a top folder; 0 once it has had two
-        self._has_spent = False
-        for harvest in harvests:
-            self.learn(harvest)
-
-    def is_spent(self, url: str, found_on: str) -> bool:
-        """A link from a page of another kind that had something to say is always worth following."""
-        family = self._has_spent and (address := self._address(url)) and self._families.get(address.family)
-        if not (family and address and family.barren >= PATIENCE):
-            return False
-        if not address.keys <= family.tried_keys or address.keys in family.fruitful_keys:
-            return False
-        return found_on in self._idle or (self._address(found_on) or address_of(found_on)).clan == address.clan
-
-    def harvest(self, answer: Answer, outline: Outline | None, new_links: Iterable[str]) -> Harvest | None:
-        """What a URL has given. None if its address is one of a kind."""
-        if answer.file or not (answer.attempts and may_have_family(answer.url)):
-            return None
-        address = self._address(answer.url)
-        if not (address and outline and (sketch := outline.sketch)):
-            is_content = answer.status == "200" and not _SAYS_NOTHING.match(answer.media_type)
-            return Harvest(answer.url, Gain.TEXT if is_content else Gain.NOTHING)
-        # A new mix of known filters shows a new mix of known things, so there only a new part counts.
-        choices = self._new(_choices(answer.url)) if address.is_mix else []
-        is_remix = address.is_mix and not choices
-        gist = self._new([sketch.gist])
-        parts = self._new(sketch.passages) or self._new(_title_words(answer.url, outline))
-        if parts or (gist and not is_remix):
-            return Harvest(answer.url, Gain.TEXT, checksums=choices + gist + parts)
-        pictures = self._new(_pictures(outline))
-        new = choices + gist + pictures
-        promises = {self._promise(link, address) for link in new_links}
-        if best := next((gain for gain in (Gain.PAGES, Gain.LISTS) if gain in promises), None):
-            return Harvest(answer.url, best, checksums=new)
-        figures = [] if is_remix or _DATE.search(target(answer.url)) else self._new([sketch.figures])
-        return Harvest(answer.url, Gain.FIGURES if figures or pictures else Gain.NOTHING, bool(promises), new + figures)
-
-    def _new(self, checksums: list[int]) -> list[int]:
-        return [checksum for checksum in checksums if checksum not in self._checksums]
-
-    def learn(self, harvest: Harvest) -> None:
-        self._checksums.update(harvest.checksums)
-        address, gain = self._address(harvest.url), harvest.gain
-        if token := _token_in(harvest.url):
-            self._without_tokens.add(token[1])
-        for name, depth in _folders(harvest.url):
-            self._depths[name] = depth if self._depths.get(name, depth) == depth else 0
-        if address is None:
-            return
-        family = self._families.get(address.family) or self._families.setdefault(address.family, _Family())
-        family.size = family.last[gain] = family.size + 1
-        family.tried_keys |= address.keys
-        if gain is Gain.TEXT and len(address.keys) > 1:
-            family.fruitful_keys |= {address.keys}
-        elif address.keys in family.fruitful_keys:
-            family.fruitful_keys -= {address.keys}
-        if gain is Gain.NOTHING:
-            self._idle.add(harvest.url)
-        if gain in (Gain.NOTHING, Gain.FIGURES):
-            family.barren += harvest.breeds * (_WEIGHT_OF_FIGURES if gain is Gain.FIGURES else 1)
-            self._has_spent |= family.barren >= PATIENCE
-        else:
-            family.barren = 0
-
-    def _address(self, url: str) -> UrlShape | None:
-        """Pages that come again under another token are one family, whatever their paths."""
-        if (token := _token_in(url)) and token[1] in self._without_tokens:
-            return _under_token(url, token[0])
-        # Folders that turn up at several depths are filters, as in /shop/red/small and /shop/small.
-        if sum(self._depths.get(name) == 0 for name, _ in _folders(url)) > 1:
-            return UrlShape(f"{origin(url)}/{target(url).split('/')[1]}/*", frozenset("ab"), is_mix=True)
-        address = address_of(url)
-        return address if address.keys or "*" in address.clan else None
-
-    def _promise(self, link: str, holder: UrlShape) -> Gain:
-        """What a new link is likely to lead to."""
-        if (token := _token_in(link)) and holder == _under_token(link, token[0]):
-            return Gain.NOTHING
-        address = self._address(link)
-        if address is None:
-            return Gain.PAGES
-        family = self._families.get(address.family) or _Family()
-        if address.family == holder.family:
-            return Gain.NOTHING
-        if address.clan == holder.clan:
-            return Gain.PAGES if family.lately_gave(Gain.TEXT) else Gain.NOTHING
-        if family.size < _RECENT or family.lately_gave(Gain.TEXT, Gain.FIGURES):
-            return Gain.PAGES
-        return Gain.LISTS if family.lately_gave(Gain.PAGES) else Gain.NOTHING
-
-
-def _under_token(url: str, key: str) -> UrlShape:
-    return UrlShape(origin(url) + "/*", frozenset([key]))
-
-
-def _choices(url: str) -> list[int]:
-    return [crc32(b"=" + word.encode()) for word in re.findall(r"\w+", unquote(target(url)))]
-
-
-def _title_words(url: str, outline: Outline) -> list[int]:
-    """Filters and calendars have only so many, however they mix them. A word from the address is an echo."""
-    words, address = _WORD.findall(f"{outline.title[:200]} {outline.h1[:200]}".lower()), url.lower()
-    return [crc32(word.encode()) for word in dict.fromkeys(words) if word not in address]
-
-
-def _pictures(outline: Outline) -> list[int]:
-    paths = (url.partition("?")[0] for url in outline.assets.get(Kind.IMAGE, ()))
-    return [crc32(path.encode()) for path in paths if path.lower().endswith(_PICTURE_FILES)]
-
-
-def _folders(url: str) -> list[tuple[str, int]]:
-    """The names below the top folder, with their depths. Numbers are no filters, and turn up anywhere."""
-    top, *names = ("" if "?" in url else target(url)).strip("/").split("/")
-    return [(f"{top}/{name}", depth) for depth, name in enumerate(names, 1) if not name.isdigit()]
+def _name_for_people(url: str) -> str:
+    """From the address alone, without what a crawl has learnt."""
+    shape = shape_of(url)
+    if shape.token_parameter:
+        return _token_family(shape)
+    if shape.has_several_parameters:
+        return shape.path + "?*&*"
+    if shape.query:
+        return f"{shape.path}{shape.query.partition('=')[0]}=*"
+    is_named_by_words = len(shape.path_words) > 1 and "*" not in shape.path
+    return shape.top_folder + "/*" if is_named_by_words else shape.path

@@ -1,17 +1,27 @@
-"""Knows a page that may be showing a notice in place of content. It is a suspicion, for the caller to test."""
+"""Words by which a page may be showing a notice in place of content. They raise a suspicion, for others to test."""
 
 import re
+from zlib import crc32
 
-from sitetrail.model.pages import Notice
+from sitetrail.domain import target
+from sitetrail.model.pages import Notice, Outline
 
-_SHORT = 1500  # characters of text
+_ONE_SENTENCE = 300  # characters
+SHORT_PAGE = 600
+_PAGE_WITH_A_MENU = 3000
+_LONGEST_WALL = 10_000
+
+# "(?! \w)" wants the phrase to end there, which it does not in "Just a Moment Photography".
 _CLOSED = re.compile(
-    r"(under|for|scheduled|undergoing) maintenance|maintenance (mode|in progress)|^(site )?maintenance$|back soon"
-    r"|be (right )?back|(temporarily|currently) (unavailable|offline|down)|service unavailable|wartungs(arbeiten|modus)"
-    r"|en maintenance|en mantenimiento|in manutenzione|em manutenção|メンテナンス中|维护中"
+    r"(under|scheduled|undergoing|performing|(down|closed|offline|unavailable) for( \w+)?) maintenance"
+    r"|maintenance (mode|in progress)|^(site )?maintenance$|(be right back|back (soon|shortly))(?! \w)"
+    r"|(ll|will) be back|(temporarily|currently) (unavailable|offline|down)|service unavailable"
+    r"|wartungs(arbeiten|modus)|en maintenance|en mantenimiento|in manutenzione|em manutenção|メンテナンス中|维护中"
 )
+_STEMS_OF_CLOSED = ("maintenance", "be back", "be right back", "wartungs", "mantenimiento", "manuten")
 CHALLENGE = re.compile(
-    r"just a moment|checking (your|the) (browser|connection)|attention required|security check|are you a (ro)?bot"
+    r"just a moment(?! \w)|checking (your|the) (browser|connection)|attention required(?! \w)"
+    r"|security check(?! ?\w)|are you a (ro)?bot"
     r"|(verify|confirm|prove) (that )?you('re| are) (a )?human|not a (ro)?bot|robot check|human verification"
     r"|pardon our interruption|ddos-guard|unusual traffic|enable javascript and cookies|enter the characters you see"
     r"|incapsula|captcha-delivery|px-captcha|challenge-platform/h/"
@@ -22,12 +32,51 @@ _MISSING = re.compile(
     r"|introuvable|non trouvée?|n.existe pas|no (se ha )?encontrad[ao]|no existe|non trovat[ao]|não encontrad[ao]"
     r"|niet gevonden|nie znaleziono|hittades inte|не найден|bulunamadı|見つかりません|找不到|未找到|不存在|찾을 수 없"
 )
+_PLEASE_LOG_IN = re.compile(
+    r"(please|must|need to) (be )?(log|sign)(ged|ed)?[ -]?in|(log|sign)[ -]?in to (continue|view|see|read)"
+    r"|login required|session (has )?(expired|timed out)"
+)
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_FROM_A_ZERO = re.compile(rb"0[\w-]*")
 
 
-def notice_of(title: str, h1: str, text: str, *, asks_password: bool) -> Notice | None:
-    said = {title.lower()[:200], h1.lower()[:200], text.lower() if len(text) < _SHORT // 5 else ""}
+def notice_of(outline: Outline, text: str, *, asks_password: bool, asks_user_name: bool) -> Notice | None:
+    said = {outline.title[:200].lower(), outline.h1[:200].lower()}
+    if len(text) < _ONE_SENTENCE:
+        said.add(text.lower())
     if any(map(_MISSING.search, said)):
         return Notice.MISSING
-    if len(text) < _SHORT and (any(map(_CLOSED.search, said)) or any(map(CHALLENGE.search, said))):
+    if len(text) < _PAGE_WITH_A_MENU and _says_closed(said, text.lower()):
         return Notice.CLOSED
-    return Notice.LOGIN if asks_password else None
+    if asks_password:
+        return Notice.LOGIN
+    if len(text) < SHORT_PAGE and (asks_user_name or _PLEASE_LOG_IN.search(text.lower())):
+        return Notice.MAYBE_LOGIN
+    return None
+
+
+def _says_closed(headings: set[str], text: str) -> bool:
+    if any(map(_CLOSED.search, headings)) or any(map(CHALLENGE.search, headings)):
+        return True
+    # Under the site's usual title and menu. Looking for the stems first is many times as fast.
+    return any(stem in text for stem in _STEMS_OF_CLOSED) and _CLOSED.search(text) is not None
+
+
+def message_of(outline: Outline, text: str) -> int | None:
+    """A checksum of a short page's text, which is the same wherever a site shows the same notice.
+
+    So it leaves out the page's address and heading, and each word with a digit, such as a reference or a time.
+    """
+    if len(text) > _LONGEST_WALL:
+        return None
+    path = target(outline.url).partition("?")[0]
+    if path != "/":
+        text = text.replace(path, "")
+    if outline.h1:
+        before, _, after = text.rpartition(outline.h1)
+        text = before + after
+    data = text.encode().translate(_DIGITS_AS_ZERO)
+    if b"0" in data:
+        # The end of each such word, and then, backwards, its start: a search for one byte is ten times as fast.
+        data = _FROM_A_ZERO.sub(b"", _FROM_A_ZERO.sub(b"0", data)[::-1])
+    return crc32(data)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sitetrail.domain import identity
 from sitetrail.general import OutgoingPass, Project, give_up_refresh
+from sitetrail.jobs.losses import losses_between
 from sitetrail.jobs.pipeline import Pipeline
 from sitetrail.model.errors import ExitCode
 from sitetrail.model.job import Ending
@@ -29,8 +30,8 @@ class Refresh:
             pipeline.policy.bar(entry.url, Reason.REMOVED)
         self._typed: list[str] = []
         self.project = Project(passes.upcoming(folder), settings, pipeline.policy)
-        if not (settings.accept_losses or self.project.site_notes.witnesses):
-            self.project.site_notes.witnesses = self._outgoing.witnesses
+        if not (settings.accept_losses or self.project.site_notes.controls):
+            self.project.site_notes.controls = self._outgoing.controls
         self.project.site_notes.bounced.update(self._outgoing.bounced)  # an action is not tried a second time
         self._archived: Container[str] | None = None
         if pipeline.recorder:
@@ -93,13 +94,14 @@ class Refresh:
         """A build folder has no walls, and is its own good copy."""
         if self._settings.accept_losses or self._settings.source.lists_its_pages:
             return None
-        after = self._different_pages(self.project.folder)
-        if 2 * after >= self._previous.size or 2 * after >= (before := self._different_pages(self._folder)):
+        losses = losses_between(
+            Crawl(self._folder, self._settings, just_closed=True),
+            Crawl(self.project.folder, self._settings, just_closed=True),
+        )
+        if not losses.are_too_many:
             return None
-        lost = before - after
-        reason = f"this pass would lose {lost:,} of {before:,} pages, so the folder keeps the one before"
-        return Ending(f"{reason}; if they are gone indeed, give --accept-losses", ExitCode.CANNOT_GO_ON, "--refresh")
-
-    def _different_pages(self, folder: Path) -> int:
-        """A hundred copies of one notice are one page."""
-        return len({(page.title, page.digest) for page in Crawl(folder, self._settings, just_closed=True).outlines()})
+        reason = (
+            f"this pass would lose {losses.total:,} of {losses.pages:,} pages or most of their text, as at "
+            f"{losses.example}, so the folder keeps the one before; if they are gone indeed, give --accept-losses"
+        )
+        return Ending(reason, ExitCode.CANNOT_GO_ON, "--refresh")

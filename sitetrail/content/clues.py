@@ -1,0 +1,32 @@
+"""What the rules for walls and endless addresses need to know of a page."""
+
+from sitetrail.content.document import Document
+from sitetrail.content.text import one_line
+from sitetrail.detect.fingerprint import fingerprint_of
+from sitetrail.detect.notices import SHORT_PAGE, message_of, notice_of
+from sitetrail.detect.url_shapes import may_have_family
+from sitetrail.model.pages import Outline
+
+_ROWS = "tbody > tr:not(:has(table))"  # a row that holds a table is part of a layout
+
+
+def add_clues(outline: Outline, document: Document, text: str, *, asks_password: bool, is_live: bool) -> None:
+    """The document has had its blocks marked, and `text` is all that it shows."""
+    asks_user_name = len(text) < SHORT_PAGE and _asks_user_name(document)
+    outline.notice = notice_of(outline, text, asks_password=asks_password, asks_user_name=asks_user_name)
+    if not is_live:  # a build folder has neither walls nor endless addresses
+        return
+    outline.message = message_of(outline, text)
+    if may_have_family(outline.url):
+        rows = document.body.css(_ROWS) if document.line_starts else []
+        outline.fingerprint = fingerprint_of(outline, text, map(one_line, rows))
+
+
+def _asks_user_name(document: Document) -> bool:
+    """As the first step of a login does. A contact form asks for a message as well."""
+    for node in document.loading:
+        if node.tag == "input":
+            said = " ".join(node.attributes.get(name) or "" for name in ("type", "name", "autocomplete")).lower()
+            if any(word in said for word in ("email", "user", "login", "identifier")):
+                return document.body.css_first("textarea") is None
+    return False

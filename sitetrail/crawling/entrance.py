@@ -1,0 +1,248 @@
+"""Notices a wall that was there from the start, so that no page has worked to compare with. There are three tests.
+
+1. A seed that looks like a wall is tested before it is admitted: by its links, or by asking without the login.
+2. If pages ask for a login though one was given, pages are asked for without it. If it changes none, it has expired.
+3. If a crawl ends with nothing but one page at every address, a made-up address is asked for too.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+from sitetrail.crawling.errands import errand
+from sitetrail.detect.soft_404 import made_up_beside
+from sitetrail.detect.walls import logins
+from sitetrail.detect.walls.symptoms import CLOSED, text_mark
+from sitetrail.domain import origin, section
+from sitetrail.general import Project
+from sitetrail.model.answers import Kind
+from sitetrail.model.errors import CannotGoOn
+from sitetrail.model.job import Task
+from sitetrail.model.outcomes import Referral, Source, State, Trouble
+from sitetrail.model.pages import Notice, Outline, Page, Visit
+from sitetrail.network.visitor import Visitor
+
+log = logging.getLogger("sitetrail")
+
+_LINKS_TRIED = 4
+_ENOUGH_REFUSALS = 3
+_PAGES_COMPARED = 6  # with and without the login
+_QUEUE_SEARCHED = 2000
+_ENOUGH_COPIES = 5  # fewer may be the other names of a site's only page
+_TRY_LATER = "try again later, or with a browser's --cookies and --user-agent"
+_GIVE_LOGIN = "give a valid login with --cookies or -H"
+
+
+class Entrance:
+    def __init__(self, project: Project, visitor: Visitor) -> None:
+        self._project, self._frontier, self._notes = project, project.frontier, project.site_notes
+        self._settings, self._visitor = project.settings, visitor
+        self._is_on = not (self._settings.accept_losses or self._settings.source.lists_its_pages)
+        self._can_ask = self._is_on and not self._settings.source.is_on_disk
+        self._doubts_login = self._can_ask and self._settings.carries_login
+        self._login_pages: set[str] = set()
+        self._first_path_of_form: dict[str, str] = {}  # by the text of pages with a password field
+        self._has_tested_seed = self._has_tested_end = False
+        self._errand: Task | None = None
+        self._is_testing = False
+        self.is_shut = False
+
+    def _visit(self, url: str, *, without_login: bool = False) -> Visit:
+        return self._visitor.visit(url, Source.REDIRECT, without_login=without_login)
+
+    def _test(self, experiment: Callable[[], bool], take_in: Callable[[bool], None]) -> None:
+        def finish(result: bool) -> None:
+            self._is_testing = False
+            take_in(result)
+
+        self._errand, self._is_testing = errand(experiment, finish), True
+
+    def _stop(self, reason: str, fetch_again: list[str]) -> None:
+        """What was read behind the wall goes back into the queue."""
+        self.is_shut = True
+        if fetch_again:
+            self._project.requeue(fetch_again)
+        raise CannotGoOn(f"{reason}; or give --accept-losses to crawl it as it is")
+
+    def holds(self, visit: Visit) -> bool:
+        """Whether the visit whose turn it is has to wait for a test."""
+        if self._is_testing or self.is_shut:
+            return True
+        if self._is_start(visit) and not self._has_tested_seed:
+            self._has_tested_seed = True
+            self._test_seed(visit)
+        elif self._is_refusal(visit) and len(self._notes.refused) + 1 >= _ENOUGH_REFUSALS:
+            self._test_login(visit.url, may_stop=True)
+        return self._is_testing
+
+    def admit(self, visit: Visit) -> None:
+        if self._is_refusal(visit):
+            self._notes.refused.append(visit.url)
+        if self._doubts_login and visit.page and visit.page.outline.notice:
+            path = logins.without_query(visit.answers[-1].url)
+            if logins.is_login_page(visit.page):
+                self._login_pages.add(path)
+            if visit.page.outline.notice is Notice.LOGIN:
+                self._first_path_of_form.setdefault(text_mark(visit.page.outline), path)
+
+    @property
+    def has_errand(self) -> bool:
+        return self._errand is not None
+
+    def next_errand(self) -> Task | None:
+        if self._can_ask and not (self._has_tested_end or self._is_testing or self._frontier.count(State.QUEUED)):
+            self._has_tested_end = True
+            self._test_at_end()
+        task, self._errand = self._errand, None
+        return task
+
+    # 1. The seed
+
+    def _is_start(self, visit: Visit) -> bool:
+        return self._is_on and visit.url == self._settings.seed and not self._frontier.count(State.CRAWLED)
+
+    def inspect(self, visit: Visit) -> None:
+        """Raises `CannotGoOn` for a seed that is a wall beyond doubt."""
+        if not self._is_start(visit):
+            return
+        last = visit.answers[-1]
+        if last.trouble is Trouble.CHALLENGE:
+            self._stop(f"{visit.url} {CLOSED}: {_TRY_LATER}", [])
+        if logins.is_sent_to_login(visit) and not logins.names_login(visit.url):
+            self._stop(f"{visit.url} leads to the login page {last.url}: {_GIVE_LOGIN}", [])
+
+    def _test_seed(self, visit: Visit) -> None:
+        page = visit.page
+        if page is None:
+            return
+        if page.outline.notice is Notice.CLOSED:
+            reason = f"{visit.url} {CLOSED}: {_TRY_LATER}"
+            self._test(partial(self._leads_nowhere, page), partial(self._stop_if, reason))
+        elif logins.is_login_page(page) and not logins.names_login(visit.url):
+            reason = f"{visit.url} shows a login page: {_GIVE_LOGIN}"
+            self._test(partial(self._is_only_a_login, page), partial(self._stop_if, reason))
+
+    def _stop_if(self, reason: str, is_wall: bool) -> None:
+        if is_wall:
+            self._stop(reason, [])
+
+    def _first_links(self, seed: Page) -> list[str]:
+        """Only those that the crawl would request too."""
+        referral, policy = Referral(1, Source.LINK, seed.outline.url), self._project.policy
+        links = (link for link in logins.own_links(seed) if link not in seed.outline.objections)
+        return list(islice((link for link in links if not policy.refusal(link, referral)), _LINKS_TRIED))
+
+    def _leads_nowhere(self, seed: Page) -> bool:
+        """Whether its first links show it again as often as they show anything else."""
+        links = self._first_links(seed)
+        pages = (visit.page for visit in map(self._visit, links))
+        others = [page.outline for page in pages if page and page.outline.url != seed.outline.url]
+        copies = sum(text_mark(other) == text_mark(seed.outline) for other in others)
+        return 2 * copies >= len(others)
+
+    def _is_only_a_login(self, seed: Page) -> bool:
+        has_password_field = seed.outline.notice is Notice.LOGIN
+        is_titled = logins.is_titled_login(seed)
+        if self._doubts_login:
+            logged_out = self._visit(seed.outline.url, without_login=True)
+            if logged_out.page is None:  # the login opens a proxy, and the site behind it may want another
+                return is_titled
+            is_same = logged_out.page.outline.title == seed.outline.title and logins.asks_for_login(logged_out)
+            return is_same and (is_titled or self._leads_to_no_content(seed))
+        return (is_titled and has_password_field) or (
+            (is_titled or has_password_field) and self._leads_to_no_content(seed)
+        )
+
+    def _leads_to_no_content(self, seed: Page) -> bool:
+        """A small home page with a login box links to the site. A login page links to little but its own kind."""
+        links = self._first_links(seed)
+        visits = list(map(self._visit, links))
+        open_pages = sum(visit.page is not None and not logins.asks_for_login(visit) for visit in visits)
+        return open_pages < min(len(links), 2) or not links
+
+    # 2. The login
+
+    def _is_refusal(self, visit: Visit) -> bool:
+        """Whether a page asks for a login although one was given. The login page, met by its name, does not count."""
+        if not self._doubts_login:
+            return False
+        last, page = visit.answers[-1], visit.page
+        if last.status == "403":  # which is common on open sites too, and so counts only if nothing else works
+            return len(self._notes.controls) <= 1
+        if page and page.outline.notice is Notice.LOGIN:
+            path = logins.without_query(last.url)
+            if self._first_path_of_form.get(text_mark(page.outline), path) != path:
+                return not logins.names_login(visit.url)
+        return logins.asks_for_login(visit, self._login_pages) and not logins.names_login(visit.url)
+
+    def _test_login(self, refused: str, *, may_stop: bool) -> None:
+        home = self._notes.home or self._settings.seed
+        worked = list(dict.fromkeys([home, *(page.url for page in reversed(self._notes.controls.values()))]))
+        # A valid login may be refused in one part, and be needed only in parts that the crawl has yet to reach.
+        ahead: dict[str, str] = {}
+        for url in islice(self._frontier.queue(), _QUEUE_SEARCHED):
+            referral = self._frontier.referral(url)
+            if referral and referral.source is not Source.MANUAL:
+                ahead[section(url)] = url
+        experiment = partial(self._login_matters, worked[:_PAGES_COMPARED], list(ahead.values())[:_PAGES_COMPARED])
+        self._test(experiment, partial(self._judge_login, refused, may_stop))
+
+    def _login_matters(self, worked: list[str], ahead: list[str]) -> bool:
+        for url in [*worked, *ahead]:
+            logged_in = self._visit(url)
+            if logins.asks_for_login(logged_in) and url in ahead:
+                continue
+            logged_out = self._visit(url, without_login=True)
+            if logins.is_same_answer(logged_in, logged_out):
+                continue
+            if logins.login_matters(logged_in, logged_out, self._visit(url)):
+                return True
+        return False
+
+    def _judge_login(self, refused: str, may_stop: bool, login_matters: bool) -> None:
+        self._doubts_login = False
+        earlier, self._notes.refused = self._notes.refused, []
+        if login_matters:
+            return
+        seen = f"{refused} asks for a login, and the site shows the same with the one given as without it"
+        if may_stop:
+            self._stop(f"{seen}, so it has expired: {_GIVE_LOGIN}", [self._settings.seed, self._notes.home, *earlier])
+        log.warning(f"{seen}; only its open pages were read")
+
+    # 3. The end
+
+    def _test_at_end(self) -> None:
+        copies = self._pages_if_all_alike()
+        if len({logins.without_query(page.url) for page in copies}) >= _ENOUGH_COPIES and not self._project.shells:
+            self._test(partial(self._is_shown_anywhere, copies[0]), partial(self._judge_copies, copies))
+        elif self._doubts_login and self._notes.refused:
+            # One link to "My account" does not make a large open site a wall.
+            is_much_of_the_site = 10 * len(self._notes.refused) >= self._frontier.count(State.CRAWLED)
+            self._test_login(self._notes.refused[0], may_stop=is_much_of_the_site)
+
+    def _pages_if_all_alike(self) -> list[Outline]:
+        pages: list[Outline] = []
+        first = None
+        for page in self._project.outlines():
+            appearance = _appearance(page)
+            first = first or appearance
+            if appearance != first:
+                return []
+            pages.append(page.brief())
+        return pages
+
+    def _is_shown_anywhere(self, page: Outline) -> bool:
+        made_up = self._visit(made_up_beside(origin(page.url) + "/page")).page
+        return made_up is not None and text_mark(made_up.outline) == text_mark(page)
+
+    def _judge_copies(self, copies: list[Outline], is_wall: bool) -> None:
+        if is_wall:
+            advice = _GIVE_LOGIN if copies[0].notice is Notice.LOGIN else "try again later, or with --render"
+            reason = f'the site shows one page, "{copies[0].title[:100]}", at every address: {advice}'
+            self._stop(reason, [self._settings.seed, *(page.url for page in copies)])
+
+
+def _appearance(page: Outline) -> tuple[object, ...]:
+    links = {logins.without_query(link).partition("#")[0] for link in page.links()} | {logins.without_query(page.url)}
+    return page.title, page.h1, text_mark(page), links, set(page.assets.get(Kind.IMAGE, ()))

@@ -1,0 +1,225 @@
+"""Checksums of the lines, rows and pictures of a page, by which a crawl tells whether it has seen them before.
+
+A page can always fill a line with its own address or a date, so a line that may do so gets a second checksum, of what
+is left without them. It is new only if both checksums are. On /shop/red-small?page=7:
+
+    Red, small: page 7 of our shop     leaves "of our", as it does on every page of the shop, and so is known
+    Small red kettle                   leaves "kettle", and is known if it has stood on any page as it is
+"""
+
+import re
+import struct
+from collections.abc import Iterable
+from itertools import pairwise
+from urllib.parse import unquote
+from zlib import crc32
+
+from sitetrail.detect.url_shapes import MONTHS
+from sitetrail.domain import target
+from sitetrail.model.answers import Kind
+from sitetrail.model.pages import Fingerprint, Outline
+
+# The search for echoes is the costly part. Echoes are short lines, so those are searched first.
+_BYTES_SEARCHED_FOR_ECHOES = 8000
+_LONGEST_ROW = 300  # characters; a longer row is part of a layout
+_YEAR = r"(?:19|20|21)\d\d"
+_DATES_AND_COUNTS = re.compile(
+    rf"""\b(?=\d)(?:
+        \d{{4}}[-/.]\d\d?(?:[-/.]\d\d?)?(?:[ t]\d\d:\d\d(?::\d\d)?)?    # 2031-06-07 09:30
+      | \d\d?[-/.]\d\d?[-/.]\d{{2,4}}(?:,?\ \d\d?:\d\d)?                # 7.6.2031, 9:30
+      | \d\d?(?:st|nd|rd|th|\.|,)?\ (?:\w+[.,]?\ ){{0,3}}{_YEAR}        # 7 de junio de 2031
+      | \d\d?(?:st|nd|rd|th|\.)?\ (?:{MONTHS})\b                        # 7th June
+      | \d{{4}}年(?:\d\d?月)?(?:\d\d?日)?
+      | {_YEAR}
+      | \d\d:\d\d:\d\d
+      | [\d,]+\ ?(?:-|–|to)\ ?[\d,]+\ (?:of|/|von|sur|de)\ [\d,]+       # 21-30 of 75
+    )(?!\d)
+    | \b(?:{MONTHS})\.?\ \d\d?(?:st|nd|rd|th)?\b                        # June 7th
+    | \(\d+\)$                                                          # the count beside a filter""",
+    re.VERBOSE,
+)
+_NAMES_IN_DATES = frozenset(
+    "january february march april may june july august september october november december "
+    "monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun".split()
+)
+_WORD = re.compile(r"[^\W_]+")
+_NUMBER = re.compile(r"\d{1,18}")
+_MOST_ADDRESS_PARTS = 30
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_ZERO = ord("0")
+_FIGURE_BYTES = b"0123456789 .,:%+-"
+_BETWEEN_LINKS = " ,;.|/·•–-".encode()
+_BETWEEN_LABELS = re.compile(rb"(?<=[a-z])(?:[,;:]| [|/>+-]) ")
+_VERSION_IN_QUERY = re.compile(r"[?&](?:(?:v|ver|version|t|ts|_)=[^&]*|\d+$)")
+_MEDIA_FILES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".mp3", ".ogg", ".mp4", ".webm")
+
+
+def fingerprint_of(outline: Outline, text: str, rows: Iterable[str]) -> Fingerprint:
+    """`text` has a line for each block and table cell, and `rows` a line for each row of a table."""
+    link_texts = set(_as_lines("\n".join(outline.texts())))
+    lines = _with_figures_joined(_as_lines(text), link_texts)
+    lines += _as_lines("\n".join(row for row in rows if len(row) <= _LONGEST_ROW))
+    lines += _as_lines(outline.title)
+    pieces = _with_links_apart(lines, link_texts)
+    if "&" in outline.url:
+        pieces = _with_labels_apart(pieces, outline)
+
+    echo = _Echo(outline.url)
+    plain, pairs, room = set(pieces), [], _BYTES_SEARCHED_FOR_ECHOES
+    for line in sorted(echo.suspects(pieces), key=len):
+        room -= len(line)
+        if room < 0:
+            break
+        if (rest := echo.removed_from(line.decode(errors="replace"))) is not None:
+            plain.remove(line)
+            pairs += [crc32(line), crc32(rest.encode())]
+    plain.update(map(str.encode, _pictures(outline)))
+    return Fingerprint(_packed(sorted(map(crc32, plain))), _packed(pairs))
+
+
+def plain_checksums(fingerprint: Fingerprint) -> tuple[int, ...]:
+    return _unpacked(fingerprint.plain)
+
+
+def paired_checksums(fingerprint: Fingerprint) -> list[tuple[int, int]]:
+    """Of each line with an echo: as it is written, and without the echo."""
+    checksums = _unpacked(fingerprint.pairs)
+    return list(zip(checksums[::2], checksums[1::2], strict=False))
+
+
+def _packed(checksums: list[int]) -> bytes:
+    return struct.pack(f"<{len(checksums)}I", *checksums)
+
+
+def _unpacked(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack_from(f"<{len(packed) // 4}I", packed)
+
+
+# From text to lines. They are bytes, which are faster to search and are what a checksum takes.
+
+
+def _as_lines(text: str) -> list[bytes]:
+    return text.lower().encode().split(b"\n")
+
+
+def _with_figures_joined(lines: list[bytes], link_texts: set[bytes]) -> list[bytes]:
+    """A bare figure belongs to the line before it: "7" is soon known, and "Drawn: 7 12 40" is not.
+
+    One that is a link is the number of a page or a day, and is left out.
+    """
+    joined: list[bytes] = []
+    figures: list[bytes] = []
+    for line in [b"", *lines, b"end"]:
+        if not line or line.strip(_FIGURE_BYTES):
+            if figures:
+                joined[-1] = b" ".join([joined[-1], *figures])
+                figures = []
+            joined.append(line)
+        elif line not in link_texts:
+            figures.append(line)
+    return joined[:-1]
+
+
+def _with_links_apart(lines: list[bytes], link_texts: set[bytes]) -> list[bytes]:
+    """The distinct lines, with a run of links taken apart: "See also: A, B, C" is a mix of known things."""
+    lengths_by_ending: dict[bytes, set[int]] = {}
+    for text in link_texts:
+        lengths_by_ending.setdefault(text[-1:], set()).add(len(text))
+    pieces: dict[bytes, None] = {}
+    for line in dict.fromkeys(lines):
+        links, end = [], len(line)
+        while line not in link_texts and (link := _link_ending_at(line, end, link_texts, lengths_by_ending)):
+            links.append(line[link])
+            end = link.start
+        if len(links) < 2:
+            pieces[line] = None
+        else:
+            pieces.update(dict.fromkeys([line[:end], *links]))
+    return list(pieces)
+
+
+def _link_ending_at(line: bytes, end: int, texts: set[bytes], lengths: dict[bytes, set[int]]) -> slice | None:
+    while end and line[end - 1] in _BETWEEN_LINKS:
+        end -= 1
+    found = [
+        size for size in lengths.get(line[end - 1 : end], ()) if 0 < size <= end and line[end - size : end] in texts
+    ]
+    return slice(end - max(found), end) if found else None
+
+
+def _with_labels_apart(lines: list[bytes], outline: Outline) -> list[bytes]:
+    """?colour=2&size=1 may be echoed in words that it does not hold, as "Blue small shirts" or "Blue, Small".
+
+    There are only so many such labels. So the title and the heading count word by word, and a list item by item.
+    """
+    headings = _as_lines(f"{outline.title}\n{outline.h1}")
+    others = b"\n".join(line for line in lines if line not in headings)
+    words = _WORD.findall(_DATES_AND_COUNTS.sub("", f"{outline.title}\n{outline.h1}".lower()))
+    return list(dict.fromkeys([*_BETWEEN_LABELS.sub(b"\n", others).split(b"\n"), *map(str.encode, words)]))
+
+
+class _Echo:
+    """What a page can say from its address and a calendar alone."""
+
+    def __init__(self, url: str) -> None:
+        address = unquote(unquote(target(url))).lower()  # twice, for an address within an address
+        words = _WORD.findall(address)
+        self._words = _NAMES_IN_DATES.union(words)
+        self._long_words = [word.encode() for word in dict.fromkeys(words) if len(word) > 2][-_MOST_ADDRESS_PARTS:]
+        self._numbers: set[int] = set()
+        for number in map(int, _NUMBER.findall(address)[-_MOST_ADDRESS_PARTS:]):
+            # Its neighbours are echoes too, as in "« 56 57 58 »". Near a small number they may well be scores.
+            reach = 10 if number >= 50 else 1
+            self._numbers.update(range(number - reach, number + reach + 1))
+
+    def suspects(self, lines: list[bytes]) -> list[bytes]:
+        """Lines with a digit, or with two words of the address. One word cannot be varied without end."""
+        text = b"\n".join(lines)
+        zeroed = text.translate(_DIGITS_AS_ZERO).split(b"\n")
+        found = [line for line, with_zeros in zip(lines, zeroed, strict=False) if _ZERO in with_zeros]
+        words = [word for word in self._long_words if word in text]
+        if len(words) > 1:
+            with_a_word: set[bytes] = set()
+            for word in words:
+                holding = [line for line in lines if line.find(word) >= 0]
+                found += filter(with_a_word.__contains__, holding)
+                with_a_word.update(holding)
+        return list(dict.fromkeys(found))
+
+    def removed_from(self, line: str) -> str | None:
+        """None if the line holds no echo."""
+        undated, dates = _DATES_AND_COUNTS.subn("", line)
+        words = _WORD.findall(undated)
+        if _is_grid_of_days(words):
+            return " ".join(word for word in words if not word.isdecimal())
+        # A number leaves a mark, so that the scores 2:0 and 0:2 stay apart on page 2.
+        rest = [
+            "#" if self._is_own_number(word) else word for word in words if word.isdecimal() or word not in self._words
+        ]
+        return " ".join(rest) if dates or rest != words else None
+
+    def _is_own_number(self, word: str) -> bool:
+        return word.isdecimal() and len(word) <= 18 and int(word) in self._numbers
+
+
+def _is_grid_of_days(words: list[str]) -> bool:
+    """Whether its numbers mostly count up by one, as those of a week or a month do."""
+    numbers = [int(word) for word in words if len(word) <= 2 and word.isdecimal()]
+    steps = sum(after == before + 1 for before, after in pairwise(numbers))
+    return steps >= 4 and 2 * steps > len(numbers)
+
+
+def _pictures(outline: Outline) -> set[str]:
+    """Also sound, film and embedded players. One that is made from the page's address, as a QR code is, is an echo."""
+    own_address = unquote(target(outline.url))
+    pictures = set()
+    for url in (*outline.assets.get(Kind.IMAGE, ()), *outline.frames):
+        query = unquote(unquote(url.partition("?")[2]))
+        if own_address not in query:
+            pictures.add(_VERSION_IN_QUERY.sub("", url))
+    # A file also counts without its query, which may be a signature that differs each time.
+    for url in (*outline.assets.get(Kind.IMAGE, ()), *outline.assets.get(Kind.ASSET, ())):
+        path = url.partition("?")[0]
+        if path.lower().endswith(_MEDIA_FILES):
+            pictures.add(path)
+    return pictures
