@@ -25,14 +25,14 @@ _LONGEST_ROW = 300  # characters; a longer row is part of a layout
 _YEAR = r"(?:19|20|21)\d\d"
 _DATES_AND_COUNTS = re.compile(
     rf"""\b(?=\d)(?:
-        \d{{4}}[-/.]\d\d?(?:[-/.]\d\d?)?(?:[ t]\d\d:\d\d(?::\d\d)?)?    # 2031-06-07 09:30
+        [\d,]{{1,9}}\ ?(?:-|–|to)\ ?[\d,]{{1,9}}\ (?:of|/|von|sur|de)\ [\d,]{{1,9}}  # 21-30 of 75
+      | \d{{4}}[-/.]\d\d?(?:[-/.]\d\d?)?(?:[ t]\d\d:\d\d(?::\d\d)?)?    # 2031-06-07 09:30
       | \d\d?[-/.]\d\d?[-/.]\d{{2,4}}(?:,?\ \d\d?:\d\d)?                # 7.6.2031, 9:30
       | \d\d?(?:st|nd|rd|th|\.|,)?\ (?:\w+[.,]?\ ){{0,3}}{_YEAR}        # 7 de junio de 2031
       | \d\d?(?:st|nd|rd|th|\.)?\ (?:{MONTHS})\b                        # 7th June
       | \d{{4}}年(?:\d\d?月)?(?:\d\d?日)?
       | {_YEAR}
       | \d\d:\d\d:\d\d
-      | [\d,]+\ ?(?:-|–|to)\ ?[\d,]+\ (?:of|/|von|sur|de)\ [\d,]+       # 21-30 of 75
     )(?!\d)
     | \b(?:{MONTHS})\.?\ \d\d?(?:st|nd|rd|th)?\b                        # June 7th
     | \(\d+\)$                                                          # the count beside a filter""",

@@ -1,6 +1,7 @@
 """Words by which a page may be showing a notice in place of content. They raise a suspicion, for others to test."""
 
 import re
+from itertools import islice
 from zlib import crc32
 
 from sitetrail.domain import target
@@ -37,6 +38,8 @@ _PLEASE_LOG_IN = re.compile(
     r"|login required|session (has )?(expired|timed out)"
 )
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_SMALL_NUMBER = re.compile(rb"0(?<![\w:.-]0)0{0,2}(?![\w:]|[.-]\w)")
+_NUMBERS_KEPT = 20
 _FROM_A_ZERO = re.compile(rb"0[\w-]*")
 
 
@@ -65,7 +68,8 @@ def _says_closed(headings: set[str], text: str) -> bool:
 def message_of(outline: Outline, text: str) -> int | None:
     """A checksum of a short page's text, which is the same wherever a site shows the same notice.
 
-    So it leaves out the page's address and heading, and each word with a digit, such as a reference or a time.
+    So it leaves out the page's address and heading, and references, times and other words with a digit. Small
+    numbers stay, since they are all that tells some pages apart.
     """
     if len(text) > _LONGEST_WALL:
         return None
@@ -75,8 +79,11 @@ def message_of(outline: Outline, text: str) -> int | None:
     if outline.h1:
         before, _, after = text.rpartition(outline.h1)
         text = before + after
-    data = text.encode().translate(_DIGITS_AS_ZERO)
-    if b"0" in data:
-        # The end of each such word, and then, backwards, its start: a search for one byte is ten times as fast.
-        data = _FROM_A_ZERO.sub(b"", _FROM_A_ZERO.sub(b"0", data)[::-1])
-    return crc32(data)
+    data = text.encode()
+    zeroed = data.translate(_DIGITS_AS_ZERO)  # a search for one byte is ten times as fast as one for any digit
+    if b"0" not in zeroed:
+        return crc32(data)
+    numbers = [data[found.start() : found.end()] for found in islice(_SMALL_NUMBER.finditer(zeroed), _NUMBERS_KEPT)]
+    without_ends = _FROM_A_ZERO.sub(b"0", zeroed)
+    without_words = _FROM_A_ZERO.sub(b"", without_ends[::-1])  # read backwards, the rest of each word is its end
+    return crc32(b" ".join([without_words, *numbers]))

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, unquote
 
 from sitetrail.detect.notices import SHORT_PAGE
 from sitetrail.domain import authority, target
+from sitetrail.model.outcomes import Reason
 from sitetrail.model.pages import Notice, Page, Visit
 
 _LOGIN_WORD = re.compile(
@@ -59,7 +60,7 @@ def is_titled_login(page: Page) -> bool:
 def is_sent_to_login(visit: Visit, login_pages: Container[str] = ()) -> bool:
     """Whether it was redirected to a login. `login_pages` are known ones, without their queries."""
     end, page = visit.answers[-1].url, visit.page
-    if len(visit.answers) == 1 or not end.startswith("http"):
+    if len(visit.answers) == 1 or visit.answers[-1].reason in (Reason.INVALID, Reason.ACTION):
         return False
     if page is None:  # on another site, forbidden by robots.txt, or fetched before
         if without_query(end) in login_pages:
