@@ -15,8 +15,8 @@ from sitetrail.domain import Policy, identity
 from sitetrail.model.answers import Entry, Listing
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.frame import FrameLine
-from sitetrail.model.gains import Harvest
 from sitetrail.model.notes import CheckState, Work
+from sitetrail.model.novelty import Contribution
 from sitetrail.model.outcomes import TYPED, Referral, Source, State
 from sitetrail.model.pages import Outline, Page, Visit
 from sitetrail.model.settings import Settings
@@ -64,7 +64,7 @@ class Project:
         self._notes = self._journal.notes
         self.site_notes, self.sitemap_notes = self._notes.site, self._notes.sitemaps
         if settings.accept_losses:  # what worked before is no measure now
-            self.site_notes.witnesses.clear()
+            self.site_notes.controls.clear()
         self.frontier = Frontier(policy, self._journal)
         self.pages_size = 0  # of pages.jsonl
         self.shells = 0  # pages of this run that came empty, to be filled by JavaScript
@@ -143,8 +143,12 @@ class Project:
         self._journal.flush()
         return ledger.read(self.folder / files.LEDGER)
 
-    def harvests(self) -> Iterator[Harvest]:
-        return lines.read(self.folder / files.GAINS, Harvest)
+    def outlines(self) -> Iterator[Outline]:
+        self._journal.flush()
+        return lines.read(self.folder / files.OUTLINES, Outline)
+
+    def contributions(self) -> Iterator[Contribution]:
+        return lines.read(self.folder / files.GAINS, Contribution)
 
     def add_page(self, page: Page, visit: Visit, referral: Referral) -> int:
         """Save a page's outline and record, with how it was reached, and return their id."""
@@ -173,8 +177,19 @@ class Project:
     def add_listing(self, listing: Listing) -> None:
         self._journal.write(files.LISTED, lines.encode(listing))
 
-    def add_harvest(self, harvest: Harvest) -> None:
-        self._journal.write(files.GAINS, lines.encode(harvest))
+    def add_contribution(self, contribution: Contribution) -> None:
+        self._journal.write(files.GAINS, lines.encode(contribution))
+
+    def requeue(self, urls: list[str]) -> None:
+        """Move crawled URLs back into the queue. Each keeps its record until it is fetched again."""
+        self._journal.commit()  # so that crawled.txt is whole
+        keys = set(map(identity, urls))
+        entries = [entry for entry in self.entries() if identity(entry.url) in keys and entry.state is State.CRAWLED]
+        for entry in reversed(entries):
+            self.frontier.add(entry.url, entry.referral, first=True)
+        crawled = lists.UrlList(self.folder / files.CRAWLED, self.policy.scope)
+        self._journal.replace(files.CRAWLED, lists.encode(url for url in crawled if identity(url) not in keys))
+        self._journal.commit()
 
     def frame_lines(self) -> Iterator[FrameLine]:
         self._journal.flush()
@@ -257,7 +272,7 @@ class OutgoingPass:
         policy = Policy(settings)
         project = Project(folder, settings, policy)
         project.catch_up()
-        self.witnesses = project.site_notes.witnesses
+        self.controls = project.site_notes.controls
         self.bounced = project.site_notes.bounced
         self._folder, self._scope = folder, policy.scope
         self._queue = set(lists.UrlList(folder / files.QUEUE, self._scope))

@@ -68,7 +68,7 @@ class Spider:
         self._seed = Seed(project, visitor)
         self._sitemaps = Sitemaps(project, visitor)
         self._walls = WallWatch(project, visitor, self._saved)
-        self._endless = EndlessAddresses(project)
+        self._endless = EndlessAddresses(project, visitor)
         self._actions = Actions(project, self._saved)
         self._redirects = RedirectTurns(project, self._saved, visitor.client.stopping)
         self._files = BuildFiles(project, build)
@@ -82,7 +82,7 @@ class Spider:
             return errand
         if self._limits.ending:
             return None
-        if errand := self._walls.next_errand(is_idle=not self._can_take()):
+        if errand := self._walls.next_errand(is_idle=not self._can_take()) or self._endless.next_errand():
             return errand
         url = self._saved.take_repeat() or self._take()
         if url is None:
@@ -158,7 +158,7 @@ class Spider:
             self._frontier.pass_turn()
             has_admitted = True
         self._redirects.give_turn()
-        needs_request = bool(url) and (self._saved.has_repeats or self._walls.has_errand)
+        needs_request = bool(url) and (self._saved.has_repeats or self._walls.has_errand or self._endless.has_errand)
         return has_admitted or (needs_request and not self._limits.ending)
 
     def _take_turn(self, url: str) -> bool:
@@ -173,10 +173,10 @@ class Spider:
             if saved is None:
                 self._saved.repeat([url], even_if_unsaved=True)
                 return False
-            if self._walls.holds(url, more_will_start=self._can_take()):
+            if self._walls.holds(saved, more_will_start=self._can_take()):
                 return False
             visit = self._saved.with_final_answer(saved)
-            if visit is None or not self._limits.admit(visit):
+            if visit is None or self._endless.awaits_second_answer(visit, referral) or not self._limits.admit(visit):
                 return False
             self._actions.learn(visit, referral)
             self._admit(visit, referral)
@@ -216,7 +216,7 @@ class Spider:
         self._project.settle(entry, referral.record_id)
 
         new_links = self._frontier.unsettled(page.targets) if page else []
-        self._endless.learn(answer, page, new_links)
+        self._endless.learn(answer, page, referral, new_links)
         if page:
             self._add_links(page, new_links, Referral(referral.depth + 1, Source.LINK, entry.url))
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 from w3lib.encoding import to_unicode
 
 from sitetrail.content import text
+from sitetrail.content.clues import add_clues
 from sitetrail.content.controls import remove_controls
 from sitetrail.content.document import Document, close_empty_elements
 from sitetrail.content.download import Download
@@ -18,8 +19,6 @@ from sitetrail.content.notation import keep_notation
 from sitetrail.content.routes import has_anchors_in_routes
 from sitetrail.content.signals import add_h1s, add_signals
 from sitetrail.content.wrappers import parse_without_wrappers
-from sitetrail.detect.notices import notice_of
-from sitetrail.detect.sketch import sketch_of
 from sitetrail.domain import Scope, identity, without_route
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model import VERSION
@@ -107,10 +106,9 @@ class Reader:
         shown = [(node.tag, text.one_line(node)) for node in document.headings if self._needs_lines or node.tag == "h1"]
         record.headings = [heading for _, heading in shown if heading]
         record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
-        outline.notice = notice_of(outline.title, outline.h1, record.text, asks_password=metadata.asks_password)
         add_h1s(outline, document, sum(1 for tag, heading in shown if tag == "h1" and heading))
         outline.length = len(record.text)
-        outline.sketch = sketch_of(record.url, record.text) if self._may_be_endless else None
+        add_clues(outline, document, record.text, asks_password=metadata.asks_password, is_live=self._may_be_endless)
 
     def _find_references(
         self, document: Document, fallback: Document | None, metadata: Metadata, finder: LinkFinder

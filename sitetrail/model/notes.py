@@ -27,11 +27,12 @@ class Work(Stored):
         self.crawl_delay = more.crawl_delay or self.crawl_delay
 
 
-class Witness(Stored):
-    """A page that worked, and what it was like."""
+class ControlPage(Stored):
+    """A page that has worked, and is asked for again to test for a wall."""
 
     url: str
-    likeness: str
+    text: str = ""  # stands for the text that it had
+    has_own_text: bool = False  # no other page had the same
 
 
 class SiteNotes(Stored):
@@ -42,7 +43,8 @@ class SiteNotes(Stored):
     seed_is_sitemap: bool = False
     seed_says_nofollow: bool = False
     duplicates: Count = 0
-    witnesses: dict[str, Witness] = {}
+    controls: dict[str, ControlPage] = field(default={}, name="witnesses")
+    refused: list[str] = []  # pages that asked for a login although one was given, until it has been tested
     build: str = ""  # a hash of the files of a build folder, as they were
     misses: dict[str, Miss] = {}  # the first of each kind, by address without its query
     bounced: dict[str, str] = {}  # by shape, the link that only led back to its page, and so may have acted

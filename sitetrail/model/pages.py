@@ -28,15 +28,15 @@ class Notice(StrEnum):
 
     MISSING = "missing"
     CLOSED = "closed"
-    LOGIN = "login"
+    LOGIN = "login"  # it has a password field
+    MAYBE_LOGIN = "maybe login"  # it is short, and asks for a user name or says to log in
 
 
-class Sketch(Stored):
-    """Checksums that tell whether a page says anything new."""
+class Fingerprint(Stored):
+    """Checksums of a page's lines, rows and pictures, of four bytes each."""
 
-    gist: int = 0  # of its text, less the words that hold a digit
-    figures: int = 0  # of the numbers that do not come from its address
-    passages: list[int] = []  # of its longest lines
+    plain: bytes = b""
+    pairs: bytes = b""  # two for each line that echoes the page's address or a date: with the echo, and without
 
 
 class Outline(Stored):
@@ -64,7 +64,8 @@ class Outline(Stored):
     images_without_alt: list[str] | None = None
     json_ld_error: str | None = None
     signals: Signals | None = None
-    sketch: Sketch | None = None  # only where its address may be one of a family
+    message: int | None = None  # a checksum of a short text, without what a notice would vary from page to page
+    fingerprint: Fingerprint | None = None  # only where its address may be one of a family
 
     assets: dict[Kind, dict[str, str]] = {}  # URL: alt text, or hreflang codes on a line each
     invalid: dict[str, str] = {}  # as written: text of the link
@@ -108,7 +109,7 @@ class Outline(Stored):
 
 
 _NO_ASSETS: dict[Kind, dict[str, str]] = {}
-_WITHOUT_BULK: dict[str, Any] = {"options_hash": "", "release": "", "sketch": None}
+_WITHOUT_BULK: dict[str, Any] = {"options_hash": "", "release": "", "fingerprint": None}
 _WITHOUT_BULK |= {"invalid": {}, "objections": {}, "respelled": []}
 _WITHOUT_BULK |= dict.fromkeys(("packed_ids", "packed_links", "packed_texts"), _NO_STRINGS)
 

@@ -39,6 +39,8 @@ class Visitor:
         claims: Claims | None = None,
         earlier: Earlier | None = None,
         before_redirect: Callable[[str], None] | None = None,
+        *,
+        without_login: bool = False,
     ) -> Visit:
         """Without claims it is a trial, and goes all the way, whatever other visits have fetched."""
         claimed: str | None = None  # the URL of the current hop, if this visit is the one to fetch it
@@ -64,6 +66,7 @@ class Visitor:
             fetch = Fetch(
                 source, self._download, is_admitted=True, before_hop=before_hop, headers=headers, is_trial=not claims
             )
+            fetch.without_login = without_login
             return self.client.follow(url, fetch)
 
         try:
@@ -109,7 +112,8 @@ class Visitor:
         if download is None:
             return None
         try:
-            if self._browser and not download.document_type:
+            # A browser's own requests would carry the login.
+            if self._browser and not download.document_type and not fetch.without_login:
                 page = self._browser.read(download, fetch, self._read)
             else:
                 page = self._read(download)

@@ -30,10 +30,6 @@ class PreviousPass:
         added = [entry for entry in edited if entry.reason not in (Reason.REMOVED, Reason.INVALID)]
         return added, [entry for entry in edited if entry.reason is Reason.REMOVED]
 
-    @property
-    def size(self) -> int:
-        return sum(bool(entry.record_id) for entry in self._answered.values())
-
     def page(self, url: str) -> Page | None:
         """The page as it was saved, if it is whole."""
         entry = self._answered.get(identity(url))

@@ -9,7 +9,6 @@ from support.reading import PROSE, URL, read
 from sitetrail.content.document import Document
 from sitetrail.content.text import mark_blocks, one_line, remove_unseen, rough_text_of, text_of
 from sitetrail.content.wrappers import parse_without_wrappers
-from sitetrail.detect.sketch import sketch_of
 from sitetrail.domain import web_url
 from sitetrail.model.outcomes import Fault
 
@@ -117,12 +116,3 @@ def test_a_document_without_lines_has_the_true_text_of_a_short_page_and_the_true
     long = Document(f"<h1>Tide<br>tables</h1>{PROSE * 30}".encode(), lines=False)
     assert rough_text_of(long).endswith(PROSE.strip())
     assert one_line(long.headings[0]) == "Tide tables"
-
-
-@pytest.mark.parametrize(
-    ("address", "passages"),
-    [("?tone=red&cloth=linen", 1), ("/red+linen", 1), ("?tone=red&page=2", 2), ("/red-linen/2", 2)],
-)
-def test_a_line_that_echoes_a_mix_of_filters_is_no_passage(address, passages):
-    text = f"{PROSE}\nYou are looking at all the shirts that we have in red and in linen"
-    assert len(sketch_of(URL + address, text).passages) == passages
