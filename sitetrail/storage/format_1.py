@@ -1,6 +1,6 @@
 """Reads and migrates the folders that sitetrail 0.1 wrote. Nothing else knows their format.
 
-The lists and pages.jsonl are the same in both formats. Every other file has a new name in format 2, so the new files
+The lists and pages.jsonl are the same in both formats. Every other file has a new name today, so the new files
 are written beside the old, the commit last. A migration that is cut off before that begins again.
 """
 
@@ -33,13 +33,15 @@ _OLD_NAMES = {
 }
 _OLD_FILES = (*_OLD_NAMES.values(), _JOURNAL)
 _COLUMNS = "url state depth source found_on order status detail duration_ms size keeps_fragment etag last_modified"
-_READING = "query subdomains no_text read markdown html no_links no_metadata max_text max_html max_links extract render"
+_CONTENT_OPTIONS = (
+    "query subdomains no_text read markdown html no_links no_metadata max_text max_html max_links extract render"
+)
 _WILL_RETRY = "; the next run tries again"
 _BAD_LINE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
 def migrate(folder: Path, settings: Settings) -> None:
-    """Bring every pass of a folder to format 2."""
+    """Bring every pass of a folder to today's format."""
     if passes.incoming(folder).exists():
         passes.finish_promotion(folder, (*files.ONE_PASS, *_OLD_FILES))
     for one_pass in (passes.previous(folder), passes.upcoming(folder), folder):
@@ -67,7 +69,7 @@ class OldPass:
         return cls(folder, settings) if is_old else None
 
     def readable(self, name: str) -> Path:
-        """A file of the pass in format 2, made outside the folder if it has to be made."""
+        """A file of the pass in today's format, made outside the folder if it has to be made."""
         if name not in _OLD_NAMES or not self._source(name).exists():
             return self._folder / name
         path = self._scratch / Path(name).name
@@ -84,7 +86,8 @@ class OldPass:
                 file.writelines(self._lines(name))
             if committed := self._journal.get("sizes", {}).get(old_name):
                 # A log that had been cut short must still look so, to be repaired.
-                commit.sizes[name] = files.size(self._folder / name) + (files.size(self._source(name)) < committed)
+                was_cut_short = files.size(self._source(name)) < committed
+                commit.sizes[name] = files.size(self._folder / name) + (1 if was_cut_short else 0)
         save_commit(self._folder, commit)
 
     def commit(self) -> Commit:
@@ -141,9 +144,9 @@ class OldPass:
 
     @cached_property
     def _options_hashes(self) -> dict[str, str]:
-        """The old word for today's content options, and the new."""
+        """The old hash of this run's content options, and the new."""
         scraper = Path(self._settings.scraper).read_bytes() if self._settings.scraper else b""
-        options = json.encode(["0.1.0", *(getattr(self._settings, name) for name in _READING.split())])
+        options = json.encode(["0.1.0", *(getattr(self._settings, name) for name in _CONTENT_OPTIONS.split())])
         return {f"{zlib.crc32(options + scraper):08x}": self._settings.options_hash()}
 
     def _options_hash(self, old: str) -> str:

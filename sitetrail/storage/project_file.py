@@ -11,7 +11,7 @@ from sitetrail.model.errors import CannotGoOn, UsageError, did_you_mean
 from sitetrail.model.settings import DEFAULTS, SAVED, TYPES, Settings, flag, validate
 from sitetrail.storage import files
 
-FORMAT = 2
+FORMAT = 3  # it only adds files and fields to format 2, which therefore needs no migration
 _NEVER_SAVED = ("cookies", "scraper", "insecure", "allow_private")
 _PREAMBLE = """\
 # The settings of this crawl. Each is a command-line option, with _ in place of -.

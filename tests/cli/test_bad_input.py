@@ -44,7 +44,7 @@ def test_wrong_usage(tmp_path, arguments, message):
 @pytest.mark.parametrize(
     ("settings", "code", "message"),
     [
-        ("format = 3", 3, "newer sitetrail"),
+        ("format = 4", 3, "newer sitetrail"),
         ("workers = ", 2, "not valid TOML"),
         ("wrokers = 3", 2, "did you mean workers"),
         ('exclude = "/a"', 2, "must be a list"),

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any
 from urllib.parse import quote
+from weakref import WeakSet
 
 import requests
 import urllib3
@@ -39,6 +40,7 @@ class Http(HTTPAdapter):
         super().__init__(pool_maxsize=settings.workers, pool_connections=_ORIGINS_KEPT_OPEN)
         self._settings, self._guard, self._dialler = settings, guard, Dialler(guard)
         self._deadlines = Deadlines()
+        self._pools: WeakSet[urllib3.HTTPConnectionPool] = WeakSet()
         self._timeout: Any = urllib3.Timeout(settings.timeout, settings.timeout, settings.timeout)
         self._route = lru_cache(_ORIGINS_KEPT_OPEN)(self._find_route)
 
@@ -63,8 +65,9 @@ class Http(HTTPAdapter):
 
     def close(self) -> None:
         self._deadlines.close()
+        for pool in list(self._pools):  # urllib3 would leave their sockets to the garbage collector
+            pool.close()
         super().close()
-        self._route.cache_clear()  # a pool closes its connections once nothing holds it
 
     def _send(self, request: Request, exchange: Exchange) -> urllib3.HTTPResponse:
         if self._route(origin(request.url))[1]:
@@ -100,6 +103,7 @@ class Http(HTTPAdapter):
         plain = type(pool).ConnectionCls
         bases = (Connection,) if issubclass(Connection, plain) else (Connection, plain)
         pool.ConnectionCls = type(plain.__name__, bases, {"dialler": None if proxy else self._dialler})
+        self._pools.add(pool)
         return pool, proxy
 
     @cached_property

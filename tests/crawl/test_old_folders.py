@@ -1,4 +1,4 @@
-"""A folder that sitetrail 0.1 wrote opens whole."""
+"""A folder that an earlier release wrote opens whole."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support import cut
 from support.command import Folder
-from support.format_1 import KINDS, fill, unpack
+from support.old_folders import KINDS, fill, unpack
 from support.site import Site
 
 # What is left to ask for. A finished check begins again, as in any folder.
@@ -28,13 +28,18 @@ def site(crawled):
     return crawled[0]
 
 
+@pytest.fixture(params=[1, 2], ids="format {}".format)
+def version(request):
+    return request.param
+
+
 def essence(folder):
     return {name: content for name, content in folder.outcome().items() if name != "records"}, list(folder.records)
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_questions_are_answered_and_change_nothing(site, folder, kind):
-    unpack(kind, folder, site)
+def test_questions_are_answered_and_change_nothing(site, folder, version, kind):
+    unpack(version, kind, folder, site)
     before = folder.files()
     assert json.loads(folder.ask("status", "--json").out)["partial"] == (kind in UNFETCHED)
     assert site.url in folder.ask("why", "/a").out
@@ -43,31 +48,31 @@ def test_questions_are_answered_and_change_nothing(site, folder, kind):
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "checked"])
-def test_the_first_run_migrates_and_fetches_nothing_again(crawled, site, folder, kind):
-    unpack(kind, folder, site)
+def test_the_first_run_migrates_and_fetches_nothing_again(crawled, site, folder, version, kind):
+    unpack(version, kind, folder, site)
     folder.resume()
     assert set(site.asked) == UNFETCHED.get(kind, set())
     assert essence(folder) == essence(crawled[1])
-    assert "format = 2" in folder.lines("project.toml") and not list(folder.path.rglob("urls.jsonl"))
+    assert "format = 3" in folder.lines("project.toml") and not list(folder.path.rglob("urls.jsonl"))
 
 
-def test_a_check_is_still_known_and_can_be_repeated(site, folder):
-    unpack("checked", folder, site)
+def test_a_check_is_still_known_and_can_be_repeated(site, folder, version):
+    unpack(version, "checked", folder, site)
     broken = folder.broken
     assert "/lost.png,404" in folder.export("csv")
     folder.resume(code=1)
     assert sorted(folder.broken) == sorted(broken) == [("/gone", "404", "/"), ("/lost.png", "404", "/a")]
 
 
-def test_diff_tells_the_same_before_and_after(site, folder):
-    unpack("refreshed", folder, site)
+def test_diff_tells_the_same_before_and_after(site, folder, version):
+    unpack(version, "refreshed", folder, site)
     before = folder.ask("diff").out
     folder.resume()
     assert "C, at first" in before and folder.ask("diff").out == before
 
 
-def test_what_an_old_folder_lacks_is_unknown_until_a_refresh(site, folder):
-    unpack("finished", folder, site)
+def test_what_an_old_folder_lacks_is_unknown_until_a_refresh(site, folder, version):
+    unpack(version, "finished", folder, site)
     assert "--refresh" in folder.ask("audit").out
     folder.resume("--refresh")
     assert "--refresh" not in folder.ask("audit").out
@@ -77,10 +82,10 @@ def test_what_an_old_folder_lacks_is_unknown_until_a_refresh(site, folder):
 def test_a_kill_at_any_moment_of_the_migration_loses_nothing(crawled, site, folder):
     for change in range(1, 100, 6):
         shutil.rmtree(folder.path, ignore_errors=True)
-        unpack("killed-in-refresh", folder, site)
+        unpack(1, "killed-in-refresh", folder, site)
         site.requests.clear()
         cut.off(folder, site, change, 0.5)
-        was_migrated = "format = 2" in folder.lines("project.toml")
+        was_migrated = "format = 3" in folder.lines("project.toml")
         folder.resume()
         assert essence(folder) == essence(crawled[1]) and set(site.asked) == UNFETCHED["killed"]
         if was_migrated:
