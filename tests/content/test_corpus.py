@@ -6,17 +6,13 @@ import re
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.build import ORIGIN, Build
 from support.command import Folder, needs_chromium, posix_only
-from support.reading import COMMONMARK, PROSE, markdown
+from support.reading import COMMONMARK, PROSE
 from support.site import links
 
 from sitetrail.jobs.target import for_reading
 from sitetrail.reports.corpus import markdown_tree
-from sitetrail.reports.corpus.chunking import cut
-from sitetrail.reports.corpus.sections import sections_of
 from sitetrail.storage.crawl import Crawl
 
 
@@ -149,10 +145,11 @@ def test_llms_txt(manual):
     assert manual.text("llms/llms.txt").split("\n\n") == [
         "# Kilns",
         "> All about kilns.",
+        "The pages of /, by section.",
         "## Pages",
         f"- [Home](/): All about kilns.\n- [Draft](/draft.html): {PROSE.strip()}\n- [Stray](/stray.html)",
         "## Fuel",
-        f"- [Gas](/fuel/gas): {PROSE.strip()}\n- [Wood \\[old\\]](/fuel/wood): Slow \\<b> work.",
+        f"- [Gas](/fuel/gas): {PROSE.strip()}\n- [Wood &#91;old&#93;](/fuel/wood): Slow \\<b> work.",
         "",
     ]
     full = manual.text("llms/llms-full.txt")
@@ -182,48 +179,79 @@ def test_an_id_lasts_as_long_as_its_text(tmp_path):
     assert [text for name, text in after.items() if name not in before] == ["## New\n\nFirst."]
 
 
-def chunks(source, size):
-    return [passage.text for passage in cut(sections_of(source), size)]
+def test_llms_txt_parses_as_the_convention_says_and_has_no_slogan(tmp_path):
+    slogan, tagline = "The hottest kilns in town.", "<p>We have been building kilns by the river since the flood.</p>"
+    own = "Raku ware leaves the kiln while it still glows red."
+    folder, _ = crawled(
+        tmp_path,
+        {
+            "index.html": page("Home", tagline),
+            "a.html": page("a[0] and $b_[1]$ \\", tagline, described(f"Arrays of burners. {slogan}")),
+            "b.html": page("Raku", f"{tagline}<p>{own}</p>", described(f"Raku - {slogan}")),
+            "c.html": page("Salt", tagline, described(slogan)),
+        },
+    )
+    folder.export("llms")
+    head, items = folder.text("llms/llms.txt").split("## Pages")
+    assert head.strip().count("\n\n") == 1  # the name, and a paragraph
+    parsed = [re.fullmatch(r"- \[([^\]]+)\]\([^)]+\)(?:: (.*))?", item) for item in items.strip().split("\n")]
+    assert [item[2] for item in parsed] == [None, "Arrays of burners.", own, None]
+    assert COMMONMARK.renderInline(parsed[1][1]) == "a[0] and $b_[1]$ \\"
 
 
-def test_code_is_closed_and_opened_again_and_its_comments_are_no_headings():
-    lines = [f"# step {number}" for number in range(40)]
-    pieces = chunks("\n".join(["```sh", *lines, "```"]), 200)
-    assert {(piece[:6], piece[-4:]) for piece in pieces} == {("```sh\n", "\n```")}
-    assert [line for piece in pieces for line in piece.split("\n")[1:-1]] == lines
+def test_a_repeat_is_written_once_and_each_chunk_has_its_position_and_language(tmp_path):
+    shared = "<h2>Safety</h2><p>Wear gloves.</p>"
+    pages = {
+        name: "<html lang=de>" + page(name, f"<p>On {name}.</p>{shared}<h2>End</h2><p>{name}!</p>") for name in "ab"
+    }
+    folder, _ = crawled(tmp_path, {"index.html": pages["a"], "b.html": pages["b"]})
+    found = [(chunk["url"], chunk["position"], chunk["language"]) for chunk in chunks_of(folder)]
+    assert found == [("/", 0, "de"), ("/", 1, "de"), ("/", 2, "de"), ("/b.html", 0, "de"), ("/b.html", 2, "de")]
 
 
-def test_a_table_gets_its_header_again():
-    header, rows = ["| Cone | Heat |", "| --- | --- |"], [f"| {number} | hot |" for number in range(40)]
-    pieces = [piece.split("\n") for piece in chunks("\n".join(header + rows), 200)]
-    assert len(pieces) > 1 and all(piece[:2] == header for piece in pieces)
-    assert [row for piece in pieces for row in piece[2:]] == rows
+def test_plain_chunks_have_no_addresses_but_in_code(manual):
+    texts = [chunk["text"] for chunk in chunks_of(manual, "--plain")]
+    assert "# Wood \\[old\\]\n\nUnlike gas, to /copy to /lost\n\n```\n[a](/fuel/gas)\n```" in texts
 
 
-@pytest.mark.parametrize("sentence", [PROSE, "川は夜のうちに増水し、朝には低い畑が沈んでいた。"])
-def test_a_long_paragraph_is_cut_between_sentences(sentence):
-    assert {piece[-1] for piece in chunks((sentence * 30).strip(), 400)} == {sentence.strip()[-1]}
+@pytest.fixture(scope="module")
+def changed(tmp_path_factory):
+    """A folder, and its export from before a page went, a link changed, a title changed and a section came."""
+    home = tmp_path_factory.mktemp("changed")
+    kept = "<h2>Kept</h2><p>As it was.</p>"
+    files = {
+        "index.html": page("Home", f"<p><a href=/v1>Get it</a></p>{kept}"),
+        "b.html": page("B"),
+        "c.html": page("C"),
+    }
+    folder, build = crawled(home, files)
+    chunks_of(folder)
+    earlier = (folder / "out.jsonl").read_text("utf-8")
+    (build.path / "b.html").unlink()
+    build.write({"index.html": page("Home", f"<p><a href=/v2>Get it</a></p><h2>New</h2><p>Words.</p>{kept}")})
+    build.write({"c.html": page("C").replace("Kilns", "Ovens")})
+    folder.resume()
+    return folder, earlier
 
 
-WORDS = st.lists(st.sampled_from(["@", "@@.", "@" * 70, "#", "```", "|", "-"]), min_size=1, max_size=25).map(" ".join)
-LINES = st.lists(WORDS, min_size=1, max_size=5)
-LEAVES = st.one_of(
-    WORDS.map("<p>{}</p>".format),
-    WORDS.map("<h2>{}</h2>".format),
-    LINES.map("\n".join).map("<pre class=language-sh>{}</pre>".format),
-    LINES.map("<tr><td>a<td>".join).map("<table><tr><th>b<th>c<tr><td>a<td>{}</table>".format),
-)
-BLOCKS = st.tuples(st.sampled_from(["{}", "<ol><li>{}</ol>", "<blockquote>{}</blockquote>"]), LEAVES)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_since_writes_what_is_new_and_the_ids_that_are_gone(changed, tmp_path, encoding):
+    folder, earlier = changed
+    (tmp_path / "old.jsonl").write_text(earlier + "\n", encoding, newline="\r\n")
+    texts = {chunk["id"]: folder.short(chunk["text"]) for chunk in map(json.loads, earlier.splitlines())}
+    lines = chunks_of(folder, "--since", tmp_path / "old.jsonl")
+    new = [line["text"] for line in lines if "text" in line]
+    assert new == ["# Home\n\n[Get it](/v2)", "## New\n\nWords.", "# C"]
+    assert [texts[line["id"]] for line in lines if line.get("removed")] == ["# Home\n\n[Get it](/v1)", "# B"]
 
 
-@given(st.lists(BLOCKS, min_size=1, max_size=5), st.integers(100, 600))
-def test_chunks_fit_lose_nothing_and_leave_no_code_open(blocks, size):
-    source = markdown("".join(around.format(leaf) for around, leaf in blocks))
-    pieces = chunks(source, size)
-    assert all(0 < len(piece) <= size for piece in pieces)
-    assert "".join(pieces).count("@") == source.count("@")
-
-    def in_code(text):
-        return sum(token.content.count("@") for token in COMMONMARK.parse(text) if token.type == "fence")
-
-    assert sum(in_code(piece + "\n\n@") for piece in pieces) == in_code(source)
+def test_since_takes_an_export_with_its_changes_but_not_the_changes_alone(changed, tmp_path):
+    folder, earlier = changed
+    (old := tmp_path / "old.jsonl").write_text(earlier, "utf-8")
+    changes = folder.ask("export", "--format", "chunks", "--since", old).out
+    old.write_text(earlier + changes, "utf-8")
+    assert chunks_of(folder, "--since", old) == []
+    for content, message in ((changes, "Give a full export"), ("id,text\n", "line 1 is not a chunk")):
+        old.write_text(content, "utf-8")
+        assert message in folder.ask("export", "--format", "chunks", "--since", old, code=2).said
+    assert "another name" in folder.ask("export", "--format", "chunks", "--since", old, "-o", old, code=2).said

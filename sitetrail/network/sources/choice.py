@@ -39,7 +39,7 @@ class Transports:
         return self.recorder.around(transport) if self.recorder else transport
 
     def close(self) -> None:
-        if "_http" in vars(self):  # it has been opened
+        if "_http" in vars(self):  # a cached_property is stored there once it has been used
             self._http.close()
         if self._archive:
             self._archive.close()

@@ -5,7 +5,7 @@ import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote
 from weakref import WeakSet
 
@@ -70,21 +70,27 @@ class Http(HTTPAdapter):
         super().close()
 
     def _send(self, request: Request, exchange: Exchange) -> urllib3.HTTPResponse:
-        if self._route(origin(request.url))[1]:
+        _, proxy = self._route(origin(request.url))
+        if proxy:  # then we make no connection to the host whose address the guard could check
             self._guard.check_name(host_and_port(request.url)[0])
         prepared: Any = requests.PreparedRequest()  # by hand, because `Request.prepare` re-quotes the URL
         prepared.method, prepared.url, prepared.body = request.method, request.url, request.body
         prepared.headers = {"Accept-Encoding": ACCEPT_ENCODING, **request.headers}
         if request.body is not None:
             prepared.headers["Content-Length"] = str(len(request.body))
-        send: Any = partial(self.send, prepared, stream=True, timeout=self._timeout)
-        for _ in range(_STALE_CONNECTIONS if request.body is None else 0):
-            try:
-                return send()  # type: ignore[no-any-return]
-            except requests.ConnectionError:
-                if not exchange.was_stale:
-                    raise
-        return send()  # type: ignore[no-any-return]
+
+        def send() -> urllib3.HTTPResponse:
+            response: Any = self.send(prepared, stream=True, timeout=self._timeout)  # see `build_response`
+            return cast(urllib3.HTTPResponse, response)
+
+        if request.body is None:  # a server may close an idle connection just as we reuse it
+            for _ in range(_STALE_CONNECTIONS):
+                try:
+                    return send()
+                except requests.ConnectionError:
+                    if not exchange.was_stale:
+                        raise
+        return send()
 
     def _find_route(self, origin_: str) -> tuple[urllib3.HTTPConnectionPool, str | None]:
         """The pool and proxy of an origin. requests would read the environment anew for every request."""
@@ -100,6 +106,7 @@ class Http(HTTPAdapter):
             # Without its address, which may hold a password.
             cause = "pip install PySocks" if "dependencies for SOCKS" in str(error) else type(error).__name__
             raise UsageError(f"the proxy that the environment names cannot be used: {cause}") from None
+        # The pool's own class of connection knows TLS and proxies. Ours adds the guard and the deadline.
         plain = type(pool).ConnectionCls
         bases = (Connection,) if issubclass(Connection, plain) else (Connection, plain)
         pool.ConnectionCls = type(plain.__name__, bases, {"dialler": None if proxy else self._dialler})
@@ -116,7 +123,10 @@ class Http(HTTPAdapter):
             return context
         bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or DEFAULT_CA_BUNDLE_PATH
         try:
-            context.load_verify_locations(*((None, bundle) if os.path.isdir(bundle) else (bundle,)))
+            if os.path.isdir(bundle):
+                context.load_verify_locations(capath=bundle)
+            else:
+                context.load_verify_locations(cafile=bundle)
         except OSError as error:
             raise UsageError(f"cannot read the certificates in {bundle}: {error.strerror}") from None
         return context
@@ -125,7 +135,9 @@ class Http(HTTPAdapter):
 
     def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
         host, options = super().build_connection_pool_key_attributes(request, verify, cert)
-        return host, {**options, "ssl_context": self._tls} if host["scheme"] == "https" else options
+        if host["scheme"] == "https":
+            options = {**options, "ssl_context": self._tls}
+        return host, options
 
     def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
         if proxy.lower().startswith("https:"):
@@ -145,6 +157,7 @@ class Http(HTTPAdapter):
         return (site if forwarded else "") + quote(target(request.url))
 
     def build_response(self, req: Any, resp: Any) -> Any:
+        """urllib3's response is all that we need, and requests' wrapper takes time to make."""
         return resp
 
 
@@ -165,6 +178,7 @@ def _read(raw: urllib3.HTTPResponse, size: int) -> bytes:
 
 
 def _finish(raw: urllib3.HTTPResponse) -> None:
+    """Give the connection back, for reuse if the rest of the body is short enough to read past."""
     if not raw.isclosed():
         if raw.length_remaining is not None and raw.length_remaining <= _WORTH_DRAINING:
             with suppress(*_NETWORK_ERRORS, RuntimeError):
@@ -174,6 +188,7 @@ def _finish(raw: urllib3.HTTPResponse) -> None:
 
 
 def _fault(error: BaseException, exchange: Exchange, timeout: float) -> Fault:
+    """requests and urllib3 wrap each other's errors, so the innermost one says what happened."""
     causes = [error]
     while earlier := causes[-1].__cause__ or causes[-1].__context__:
         causes.append(earlier)

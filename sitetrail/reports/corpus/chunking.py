@@ -26,7 +26,7 @@ _LIST_MARK = re.compile(r"[^ >]")
 _BETWEEN_BLOCKS = "\n\n"
 # In these patterns a match of the group "gap" is a place to cut. The other branches skip what has to stay whole.
 _SENTENCE_END = r"(?:[.!?][)\"”]*+(?= )|[。！？][)\"”」]*+)(?P<gap> *+)"
-_BETWEEN_SENTENCES = re.compile(rf"\\.|^[ >]*+\d+\. |{CODE_SPAN}|{LINK}|{_SENTENCE_END}")
+_BETWEEN_SENTENCES = re.compile(rf"\\.|^[ >]*+\d+[.)] |{CODE_SPAN}|{LINK}|{_SENTENCE_END}")
 _BETWEEN_WORDS = re.compile(rf"\\.|{CODE_SPAN}|{LINK}|(?<=\S)(?P<gap> ++)")
 _LINK_OUTSIDE_CODE = re.compile(rf"\\.|{CODE_SPAN}|{LINK}")
 _ANY_SPACE = re.compile(r"(?<=\S)(?P<gap> ++)")
@@ -201,7 +201,7 @@ def _pieces_of(block: Block, size: int) -> list[_Piece]:
             header = ""
         elif pieces and not header and _RULER.fullmatch(text):
             piece = _joined(pieces.pop(), text)
-            header = piece.text + "\n"
+            header = piece.text + "\n"  # even an empty one, without which the rows would be no table
         elif header and len(header) + len(text) <= size:
             if pieces[-1].text + "\n" == header:
                 piece = _joined(pieces.pop(), text)._replace(is_row=True)

@@ -1,7 +1,12 @@
-"""llms.txt, an index of the site by the llmstxt.org convention, and llms-full.txt with all of its text."""
+"""llms.txt, an index of the site by the llmstxt.org convention, and llms-full.txt with all of its text.
+
+The convention's reference parser is a few regular expressions. It needs a paragraph after the summary, a title in
+every link, and no ] within one, even if that is escaped.
+"""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from posixpath import commonpath
 from urllib.parse import unquote
@@ -9,78 +14,79 @@ from urllib.parse import unquote
 from sitetrail.content.markdown.lines import address, escaped
 from sitetrail.domain import authority
 from sitetrail.model.pages import Outline
+from sitetrail.model.titles import title_parts
+from sitetrail.reports.corpus.descriptions import descriptions_of, openings_of
 from sitetrail.reports.corpus.pages import Corpus, place_of
 from sitetrail.reports.plain_text import squeezed
 from sitetrail.storage import files
 from sitetrail.storage.crawl import Crawl
-
-_TITLE_PARTS = re.compile(r"\s+[|–—·•»-]\s+")
-_LONGEST_DESCRIPTION = 200
-_NOT_PROSE = re.compile(r"[#>|`!*\[$-]|\d+\. ")
-_LINK = re.compile(r"!?\[((?:\\.|[^\]\\])*+)\]\([^)]*+\)")
 
 
 def write_llms(crawl: Crawl, folder: Path) -> str:
     corpus = Corpus(crawl)
     pages = list(corpus.pages.values())
     home = corpus.pages.get(corpus.page_at(corpus.home), pages[0])
-    name = _shared_part(pages)
-    times = Counter(page.description for page in pages)
-    sections, descriptions = _sections(pages), {}
-    head = f"# {_plain(name or home.title or authority(corpus.home))}\n\n"
-    head += f"> {_plain(home.description)}\n\n" * bool(home.description)
+    site_name = _site_name(pages)
+    sections = _sections(pages)
+    head = f"# {_plain(site_name) or _plain(home.title) or authority(corpus.home)}\n\n"
+    if summary := _plain(home.description):
+        head += f"> {summary}\n\n"
+
     folder.mkdir(exist_ok=True)
+    openings = {}
     with files.replacing(folder / "llms-full.txt") as file:
         file.write(head.encode())
-        for record, markdown in corpus.records([page.record_id for section in sections.values() for page in section]):
+        for record, markdown in corpus.records([page.record_id for members in sections.values() for page in members]):
             file.write(f"---\n\nSource: {address(record.url)}\n\n{markdown}\n".encode())
-            # A description that the whole site shares describes no page.
-            is_own = record.description and times[record.description] == 1
-            descriptions[record.record_id] = _plain(record.description) if is_own else _opening(markdown)
+            openings[record.record_id] = openings_of(markdown)
+
+    descriptions = descriptions_of(pages, home, openings)
     with files.replacing(folder / "llms.txt") as file:
-        file.write(head.encode())
+        file.write(f"{head}The pages of {address(corpus.home)}, by section.\n\n".encode())
         for heading, members in sections.items():
-            items = (_item(page, name, descriptions.get(page.record_id, "")) for page in members)
-            file.write(f"## {_plain(heading)}\n\n{''.join(items)}\n".encode())
+            items = [_item(page, site_name, descriptions[page.record_id]) for page in members]
+            file.write(f"## {heading}\n\n{''.join(items)}\n".encode())
     return corpus.summary()
 
 
 def _plain(text: str) -> str:
-    return escaped(squeezed(text))
+    return escaped(squeezed(text)).strip()
 
 
-def _shared_part(pages: list[Outline]) -> str:
-    """The site's name, which most titles begin or end with."""
-    ends = (parts[place] for page in pages if len(parts := _TITLE_PARTS.split(page.title)) > 1 for place in (-1, 0))
-    name, times = next(iter(Counter(ends).most_common(1)), ("", 0))
-    return name if 2 * times > len(pages) and times > 1 else ""
+def _site_name(pages: list[Outline]) -> str:
+    """The part that most titles begin or end with, if there is one."""
+    ends: Counter[str] = Counter()
+    for page in pages:
+        parts = title_parts(page.title)
+        if len(parts) > 1:
+            ends.update([parts[-1], parts[0]])
+    for name, times in ends.most_common(1):
+        if times > 1 and 2 * times > len(pages):
+            return name
+    return ""
 
 
-def _title(page: Outline, name: str) -> str:
-    parts = [part for part in _TITLE_PARTS.split(page.title) if part and part != name]
-    return " - ".join(parts) or page.h1 or page.title or unquote(place_of(page.url))
+def _item(page: Outline, site_name: str, description: str) -> str:
+    own_parts = [part for part in title_parts(page.title) if part and part != site_name]
+    title = _first_with_words([" - ".join(own_parts), page.h1, page.title, unquote(place_of(page.url)), page.url])
+    pieces = ("&#91;".join(map(escaped, piece.split("["))) for piece in title.split("]"))
+    link = f"- [{'&#93;'.join(pieces)}]({address(page.url)})"
+    return f"{link}: {_plain(description)}\n" if description else f"{link}\n"
 
 
-def _item(page: Outline, name: str, description: str) -> str:
-    return f"- [{_plain(_title(page, name))}]({address(page.url)})" + f": {description}" * bool(description) + "\n"
+def _first_with_words(texts: Iterable[str]) -> str:
+    return next(filter(None, (squeezed(text).strip() for text in texts)))
 
 
 def _sections(pages: list[Outline]) -> dict[str, list[Outline]]:
-    """By the first folder in which the pages differ."""
+    """By the first folder in which the pages differ. The keys are Markdown."""
     paths = [place_of(page.url).partition("?")[0] for page in pages]
-    root = commonpath([path.rpartition("/")[0] + "/" for path in paths if path != "/"] or ["/"]).rstrip("/") + "/"
+    parents = [path.rpartition("/")[0] + "/" for path in paths if path != "/"]
+    root = commonpath(parents or ["/"]).rstrip("/") + "/"
     folders = [path.removeprefix(root).partition("/")[0] for path in paths]
     sizes = Counter(folders)
     sections: defaultdict[str, list[Outline]] = defaultdict(list)
     for page, folder in zip(pages, folders, strict=True):
-        heading = re.sub("[-_]", " ", unquote(folder)).capitalize() if folder and sizes[folder] > 1 else "Pages"
-        sections[heading].append(page)
+        heading = _plain(re.sub("[-_]", " ", unquote(folder)).strip().capitalize())
+        sections[heading if heading and sizes[folder] > 1 else "Pages"].append(page)
     return sections
-
-
-def _opening(markdown: str) -> str:
-    """The start of the first paragraph, as text."""
-    blocks = markdown[:5000].partition("```")[0].split("\n\n")
-    first = next((block for block in blocks if len(block) > 40 and not _NOT_PROSE.match(block)), "")
-    text = " ".join(re.sub(r"\\(.)|[*`]", r"\1", _LINK.sub(r"\1", first), flags=re.DOTALL).split())
-    return _plain(text if len(text) <= _LONGEST_DESCRIPTION else text[:_LONGEST_DESCRIPTION].rsplit(" ", 1)[0] + " …")

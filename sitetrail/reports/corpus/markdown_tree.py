@@ -25,19 +25,22 @@ _UNSAFE = re.compile(r"[^\w .,+=@()~-]|^[. -]|[. ]$")
 _WINDOWS_DEVICE = re.compile(r"(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", re.IGNORECASE)
 _PAGE_SUFFIX = re.compile(r"\.(x?html?|php|aspx?|jsp|md)$", re.IGNORECASE)
 _CODE_OR_LINK = re.compile(r"\\.|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)|\]\((?P<url>https?://[^)\s]*+)", re.DOTALL)
-_MANIFEST, _OPENING = ".sitetrail-files", b"---\nurl: "
+_MANIFEST = ".sitetrail-files"  # lists what the last export wrote
+_OPENING = b"---\nurl: "  # of every file that we write
 _NAME_BYTES, _PATH_BYTES = 100, 900
 _WINDOWS_PATH = 247  # characters; that of a folder, which is the stricter limit
-_HASH_AND_SUFFIX = 12
+_HASH_AND_SUFFIX = len("-0123abcd.md")
 
 
 def _safe(segment: str) -> str:
+    """A part of a URL's path, as a name that every system takes."""
     name = unicodedata.normalize("NFC", unquote(segment)).encode()[:_NAME_BYTES].decode(errors="ignore")
     name = _UNSAFE.sub("_", name) or "_"
     return "_" + name if _WINDOWS_DEVICE.match(name) else name
 
 
 def _folded(path: str) -> str:
+    """Equal for names that a disk may take for the same."""
     return unicodedata.normalize("NFKC", path).casefold()
 
 
@@ -45,8 +48,10 @@ class _Names:
     """Gives each URL a relative path of its own, also on a disk that ignores letter case."""
 
     def __init__(self, home: str, root: Path) -> None:
-        is_short = sys.platform == "win32"
-        self._room = (_WINDOWS_PATH - len(os.path.abspath(root)) - 1 if is_short else _PATH_BYTES) - _HASH_AND_SUFFIX
+        longest = _PATH_BYTES
+        if sys.platform == "win32":
+            longest = _WINDOWS_PATH - len(os.path.abspath(root)) - 1
+        self._room = longest - _HASH_AND_SUFFIX
         self._home = origin(home)
         self._taken: set[str] = set()
 
@@ -72,7 +77,9 @@ def _front_matter(record: Record) -> str:
     fields["language"] = (record.metadata or {}).get("language")
     # A JSON string is a YAML string too.
     lines = [f"{name}: {json.dumps(printable(text), ensure_ascii=False)}" for name, text in fields.items() if text]
-    return "\n".join(["---", *lines, *["truncated: true"] * record.truncated, "---", "", ""])
+    if record.truncated:
+        lines.append("truncated: true")
+    return "\n".join(["---", *lines, "---", "", ""])
 
 
 def write_markdown_tree(crawl: Crawl, root: Path) -> str:
@@ -81,8 +88,13 @@ def write_markdown_tree(crawl: Crawl, root: Path) -> str:
     paths = {record_id: names.of(page.url) for record_id, page in corpus.pages.items()}
     earlier = _earlier_export(root)
     root.mkdir(exist_ok=True)
-    _note_export(root, earlier | dict.fromkeys(paths.values()))  # first, so that a stop leaves no file unaccounted for
-    file_at = lru_cache(1 << 16)(lambda url: paths.get(corpus.page_at(url)) if url in crawl.scope else None)
+    # Noted before anything is written, so that a stop leaves no file unaccounted for.
+    _note_export(root, sorted(earlier.union(paths.values())))
+
+    @lru_cache(1 << 16)
+    def file_at(url: str) -> str | None:
+        return paths.get(corpus.page_at(url)) if url in crawl.scope else None
+
     made: set[Path] = set()
     for record, markdown in corpus.records():
         path = root / paths[record.record_id]
@@ -93,15 +105,18 @@ def write_markdown_tree(crawl: Crawl, root: Path) -> str:
         with files.create(path) as file:
             text = _with_local_links(markdown, paths[record.record_id], crawl.scope, file_at)
             file.write((_front_matter(record) + text).encode())
-    kept = set(map(_folded, paths.values()))
-    for name in earlier.keys() - paths.values():
-        # On a disk that ignores letter case, the old name may be a file that was just written.
-        if _folded(name) not in kept or not any(
-            _is_same(root / name, root / new) for new in paths.values() if _folded(new) == _folded(name)
-        ):
-            _remove(root / name, root)
+    _remove_outdated(root, earlier, set(paths.values()))
     _note_export(root, paths.values())
     return corpus.summary()
+
+
+def _remove_outdated(root: Path, earlier: set[str], written: set[str]) -> None:
+    by_folded_name = {_folded(name): name for name in written}
+    for name in earlier - written:
+        # On a disk that ignores letter case, the old name may be a file that was just written.
+        twin = by_folded_name.get(_folded(name))
+        if not (twin and _is_same(root / name, root / twin)):
+            _remove(root / name, root)
 
 
 def _is_same(one: Path, other: Path) -> bool:
@@ -109,10 +124,15 @@ def _is_same(one: Path, other: Path) -> bool:
 
 
 def _with_local_links(markdown: str, own: str, scope: Scope, file_at: Callable[[str], str | None]) -> str:
+    """Links to exported pages lead to their files. `own` is the path of the file that holds this Markdown."""
+
     def local(found: re.Match[str]) -> str:
         url, anchor = scope.split(found["url"] or "")
         name = url and (file_at(url) or file_at(url.replace("%28", "(").replace("%29", ")")))
-        return f"]({_relative(name, own.rpartition('/')[0])}{'#' * bool(anchor)}{anchor}" if name else found[0]
+        if not name:
+            return found[0]
+        path = _relative(name, own.rpartition("/")[0])
+        return f"]({path}#{anchor}" if anchor else f"]({path}"
 
     return _CODE_OR_LINK.sub(local, markdown)
 
@@ -122,9 +142,9 @@ def _relative(name: str, folder: str) -> str:
     return quote(posixpath.relpath("/" + name, "/" + folder))
 
 
-def _earlier_export(root: Path) -> dict[str, None]:
+def _earlier_export(root: Path) -> set[str]:
     path = root / _MANIFEST
-    return dict.fromkeys(path.read_text("utf-8", "replace").splitlines() if path.is_file() else ())
+    return set(path.read_text("utf-8", "replace").splitlines()) if path.is_file() else set()
 
 
 def _note_export(root: Path, names: Iterable[str]) -> None:

@@ -12,11 +12,12 @@ from sitetrail.model.pages import Outline, Record
 from sitetrail.model.words import count
 from sitetrail.storage.crawl import Crawl
 
-_MOST_SUSPECTS = 100  # more are a site's way with its tags or drafts, and would have to be held in memory
+# More noindex pages than this are a site's tags or drafts, and their lines would take too much memory to compare.
+_MOST_COMPILATIONS = 100
 _ADDRESS_OR_NUMBER = re.compile(r"\]\([^)]*\)|[\d#]+")
 
 
-def _lines(markdown: str) -> list[str]:
+def _comparable_lines(markdown: str) -> list[str]:
     """Less what changes when chapters are joined: where links lead, the levels of headings, and footnotes' numbers."""
     return _ADDRESS_OR_NUMBER.sub("", markdown).splitlines()
 
@@ -31,48 +32,62 @@ class Corpus:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl, self._chains = crawl, Chains(crawl)
         self.home = crawl.notes.site.home or crawl.settings.seed
-        self.pages: dict[int, Outline] = {}  # by order
+        self.pages: dict[int, Outline] = {}  # by record id
         self._originals: dict[int, int] = {}  # for each page that is left out, the one that it repeats, or 0
-        outlines = {outline.record_id: outline.brief() for outline in crawl.outlines() if not outline.forwards}
-        texts: dict[int, int] = {}
-        self._without = 0
-        for record in crawl.records():
-            if not isinstance(record.markdown, str):
-                self._without += 1
-            elif (outline := outlines.get(record.record_id)) and record.markdown and not self._is_404_page(outline):
-                canonical = self._chains.follow(crawl.scope.clean(outline.canonical or outline.url)).end.record_id
-                if canonical in outlines and self._stands_for(outlines[canonical], outline):
-                    self._originals[outline.record_id] = canonical
-                elif (first := texts.setdefault(hash(record.markdown), outline.record_id)) != outline.record_id:
-                    self._originals[outline.record_id] = first
-                else:
-                    self.pages[outline.record_id] = outline
+        self._without_markdown = 0
+        self._choose_pages()
         self._leave_out_compilations()
         if not self.pages:
             raise UsageError(f"no page has Markdown yet: {self._advice}")
 
+    def _choose_pages(self) -> None:
+        outlines = {outline.record_id: outline.brief() for outline in self._crawl.outlines() if not outline.forwards}
+        first_with_text: dict[int, int] = {}  # by the hash of the Markdown
+        for record in self._crawl.records():
+            outline = outlines.get(record.record_id)
+            if not isinstance(record.markdown, str):
+                self._without_markdown += 1
+            elif outline and record.markdown and not self._is_404_page(outline):
+                original = self._canonical_page(outline, outlines)
+                original = original or first_with_text.setdefault(hash(record.markdown), outline.record_id)
+                if original == outline.record_id:
+                    self.pages[outline.record_id] = outline
+                else:
+                    self._originals[outline.record_id] = original
+
+    def _canonical_page(self, page: Outline, outlines: dict[int, Outline]) -> int:
+        """The record id of the other page that its canonical link names, or 0.
+
+        A template that names the home page on every page, or two pages that name each other, must cost no text.
+        """
+        original = outlines.get(self._record_at(page.canonical or page.url))
+        if original is None or original is page:
+            return 0
+        names_itself = self._record_at(original.canonical or original.url) in (0, original.record_id)
+        is_template_mistake = original.url == self.home and original.title != page.title
+        return original.record_id if names_itself and not is_template_mistake else 0
+
+    def _record_at(self, url: str) -> int:
+        return self._chains.follow(self._crawl.scope.clean(url)).end.record_id
+
     def _leave_out_compilations(self) -> None:
         """A book's page for printing is every chapter once more, and asks not to be indexed."""
-        suspects = {record_id for record_id, page in self.pages.items() if page.noindex}
-        if not 0 < len(suspects) < min(len(self.pages), _MOST_SUSPECTS):
+        suspects = sorted(record_id for record_id, page in self.pages.items() if page.noindex)
+        if not suspects or len(suspects) >= min(len(self.pages), _MOST_COMPILATIONS):
             return
-        lines = {record.record_id: set(_lines(markdown)) for record, markdown in self.records(sorted(suspects))}
-        unmatched = set[str]().union(*lines.values())
+        lines_of = {record.record_id: set(_comparable_lines(markdown)) for record, markdown in self.records(suspects)}
+        nowhere_else = {line for lines in lines_of.values() for line in lines}
         for record, markdown in self.records():
-            unmatched.difference_update(() if record.record_id in suspects else _lines(markdown))
-        for record_id, own in lines.items():
-            if own and unmatched.isdisjoint(own):
+            if record.record_id not in lines_of:
+                nowhere_else.difference_update(_comparable_lines(markdown))
+        for record_id, lines in lines_of.items():
+            if lines and nowhere_else.isdisjoint(lines):
                 self._originals[record_id] = 0
                 del self.pages[record_id]
 
-    def _stands_for(self, original: Outline, copy: Outline) -> bool:
-        """A template that names the home page on every page, or two pages that name each other, must cost no text."""
-        names_itself = self._chains.follow(original.canonical or original.url).end.record_id in (0, original.record_id)
-        is_home = original.url == self.home and original.title != copy.title
-        return original is not copy and names_itself and not is_home
-
     def _is_404_page(self, outline: Outline) -> bool:
-        return (entry := self._chains.entry(outline.url)) is not None and is_404_page(entry, outline)
+        entry = self._chains.entry(outline.url)
+        return entry is not None and is_404_page(entry, outline)
 
     @property
     def _advice(self) -> str:
@@ -87,14 +102,16 @@ class Corpus:
             yield from ((page, str(page.markdown)) for page in map(index.get, record_ids) if page)
 
     def page_at(self, url: str) -> int:
-        """The order of the exported page that has the text of a URL, or 0."""
-        record_id = self._chains.follow(self._crawl.scope.clean(url)).end.record_id
-        for _ in range(2):  # by its canonical, and then by its text
+        """The record id of the exported page that has the text of a URL, or 0."""
+        record_id = self._record_at(url)
+        for _ in range(2):  # its canonical page may in turn have the same text as another
             record_id = self._originals.get(record_id, record_id)
         return record_id if record_id in self.pages else 0
 
     def summary(self) -> str:
         remarks = [count(len(self.pages), "page")]
-        remarks += [f"{len(self._originals):,} more only repeat another"] * bool(self._originals)
-        remarks += [f"for {count(self._without, 'other')}, {self._advice}"] * bool(self._without)
+        if self._originals:
+            remarks.append(f"{len(self._originals):,} more only repeat another")
+        if self._without_markdown:
+            remarks.append(f"for {count(self._without_markdown, 'other')}, {self._advice}")
         return "; ".join(remarks)

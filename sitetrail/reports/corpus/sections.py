@@ -11,12 +11,12 @@ CODE_SPAN = r"``++ .*? ``++|`[^`]*+`"
 _ADDRESS = r"\([^)\s]*+\)"
 _INNER_BRACKETS = rf"\[(?:\\.|[^\[\]\\])*+\](?:{_ADDRESS})?"  # an image in a link, or part of a formula
 LINK = rf"!?\[(?P<words>(?:\\.|{CODE_SPAN}|{_INNER_BRACKETS}|[^\[\]\\])*+)\]{_ADDRESS}"
-FENCE = re.compile(r"(?P<marks>(?:[ >]|- |\d+\. )*+)(?P<ticks>`{3,})(?P<language>[^`]*)")
+FENCE = re.compile(r"(?P<marks>(?:[ >]|- |\d+[.)] )*+)(?P<ticks>`{3,})(?P<language>[^`]*)")
 
 _HEADING = re.compile(r"(?P<hashes>#{1,6}) (?P<title>.*)")
 _LINK_OUTSIDE_CODE = re.compile(rf"\\.|{CODE_SPAN}|{LINK}")
 _INLINE_MARKUP = re.compile(r"\\(?P<escaped>.)|``++ (?P<padded>.*?) ``++|`(?P<code>[^`]*+)`|\*+|~~")
-_SAYS_NOTHING = re.compile(r"(?:[ >*\\]|- |\d+\. )*+")
+_SAYS_NOTHING = re.compile(r"(?:[ >*\\]|- |\d+[.)] )*+")
 
 
 class Line(NamedTuple):

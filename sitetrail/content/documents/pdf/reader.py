@@ -18,9 +18,8 @@ from sitetrail.model.outcomes import Reason, UnreadableDocument
 # What a program puts there when the author has given no title.
 _NO_TITLE = re.compile(r"(?i)(untitled|microsoft \w+ - .*|powerpoint presentation|.*\.(docx?|dvi|indd|odt|pdf|ps|tex))")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_TEX_LIGATURES = str.maketrans(
-    {"\x1b": "ff", "\x1c": "fi", "\x1d": "fl", "\x1e": "ffi", "\x1f": "ffl"}
-)  # in bitmap fonts
+# TeX's bitmap fonts give the place of a ligature in the font, and not its letters.
+_TEX_LIGATURES = str.maketrans({"\x1b": "ff", "\x1c": "fi", "\x1d": "fl", "\x1e": "ffi", "\x1f": "ffl"})
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _NO_CHARACTER = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")  # what a font gives that does not name its letters
 _END_OF_FILE_WITHIN = 2048  # bytes

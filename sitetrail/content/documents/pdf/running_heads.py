@@ -116,9 +116,10 @@ def _running_heads(band: list[_Candidate], page_offsets: set[int], body_size: fl
 
     def is_like_a_head(line: Line, *, is_apart: bool) -> bool:
         is_numbered = not page_offsets.isdisjoint(_offsets_of(line))
+        repeats = texts[line.text] > 1 or (bool(_opening(line)) and openings[_opening(line)] > 1)
         if is_on_most_pages(line) or (is_numbered and line.text.isdecimal()):
             return True
-        return is_apart and line.size <= _LARGER * body_size and (is_numbered or openings[_opening(line)] > 1)
+        return is_apart and line.size <= _LARGER * body_size and (is_numbered or repeats)
 
     likely = {id(line) for line, is_apart in band if is_like_a_head(line, is_apart=is_apart)}
     # A few pages may happen to end alike, but running heads stand on many.
