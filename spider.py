@@ -202,7 +202,8 @@ class Spider:
         entry, page = entry_of(answer, referral), None
         if answer is visit.answers[-1]:
             # A page that fails in a refresh keeps its good copy, and that copy's links are still followed.
-            page = self._earlier.good_copy(answer.url) if entry.state is State.FAILED else visit.page
+            has_failed = entry.state is State.FAILED or entry.reason is Reason.DAMAGED
+            page = self._earlier.good_copy(answer.url) if has_failed else visit.page
         if entry.state is State.CRAWLED:
             entry.record_id = 0  # the record of an earlier visit is out of date
         if entry.reason is Reason.TOO_LARGE:
