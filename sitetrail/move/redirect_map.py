@@ -46,6 +46,7 @@ class _Flattening:
         self._sorted_paths = sorted((key.site, key.path) for key, _ in self._first)
         self._protected: list[Redirect] = []
         self._flat: dict[int, Redirect | None] = {}  # by line, for each row that has been followed. None if it is bad
+        self._patterns_passed: dict[int, list[int]] = {}  # by line, the lines of those that a row leads through
         for row in file.in_use:
             self._protect(row.line, row.old, is_pattern=False)
         for row in self._first.values():
@@ -136,15 +137,17 @@ class _Flattening:
             if current.keeps_rest and self._has_rows_below(current.new.partition("*")[0], but=following):
                 is_divided = True
             passed.append(following.line)
+            self._patterns_passed[row.line] = passed
             current = _sent_on(current, following)
         return (row if is_divided else current), None
 
     def _refuse_loop(self, trail: list[int], first: int) -> None:
         """The loop is the part of this trail of lines from `first` on."""
-        lines = sorted(trail[trail.index(first) :])
+        loop = trail[trail.index(first) :]
+        lines = sorted({*loop, *(line for step in loop for line in self._patterns_passed.get(step, ()))})
         why = f"the redirects of lines {', '.join(map(str, lines[:_LINES_SHOWN]))} make a loop"
         self._bad_rows.append(BadRow(lines[0], why if len(lines) > 1 else "it redirects to itself, in a loop"))
-        self._flat.update(dict.fromkeys(lines))
+        self._flat.update(dict.fromkeys(loop))
 
     def _joined(self, row: Redirect, following: Redirect) -> Redirect | None:
         """`row`, sent on to where the row that its target matches ends."""
