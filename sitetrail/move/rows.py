@@ -15,7 +15,7 @@ MADE_UP = "made-up-by-sitetrail"  # what a star matches, where no real address i
 
 
 class Match(StrEnum):
-    """How far a proposed row can be trusted, in the order of a map."""
+    """How far a proposed row can be trusted."""
 
     REVIEW = "review"
     NONE = "none"
@@ -23,13 +23,29 @@ class Match(StrEnum):
     SAME = "same"
 
 
-class Proposal(Struct, gc=False):
-    """Where an old URL should lead."""
+class Kind(StrEnum):
+    """What an old URL was."""
 
+    PAGE = "page"
+    REDIRECT = "redirect"
+    FILE = "file"  # that pages link to, such as a PDF
+    IMAGE = "image"
+    ASSET = "asset"  # that pages load, such as a script
+
+
+class ProposedRow(Struct, gc=False):
+    """A row as `migrate` writes it."""
+
+    old: str
+    new: str
     match: Match
     why: str
-    new: str = ""
-    alternatives: list[str] = []
+    alternatives: list[str]
+    kind: Kind
+    old_title: str
+    new_title: str
+    inlinks: int
+    traffic: int | None  # None without --traffic
 
 
 class Redirect(Struct, gc=False):

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from typing import IO
 
 from sitetrail.move.addresses import NO_HOST
-from sitetrail.move.rows import GONE, Match, Proposal
+from sitetrail.move.map_file import literal
+from sitetrail.move.rows import GONE, Match, ProposedRow
 from sitetrail.move.verdicts import Verdict
 from sitetrail.reports.plain_text import write_csv
 from sitetrail.reports.terminal.status import aligned
 
-COLUMNS = ("Old_URL", "New_URL", "Match", "Why", "Alternatives")
+_COLUMNS = (
+    *("Old_URL", "New_URL", "Match", "Why", "Alternatives", "Status"),
+    *("Kind", "Old_Title", "New_Title", "Inlinks", "Traffic"),
+)
 _SHOWN = 30
 _MEANINGS = {
     Match.REVIEW: "with a guess for you to read",
@@ -20,12 +24,19 @@ _MEANINGS = {
 }
 
 
-def write_map(rows: list[tuple[str, Proposal]], file: IO[bytes]) -> None:
-    write_csv(file, COLUMNS, ((old, to.new, to.match.value, to.why, " ".join(to.alternatives)) for old, to in rows))
+def write_map(rows: list[ProposedRow], file: IO[bytes]) -> None:
+    write_csv(file, _COLUMNS, map(_map_cells, rows))
 
 
-def map_in_words(rows: list[tuple[str, Proposal]]) -> str:
-    counts = Counter(proposal.match for _, proposal in rows)
+def _map_cells(row: ProposedRow) -> list[object]:
+    """Status is left for a person to fill in."""
+    guess = [row.match.value, row.why, " ".join(map(literal, row.alternatives))]
+    facts = [row.kind.value, row.old_title, row.new_title, row.inlinks, row.traffic]
+    return [literal(row.old), literal(row.new), *guess, "", *facts]
+
+
+def map_in_words(rows: list[ProposedRow]) -> str:
+    counts = Counter(row.match for row in rows)
     return aligned((match, f"{counts[match]:,} {meaning}") for match, meaning in _MEANINGS.items())
 
 

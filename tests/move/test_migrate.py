@@ -8,8 +8,10 @@ import pytest
 from support.command import run
 from support.site import Answer, Site, links, redirect
 
-from sitetrail.move import likeness
-from sitetrail.move.profiles import Profile, bare_path
+from sitetrail.move.matching import likeness
+from sitetrail.move.matching.profiles import Profile, bare_path
+from sitetrail.move.matching.vectors import Vocabulary
+from sitetrail.move.redirect_map import read_map
 
 WORDS = [a + b + c for a in "bdfgklmnprst" for b in "aeiou" for c in ("lo", "mi", "ra", "tu", "ve", "zo", "xa", "qe")]
 PDF = Answer("%PDF", type="application/pdf")
@@ -45,12 +47,13 @@ def build(home, name, pages, *arguments, seed="https://example.com/"):
     run(seed, "--from", f"{name}-files", "-p", name, *arguments, cwd=home)
 
 
-def migrate(home, old="https://example.com", new="https://example.com", code=0):
-    """The run, with `.rows`: for each old path, its target, match, reason and alternatives."""
-    done = run("migrate", "old", "new", cwd=home, code=code)
+def migrate(home, old="https://example.com", new="https://example.com", code=0, options=()):
+    """The run, with `.rows`: for each old path, the other cells of its row."""
+    done = run("migrate", "old", "new", *options, cwd=home, code=code)
     with (home / "MAP.csv").open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
-    assert header == ["Old_URL", "New_URL", "Match", "Why", "Alternatives"]
+    assert header == "Old_URL New_URL Match Why Alternatives Status Kind Old_Title New_Title Inlinks Traffic".split()
+    assert len({row[0] for row in rows}) == len(rows)
     done.rows = {row[0].removeprefix(old): [cell.replace(new + "/", "/") for cell in row[1:]] for row in rows}
     done.targets = {path: tuple(row[:2]) for path, row in done.rows.items()}
     return done
@@ -151,8 +154,128 @@ def test_what_did_not_work_has_no_row(relaunch):
 def test_rows_to_review_come_first_and_the_most_linked_at_the_top(relaunch):
     matches = [match for _, match in relaunch.targets.values()]
     assert matches == sorted(matches, key=["review", "none", "sure", "same"].index)
-    path, (target, _, why, alternatives) = next(iter(relaunch.rows.items()))
+    path, (target, _, why, alternatives, *_) = next(iter(relaunch.rows.items()))
     assert path == "/node/7" and {target, alternatives} == {"/north/grapes", "/south/grapes"} and "same text" in why
+
+
+def test_a_row_has_its_kind_both_titles_and_its_links(relaunch):
+    assert relaunch.rows["/node/1"][4:8] == ["", "page", "Bananas | Brand", "Yellow fruit | Brand"]
+    assert relaunch.rows["/node/7"][8:] == ["2", ""]
+    assert [relaunch.rows[path][5] for path in ("/old", "/alias", "/files/menu.pdf")] == ["redirect"] * 2 + ["file"]
+
+
+def test_the_most_visited_come_first_among_the_rows_that_need_a_person(tmp_path):
+    build(tmp_path, "old", {f"/{name}/": page(name) for name in ("Apples", "Bananas", "Cherries", "Dates")})
+    build(tmp_path, "new", {"/1/": page("Apples"), "/2/": page("Bananas")})
+    (tmp_path / "visits.csv").write_text("Page;Views\n/;900\n/Bananas/;50\n/Dates/;7\n/Cherries/;1\n/lost;3\n")
+    done = migrate(tmp_path, options=["--traffic", "visits.csv"])
+    visits = [(path, row[-1]) for path, row in done.rows.items()]
+    assert visits == [("/Dates/", "7"), ("/Cherries/", "1"), ("/Bananas/", "50"), ("/Apples/", "0"), ("/", "900")]
+    assert "1 URL with visits that the old crawl never met, such as /lost" in done.said
+
+
+def test_a_path_has_one_row_and_a_star_in_it_is_no_pattern(tmp_path):
+    twin = links("http://example.com/a/", "https://www.example.com/a/", "/a/?all=*")
+    build(tmp_path, "old", {"/a/": page("Apples", more=twin)})
+    build(tmp_path, "new", {"/b/": page("Apples")})
+    assert migrate(tmp_path).targets.keys() - {"/a/?all=%2A"} == {"/", "/a/"}
+    redirect_map = read_map(tmp_path / "MAP.csv")
+    assert redirect_map.bad_rows == [] and not any(row.is_pattern for row in redirect_map.redirects)
+
+
+def test_verify_finds_the_old_crawl_by_itself(tmp_path):
+    build(tmp_path, "old", {"/blog/a/": page("Apples"), "/blog/b/": page("Bananas")})
+    build(tmp_path, "new", {"/posts/a/": page("Apples")})
+    migrate(tmp_path)
+    (tmp_path / "MAP.csv").write_text("Old_URL,New_URL\n/blog/*,/posts/*\n")
+    run("rules", "MAP.csv", "--format", "netlify", "-o", "new-files/_redirects", cwd=tmp_path)
+    said = run("verify", "MAP.csv", "--from", "new-files", cwd=tmp_path, code=1).said
+    assert "dead target: /blog/b/" in said and "1 of 2 URLs" in said
+
+
+POSTS = ("Apples", "Bananas", "Cherries", "Dates", "Figs", "Grapes")
+
+
+def blog(folder, lists, title="News"):
+    """Each page of the list shows two of the posts in full."""
+    pages = {f"{folder}{name}": page(name) for name in POSTS}
+    for number, path in enumerate(lists):
+        shown = POSTS[2 * number : 2 * number + 2]
+        items = "".join(f"<p>{prose(name)}</p>{links(folder + name)}" for name in shown)
+        pages[path] = f"<title>{title.format(number + 1)}</title>{items}{links(*lists)}"
+    return pages
+
+
+@pytest.mark.parametrize(
+    ("later", "title"),
+    [("/blog/page/{}/", "News"), ("/blog/?page={}", "News"), ("/blog/index{}.html", "News"), ("/blog/{}", "Sivu {}")],
+)
+def test_every_page_of_a_list_goes_to_the_new_list(tmp_path, later, title):
+    lists = ["/blog/", later.format(2), later.format(3)]
+    old = crawl(tmp_path, "old", blog("/blog/", lists, title))
+    new = crawl(tmp_path, "new", blog("/posts/", []) | {"/posts/": page("All that we wrote")})
+    targets = migrate(tmp_path, old, new).targets
+    assert [targets[path][0] for path in lists] == ["/posts/"] * 3
+    assert targets["/blog/Figs"] == ("/posts/Figs", "sure")
+
+
+@pytest.mark.parametrize("title", ["{}", "Brand"], ids=["own titles", "one title"])
+def test_pages_that_are_only_numbered_are_no_list(tmp_path, title):
+    def untitled(name):
+        return f"<title>{title.format(name)}</title><p>{prose(name)}</p>{links('/')}"
+
+    old = {f"/?page={number}": untitled(name) for number, name in enumerate(POSTS)}
+    old = crawl(tmp_path, "old", old | {"/": untitled("Home") + links(*old)})
+    new = crawl(tmp_path, "new", {f"/{name}": page(name) for name in POSTS})
+    targets = migrate(tmp_path, old, new).targets
+    assert [targets[f"/?page={number}"][0] for number in range(6)] == [f"/{name}" for name in POSTS]
+
+
+def test_a_page_that_was_split_goes_to_the_front_of_its_section(tmp_path):
+    def whole(*topics):
+        return f"<title>{topics[0]} and more</title>" + "".join(f"<p>{prose(topic)}" for topic in topics)
+
+    build(tmp_path, "old", {"/1/": whole("Apples", "Bananas", "Cherries"), "/2/": whole("Kiwis", "Lemons")})
+    fruit = {f"/fruit/{name}/": page(name) for name in ("Apples", "Bananas", "Cherries")}
+    shop = {f"/shop/{name}/": page(name) for name in ("Kiwis", "Lemons", "Nuts", "Oats", "Rice", "Tea")}
+    build(tmp_path, "new", fruit | shop | {"/fruit/": page("Overview"), "/shop/": page("Store")})
+    targets = migrate(tmp_path).targets
+    assert targets["/1/"] == ("/fruit/", "review")
+    assert targets["/2/"][0] == "/shop/Kiwis/"  # its parts are only two of that section's pages
+
+
+def test_the_look_alike_of_a_removed_page_is_not_sure(tmp_path):
+    def printer(name):
+        return page(name, more=f"<p>{prose('shared', 150)}")
+
+    others = ("Apples", "Bananas", "Cherries", "Dates", "Eggs")
+    old = {f"/f/{name}/": page(name) for name in (*others, "Integer")}
+    build(tmp_path, "old", old | {"/f/print/": printer("print"), "/f/println/": printer("ln print")})
+    new = {f"/api/{name}/": page(name) for name in others} | {"/api/print/": printer("print")}
+    build(tmp_path, "new", new | {"/glossary/Integer/": page("Integer", "whole numbers")})
+    done = migrate(tmp_path)
+    assert done.targets["/f/print/"] == ("/api/print/", "sure")
+    assert done.targets["/f/println/"] == ("/api/print/", "review") and "another page" in done.rows["/f/println/"][2]
+    assert done.targets["/f/Integer/"] == ("/glossary/Integer/", "review") and "/api/" in done.rows["/f/Integer/"][2]
+
+
+def test_documents_are_compared_by_their_text_or_else_by_their_names(tmp_path):
+    def document(topic):
+        return Answer(prose(topic), type="text/plain")
+
+    old = {"/1.txt": document("Apples"), "/2.txt": document("Bananas"), "/files/terms.txt": document("Cherries")}
+    new = {"/a.txt": document("Bananas"), "/b.txt": document("Apples"), "/terms.txt": document("Dates")}
+    origins = [crawl(tmp_path, name, pages, "--documents") for name, pages in (("old", old), ("new", new))]
+    targets = migrate(tmp_path, *origins).targets
+    assert [targets[path] for path in old] == [("/b.txt", "sure"), ("/a.txt", "sure"), ("/terms.txt", "sure")]
+
+
+def test_a_staging_site_that_robots_txt_closes_is_matched_as_it_will_be(tmp_path):
+    closed = {"/robots.txt": Answer("User-agent: Googlebot\nDisallow: /", type="text/plain")}
+    old = crawl(tmp_path, "old", closed | {"/a": page("Apples"), "/lost": Answer(status=404)})
+    new = crawl(tmp_path, "new", closed | {"/b": page("Apples")})
+    targets = migrate(tmp_path, old, new).targets
+    assert targets["/a"] == ("/b", "sure") and "/lost" not in targets
 
 
 def test_a_template_makes_no_two_pages_alike(tmp_path):
@@ -249,12 +372,13 @@ def test_spellings_of_one_path(first, second, is_same):
     assert (bare_path("https://a.example" + first) == bare_path("https://b.example" + second)) == is_same
 
 
-def test_few_lookups_still_find_each_page_among_many(monkeypatch):
+def test_few_lookups_still_find_each_page_among_many(monkeypatch, tmp_path):
     monkeypatch.setattr(likeness, "_LOOKUPS_OF_A_PAGE", (100, 100))
     texts = [" ".join(random.Random(number).choices(WORDS, k=60)) for number in range(1200)]
-    vocabulary = likeness.Vocabulary(len(texts))
-    old = vocabulary.vectors(Profile("", text=text[:200]) for text in texts)
-    new = vocabulary.vectors(Profile("", text=text) for text in reversed(texts))
-    found = likeness.candidates(old, new, range(len(texts)))
+    vocabulary = Vocabulary(len(texts))
+    with (tmp_path / "old").open("w+b") as old_file, (tmp_path / "new").open("w+b") as new_file:
+        old = vocabulary.vectors((Profile("", text=text[:200]) for text in texts), old_file)
+        new = vocabulary.vectors((Profile("", text=text) for text in reversed(texts)), new_file)
+        found = likeness.candidates(old, new, range(len(texts)))
     best = (found.cosines @ likeness.WEIGHTS).argmax(1)
     assert found.pages[range(len(texts)), best].tolist() == list(reversed(range(len(texts))))

@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sitetrail.audit.site import Site
-from sitetrail.cli.arguments import add_output_path
+from sitetrail.audit.traffic import Traffic, read_traffic
+from sitetrail.cli.arguments import add_output_path, add_setting
 from sitetrail.cli.map_files import Receipt, output_path
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.terminal import program, working
-from sitetrail.domain import is_loopback
+from sitetrail.domain import identity, is_loopback, target
 from sitetrail.jobs.target import for_reading, refuse_own_file
 from sitetrail.model.errors import CannotGoOn, ExitCode, UsageError
 from sitetrail.model.notes import CheckState
 from sitetrail.model.outcomes import State
 from sitetrail.model.words import count
-from sitetrail.move.proposals import Move
-from sitetrail.move.rows import Match, Proposal
+from sitetrail.move.matching.proposals import Move
+from sitetrail.move.rows import Match, ProposedRow
 from sitetrail.reports.redirect_map import map_in_words, write_map
 from sitetrail.storage import files, passes
 from sitetrail.storage.crawl import Crawl
@@ -29,6 +30,7 @@ log = logging.getLogger("sitetrail")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD_FOLDER", help="the project folder of the old site")
     parser.add_argument("new", metavar="NEW_FOLDER", help="that of the new site")
+    add_setting(parser, "traffic", "FILE", "visits by URL, from an analytics export, to put the most visited first")
     add_output_path(parser, "the map (default: MAP.csv); one that you have edited is never overwritten", "MAP.csv")
 
 
@@ -39,13 +41,15 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
     for crawl in crawls:
         refuse_own_file(path, crawl.folder)
     _refuse_if_edited(path)
+    traffic_file = typed.settings.get("traffic")
+    traffic = read_traffic(Path(traffic_file), crawls[0].scope) if traffic_file else None
     with working("Matching"):
         old, new = map(Site, crawls)
         for site in (old, new):
             if not site.read:
                 raise CannotGoOn(f"{site.crawl.folder} holds no page: finish its crawl first")
         move = Move(old, new)
-        rows = move.proposals(_doubt(old, new))
+        rows = move.rows(_doubt(old, new), traffic)
     _refuse_if_edited(path)
     with files.replacing(path) as file:
         write_map(rows, file)
@@ -54,6 +58,11 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
     log.info(f"  Next      edit it, then: {program()} rules {shlex.quote(str(path))} --format nginx")
     for caution in _cautions(old, new, move, rows):
         log.warning(caution)
+    if traffic and (unknown := _visited_but_not_crawled(old, traffic)):
+        log.warning(
+            f"No row for {count(len(unknown), 'URL')} with visits that the old crawl never met, such as {unknown[0]}: "
+            f"resume it with --urls {shlex.quote(traffic_file)}."
+        )
     gaps = [*_gaps(old, "The map lacks rows"), *_gaps(new, "The map may miss targets")]
     for gap in gaps:
         log.warning(gap)
@@ -70,6 +79,11 @@ def _crawl(name: str) -> Crawl:
 def _refuse_if_edited(path: Path) -> None:
     if Receipt(path).is_map_edited():
         raise UsageError(f"{path} may hold your edits, and is left as it is: delete it, or give -o another path")
+
+
+def _visited_but_not_crawled(old: Site, traffic: Traffic) -> list[str]:
+    crawled = {identity(target(address.url)) for address in old.addresses if address.url in old.crawl.scope}
+    return [path for path in traffic.paths() if path not in crawled]
 
 
 def _lacks_text(site: Site) -> bool:
@@ -91,7 +105,7 @@ def _gaps(site: Site, consequence: str) -> Iterator[str]:
         yield f"{consequence}: in {folder}, {count(failed, 'URL')} got no answer. Resume it, and run this again."
 
 
-def _cautions(old: Site, new: Site, move: Move, rows: list[tuple[str, Proposal]]) -> Iterator[str]:
+def _cautions(old: Site, new: Site, move: Move, rows: list[ProposedRow]) -> Iterator[str]:
     for site in filter(_lacks_text, (old, new)):
         yield (
             f"{site.crawl.folder} was crawled with --no-text, so only titles and addresses were compared, "
@@ -103,7 +117,7 @@ def _cautions(old: Site, new: Site, move: Move, rows: list[tuple[str, Proposal]]
         yield f"The new site's images and scripts are unknown: crawl {new.crawl.folder} with --check too."
     if new.is_all_noindex:
         yield "The whole new site says noindex. It was matched as if it did not: lift that at the launch."
-    if hindered := sum(proposal.match is Match.SAME and not proposal.new for _, proposal in rows):
+    if hindered := sum(row.match is Match.SAME and not row.new for row in rows):
         yield f"No New_URL for {count(hindered, 'path')} that the new site still has, but not as an indexable page."
     if is_loopback(move.origin + "/") and not is_loopback(old.origin + "/"):
         yield f"The targets are on {move.origin}: for the real ones, crawl the site's own address with --from."

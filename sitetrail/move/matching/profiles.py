@@ -1,23 +1,20 @@
 """What each page is about, in its own words: without the lines and the parts of titles that its site repeats."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import filterfalse
+from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from msgspec import Raw, Struct, field, json
 
 from sitetrail.audit.site import SiteUrl
+from sitetrail.detect.repeats import repeated, sample_step
 from sitetrail.domain import target
+from sitetrail.model.titles import title_parts
 from sitetrail.storage import files, lines
 from sitetrail.storage.crawl import Crawl
 
-_SAMPLE = 2000  # pages, from which a template is learned
-_PAGES_OF_A_TEMPLATE = 8
 _LINES_OF_A_PAGE = 5000
-_TITLE_PARTS = re.compile(r"\s[-|–—·•»«/]\s|\s::\s|｜")
 _ENDING = re.compile(r"(?i)(/(index|default))?\.(s?html?|xhtml|php\d?|aspx?|jsp|cfm)/?$|/$")
 
 
@@ -45,34 +42,25 @@ def bare_path(url: str) -> str:
 
 
 def profiles(crawl: Crawl, pages: list[SiteUrl]) -> Iterator[tuple[SiteUrl, Profile]]:
-    """Of these HTML pages, in the order of their records."""
+    """Of these pages, in the order of their records."""
     originals = {page.page.digest or page.url: page for page in pages if page.page}  # copies make no template
-    step = len(originals) // _SAMPLE + 1
+    step = sample_step(len(originals))
     sample = list(originals.values())[::step]
-    least = max(3, min(_PAGES_OF_A_TEMPLATE // step, len(sample) // 2))
     outlines = [page.page for page in sample if page.page]
-    brands = _repeated(([*_TITLE_PARTS.split(page.title), page.h1, page.description] for page in outlines), least)
-    template = _repeated((words.lines() for _, words in _with_words(crawl, sample)), least)
+    brands = repeated(([*title_parts(page.title), page.h1, page.description] for page in outlines), step)
+    # Hashes take a fraction of the memory that the lines of the whole sample would.
+    template = repeated((map(hash, words.lines()) for _, words in _with_words(crawl, sample)), step)
     for address, words in _with_words(crawl, pages):
         assert address.page
-        names = dict.fromkeys([*_TITLE_PARTS.split(address.page.title), address.page.h1])
-        yield (
-            address,
-            Profile(
-                bare_path(address.url),
-                " ".join(filterfalse(brands.__contains__, names)),
-                "" if address.page.description in brands else address.page.description,
-                "\n".join(filterfalse(template.__contains__, words.headings)),
-                "\n".join(filterfalse(template.__contains__, words.lines())),
-            ),
+        names = dict.fromkeys([*title_parts(address.page.title), address.page.h1])
+        profile = Profile(
+            bare_path(address.url),
+            title=" ".join(name for name in names if name not in brands),
+            description="" if address.page.description in brands else address.page.description,
+            headings="\n".join(heading for heading in words.headings if hash(heading) not in template),
+            text="\n".join(line for line in words.lines() if hash(line) not in template),
         )
-
-
-def _repeated(pages: Iterable[list[str]], least: int) -> set[str]:
-    holders: Counter[str] = Counter()
-    for parts in pages:
-        holders.update(set(parts))
-    return {part for part, number in holders.items() if number >= least}
+        yield address, profile
 
 
 def _with_words(crawl: Crawl, pages: list[SiteUrl]) -> Iterator[tuple[SiteUrl, _Words]]:
