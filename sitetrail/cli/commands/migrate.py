@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from sitetrail.audit.indexing import WhyNot
 from sitetrail.audit.site import Site
 from sitetrail.audit.traffic import Traffic, read_traffic
 from sitetrail.cli.arguments import add_output_path, add_setting
@@ -117,6 +118,8 @@ def _cautions(old: Site, new: Site, move: Move, rows: list[ProposedRow]) -> Iter
         yield f"The new site's images and scripts are unknown: crawl {new.crawl.folder} with --check too."
     if new.is_all_noindex:
         yield "The whole new site says noindex. It was matched as if it did not: lift that at the launch."
+    if new.home and new.home.why_not is WhyNot.ROBOTS:
+        yield "The new site's robots.txt keeps Google out. It was matched as if it did not: lift that at the launch."
     if hindered := sum(row.match is Match.SAME and not row.new for row in rows):
         yield f"No New_URL for {count(hindered, 'path')} that the new site still has, but not as an indexable page."
     if is_loopback(move.origin + "/") and not is_loopback(old.origin + "/"):

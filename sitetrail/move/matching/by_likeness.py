@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sitetrail.audit.site import SiteUrl
 from sitetrail.domain import target
 from sitetrail.move.matching.choice import Choice, Pages
-from sitetrail.move.matching.likeness import Candidates, candidates
+from sitetrail.move.matching.likeness import candidates
 from sitetrail.move.matching.profiles import Profile, bare_path, profiles
 from sitetrail.move.matching.proposal import Proposal
 from sitetrail.move.matching.sites import NewSide, Side, grouped
@@ -63,16 +63,16 @@ class ByLikeness:
         return found
 
     def _compare(self, old: Described, new: Described, size: int) -> Proposals:
-        sources: list[SiteUrl] = []
-        targets: list[SiteUrl] = []
+        old_pages, new_pages = _Compared(self._old), _Compared(self._new)
+        sources, targets = old_pages.addresses, new_pages.addresses
         with TemporaryFile() as old_file, TemporaryFile() as new_file:
             vocabulary = Vocabulary(size)
-            old_vectors = vocabulary.vectors(_noting(old, sources), old_file)
-            new_vectors = vocabulary.vectors(_noting(new, targets), new_file)
+            old_vectors = vocabulary.vectors(old_pages.noting(old), old_file)
+            new_vectors = vocabulary.vectors(new_pages.noting(new), new_file)
             del vocabulary  # its memory serves the index
             wanted = {place for place, address in enumerate(sources) if address.number not in self._settled}
             found = candidates(old_vectors, new_vectors, wanted)
-        choice = self._choice(found, sources, targets)
+        choice = Choice(found, old_pages.pages(), new_pages.pages(), self._known(sources, targets))
         proposals = {}
         for place in sorted(wanted):
             guess = choice.guess(place)
@@ -81,29 +81,38 @@ class ByLikeness:
             proposals[sources[place].number] = Proposal(guess.match, guess.why, best, alternatives)
         return proposals
 
-    def _choice(self, found: Candidates, sources: list[SiteUrl], targets: list[SiteUrl]) -> Choice:
+    def _known(self, sources: list[SiteUrl], targets: list[SiteUrl]) -> dict[int, int]:
+        """The successors that are settled, by their places in these lists."""
         places = {address.number: place for place, address in enumerate(targets)}
         known = {}
         for place, address in enumerate(sources):
             proposal = self._settled.get(address.number)
             if proposal and proposal.target and proposal.target.number in places:
                 known[place] = places[proposal.target.number]
-        return Choice(found, _pages(sources, self._old), _pages(targets, self._new), known)
+        return known
 
 
-def _noting(described: Described, addresses: list[SiteUrl]) -> Iterator[Profile]:
-    """The profiles, whose addresses are added to the list as they pass."""
-    for address, profile in described:
-        addresses.append(address)
-        yield profile
+class _Compared:
+    """The pages of one site that are compared. It notes what is needed of their profiles as those stream by."""
 
+    def __init__(self, side: Side) -> None:
+        self._side = side
+        self.addresses: list[SiteUrl] = []
+        self._lengths: list[int] = []
 
-def _pages(addresses: list[SiteUrl], side: Side) -> Pages:
-    return Pages(
-        paths=[bare_path(address.url) for address in addresses],
-        is_document=[bool(address.page and address.page.is_document) for address in addresses],
-        home=next((place for place, address in enumerate(addresses) if address is side.home), None),
-    )
+    def noting(self, described: Described) -> Iterator[Profile]:
+        for address, profile in described:
+            self.addresses.append(address)
+            self._lengths.append(len(profile.text))
+            yield profile
+
+    def pages(self) -> Pages:
+        return Pages(
+            paths=[bare_path(address.url) for address in self.addresses],
+            lengths=self._lengths,
+            is_document=[bool(address.page and address.page.is_document) for address in self.addresses],
+            home=next((place for place, address in enumerate(self.addresses) if address is self._side.home), None),
+        )
 
 
 def _trust(proposal: Proposal) -> int:

@@ -33,6 +33,7 @@ _NAME_FITS = 0.65
 _SURE = 0.88  # of the odds of all candidates, and of having no successor
 _MOST_NEIGHBOURS = 0.7
 _PARTS_TOGETHER = 0.25, 1.25  # the squares of their cosines add up to this. Past 1, they repeat each other
+_LONGEST_PART = 0.75  # of the page that it was cut from
 _ALTERNATIVES = 3
 _CALLED = {Aspect.TEXT: "text", Aspect.NAME: "name", Aspect.DESCRIPTION: "description", Aspect.HEADINGS: "headings"}
 
@@ -41,6 +42,7 @@ class Pages(NamedTuple):
     """Those of one site, in the order of their vectors."""
 
     paths: list[str]  # as `bare_path` gives them
+    lengths: list[int]  # of their own texts
     is_document: list[bool]
     home: int | None
 
@@ -57,8 +59,8 @@ class Choice:
     def __init__(self, found: Candidates, old: Pages, new: Pages, known: dict[int, int]) -> None:
         """`known` has the successors that need no guess."""
         self._pages, self._cosines = found.pages, found.cosines
-        self._old_paths, self._new_paths, self._new_folders = old.paths, new.paths, Folders(new.paths)
-        self._taken, self._home = set(known.values()), new.home
+        self._old, self._new, self._new_folders = old, new, Folders(new.paths)
+        self._taken = set(known.values())
         self._likeness = found.cosines @ WEIGHTS
         is_taken, rival = np.isin(found.pages, list(self._taken)), _best_rivals(found.pages, self._likeness)
         self._is_claimed = is_taken | (rival > self._likeness)
@@ -98,7 +100,7 @@ class Choice:
             if likeness[column] < _FITS:
                 continue
             # A home page has a little of everything, and search engines take a redirect to it for a 404.
-            if pages[column] == self._home and likeness[column] < _FITS_THE_HOME_PAGE:
+            if pages[column] == self._new.home and likeness[column] < _FITS_THE_HOME_PAGE:
                 continue
             # One word of a title shows in four aspects, and is no reason by itself.
             if _says_alike(by_aspect := cosines[column].tolist()) or _name(by_aspect) >= _NAME_FITS:
@@ -109,8 +111,8 @@ class Choice:
         text = self._cosines[page, column, Aspect.TEXT]
         if self._is_claimed[page, column] and text < _NEARLY_THE_SAME:
             return "it is the successor of another page"
-        expected = self._expected.get(folder_of(self._old_paths[page]), "")
-        is_astray = not f"{self._new_paths[self._pages[page, column]]}/".startswith(f"{expected}/")
+        expected = self._expected.get(folder_of(self._old.paths[page]), "")
+        is_astray = not f"{self._new.paths[self._pages[page, column]]}/".startswith(f"{expected}/")
         return f"its neighbours went to {expected}/" if is_astray and text < _MUCH_ALIKE else ""
 
     def _split(self, page: int, order: list[int]) -> Guess | None:
@@ -123,24 +125,24 @@ class Choice:
         if text[best] >= _NEARLY_THE_SAME or text[best] < _SOMEWHAT_ALIKE:
             return None
         pages = self._pages[page].tolist()
-        folder = folder_of(self._new_paths[pages[best]])
+        folder = folder_of(self._new.paths[pages[best]])
         front = self._new_folders.front_page(folder)
-        if front is None or front == self._home or front in self._taken:
+        if front is None or front == self._new.home or front in self._taken:
             return None
-        names = dict(zip(pages, map(_name, self._cosines[page].tolist()), strict=True))
-        if names[pages[best]] >= _NEARLY_THE_SAME and names[pages[best]] > names.get(front, 0):
-            return None  # it lives on under its name, among pages that are like it
         parts = [
             column
             for column in order
             if text[column] >= max(_SOMEWHAT_ALIKE, text[best] / 3)
             and not self._is_claimed[page, column]
-            and folder_of(self._new_paths[pages[column]]) == folder
+            and folder_of(self._new.paths[pages[column]]) == folder
         ]
         are_most = 2 * len(parts) > min(self._new_folders.size(folder), CANDIDATES)
         together = sum(text[column] ** 2 for column in parts)
         if len(parts) < 2 or not are_most or together < _PARTS_TOGETHER[0] or together > _PARTS_TOGETHER[1]:
             return None
+        is_shorter = self._new.lengths[pages[best]] < _LONGEST_PART * self._old.lengths[page]
+        if not is_shorter and _name(self._cosines[page, best].tolist()) >= _NAME_FITS:
+            return None  # it lives on under its name, among pages that are like it
         alternatives = [pages[column] for column in parts[:_ALTERNATIVES]]
         return Guess([front, *alternatives], Match.REVIEW, f"split into {len(parts)} pages of this section")
 

@@ -1,4 +1,7 @@
-"""What folders tell about a move: pages that were together mostly stay together. Paths are as `bare_path` gives them."""
+"""What folders tell about a move: pages that were together mostly stay together.
+
+Paths are as `bare_path` gives them.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

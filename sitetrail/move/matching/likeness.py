@@ -105,7 +105,7 @@ class _InvertedIndex:
         sizes = np.minimum(sizes[cheapest], lookups)
         places = _ranges(self._ends[terms[cheapest]] - sizes, sizes)
         pages = self._pages[places].astype(np.intp)
-        # A page's score is summed at one of its places in `pages`. An array of all pages would cost each query too much.
+        # A page's score is summed at one of its places in `pages`. An array of all pages would be too slow to clear.
         self._slots[pages] = np.arange(len(pages))
         scores = np.bincount(self._slots[pages], self._values[places] * np.repeat(worth[cheapest], sizes))
         best = np.flatnonzero(scores > _WORTH_COMPARING * scores.max(initial=0))

@@ -116,7 +116,7 @@ class Move:
         return replace(proposal, match=match, why=f"{relation} {name}: {proposal.why}")
 
     def _rank_among_twins(self, address: SiteUrl) -> tuple[bool, bool, str]:
-        """URLs that differ only in http, www or escapes share a rule. The page itself on the main origin gets the row."""
+        """URLs that differ only in http, www or escapes share a row. It names the page on the main origin."""
         return self._old.redirects(address), origin(address.url) != self._old.site.origin, address.url
 
     def _row(self, address: SiteUrl, twins: list[SiteUrl], proposal: Proposal, traffic: Traffic | None) -> ProposedRow:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from sitetrail.audit.indexing import Indexing, WhyNot
 from sitetrail.audit.site import Site, SiteUrl
 from sitetrail.domain import folder_of, origin
@@ -20,11 +22,23 @@ class Side:
     def __init__(self, site: Site) -> None:
         self.site, self.scope, self.home = site, site.crawl.scope, site.home
         self._indexing = Indexing.of(site.crawl)
+        if site.home and site.home.why_not is WhyNot.ROBOTS:
+            self._lift_robots_txt()
         self._forwards: dict[int, str] = {}  # by record id
         if any(address.page and address.page.forwards for address in site.pages):
             for stub in site.crawl.outlines_holding(b'"forwards":'):
                 if stub.forwards and stub.links():  # a page's first link is the one that it forwards to
                     self._forwards[stub.record_id] = stub.links()[0].partition("#")[0]
+
+    def _lift_robots_txt(self) -> None:
+        """A staging site keeps search engines out altogether, which the live one will not."""
+        despite = [WhyNot.ROBOTS, WhyNot.NOINDEX] if self.site.is_all_noindex else [WhyNot.ROBOTS]
+        for address in self.site.addresses:
+            if address.hindrance is WhyNot.ROBOTS:
+                page = address.page
+                if page and page.canonical:
+                    page = replace(page, canonical=self.site.as_here(page.canonical))
+                address.hindrance = self._indexing.why_not(address.entry, page, despite)
 
     def answer_of(self, address: SiteUrl) -> WhyNot | None:
         """What a visitor gets there. Unlike a search engine, a visitor does not read robots.txt."""

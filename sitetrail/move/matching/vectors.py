@@ -43,7 +43,7 @@ TERMS = len(_ASPECT_OF_BLOCK) << _BLOCK_BITS
 
 
 def aspects_of(terms: Array) -> Array:
-    return _ASPECT_OF_BLOCK[terms >> _BLOCK_BITS]
+    return np.take(_ASPECT_OF_BLOCK, terms >> _BLOCK_BITS)
 
 
 def words_of(text: str) -> list[str]:
