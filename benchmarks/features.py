@@ -43,7 +43,7 @@ FEATURES = {
     },
     **{f"`export` {kind}": f"export markdown --format {kind}" for kind in ("markdown", "llms", "chunks")},
     "`migrate`, every page moved": "migrate moved plain -o map.csv",
-    "`rules`": "rules map.csv --format nginx",
+    "`rules`": "rules map.csv --format nginx --accept-review",
     "`verify`": "verify redirects.csv",
     f"`batch`, the pages over {BATCH_SITES} sites": "batch sites.txt --into many",
 }
