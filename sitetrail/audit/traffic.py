@@ -86,9 +86,11 @@ def _rows_of_zip(path: Path) -> Rows:
     return max(tables, key=_merit)
 
 
-def _merit(rows: Rows) -> int:
-    """Under the right separator, the most rows have an address and a number."""
-    return sum(any(map(_ADDRESS.match, cells)) and any(map(_WHOLE_NUMBER.fullmatch, cells)) for _, cells in rows)
+def _merit(rows: Rows) -> tuple[int, int]:
+    """Under the right separator, the most rows have an address and a number, and the most are equally wide."""
+    usable = sum(any(map(_ADDRESS.match, cells)) and any(map(_WHOLE_NUMBER.fullmatch, cells)) for _, cells in rows)
+    widths = Counter(len(cells) for _, cells in rows)
+    return usable, max(widths.values(), default=0)
 
 
 def _visits(path: Path, rows: Rows) -> list[tuple[str, int]]:

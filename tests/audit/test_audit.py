@@ -67,6 +67,7 @@ EXPECTED = {
     "hreflang-unreturned": {"/en"},
     "hreflang-invalid": {"/fr"},
     "hreflang-no-self": {"/en", "/de"},
+    "link-tracking": {"/good-data?utm_source=x"},
     "hreflang-relative": {"/en", "/de", "/fr"},
     "title-missing": {"/bare"},
     "title-duplicate": {"/twin-a"},
