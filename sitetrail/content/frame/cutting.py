@@ -16,6 +16,7 @@ from sitetrail.content.frame.names import is_named_extra, is_named_frame, may_be
 from sitetrail.content.frame.parts import Division, Part
 from sitetrail.content.frame.samples import sample_of
 from sitetrail.content.main.page_tools import is_page_tool
+from sitetrail.content.markdown.callouts import is_callout
 from sitetrail.model.frame import Frame, Sample
 
 _A_PARAGRAPH = 200  # characters
@@ -67,9 +68,9 @@ def cut(division: Division, frame: Frame) -> Cut:
         parts.append(_weigh(part, division, frame, result.unknown) if is_in_doubt else _Evidence(part))
     # A heading that repeats is the site's name, and not the page's title.
     title = next((at for at, one in enumerate(parts) if one.part.is_title and not one.repeats), None)
-    start = _end_of_leading_frame(parts) if title is None else title
+    mainstay = _mainstay(parts[title or 0 :])
+    start = _end_of_leading_frame(parts, mainstay) if title is None else title
     end = _start_of_trailing_frame(parts, start)
-    mainstay = _mainstay(parts[start:])
     for at, one in enumerate(parts):
         if at == title:
             continue
@@ -105,8 +106,10 @@ def _could_end_the_page(part: Part) -> bool:
     if not part.is_in_text or is_named_frame(part.name) or _is_tool(part):
         return True
     elements = [node for node in part.nodes if node.is_element_node]
-    if any(node.css_first(_STRUCTURE_OF_CONTENT) for node in elements):
+    if is_callout(part.name) or any(node.css_first(_STRUCTURE_OF_CONTENT) for node in elements):
         return False
+    if part.is_in_main:  # the page says that this is content, so a sentence stays, however often it is repeated
+        return 2 * _linked_size(part) > len(part.short_text) > 0
     # A line such as "Since 2.0" has no link, and stands deeper than a site's own last line.
     return part.depth == 0 or any(node.css_first("a[href]") for node in elements)
 
@@ -135,11 +138,11 @@ def _weigh(part: Part, division: Division, frame: Frame, unknown: list[Sample]) 
     )
 
 
-def _end_of_leading_frame(parts: list[_Evidence]) -> int:
+def _end_of_leading_frame(parts: list[_Evidence], mainstay: _Evidence | None) -> int:
     """Of a page with no title to show where its content begins."""
     for at, one in enumerate(parts):
         is_frame = one.repeats and (one.part.is_title or one.has_links or not one.part.is_in_text)
-        if not is_frame and not _calls_itself_frame(one):
+        if one is mainstay or not (is_frame or _calls_itself_frame(one)):
             return at
     return len(parts)
 
@@ -152,7 +155,9 @@ def _start_of_trailing_frame(parts: list[_Evidence], start: int) -> int:
 
 
 def _may_end_the_page(one: _Evidence) -> bool:
-    if _calls_itself_frame(one) or _is_tool(one.part):
+    if not one.part.nodes:
+        return False
+    if _calls_itself_frame(one) or _is_tool(one.part) or _is_list_of_headings(one.part):
         return True
     return one.is_on_many_pages and (2 * one.repeated >= one.size or not one.part.is_in_text)
 
@@ -193,5 +198,16 @@ def _is_tool(part: Part) -> bool:
         return True
     if len(words) > _LONGEST_PAGER or len(set(_PAGER_WORD.findall(words))) < 2:
         return False
-    links = [link for node in part.nodes if node.is_element_node for link in node.css("a[href]")]
-    return 2 * sum(len(link.text_lexbor()) for link in links) > len(words)
+    return 2 * _linked_size(part) > len(words)
+
+
+def _is_list_of_headings(part: Part) -> bool:
+    """Beside the text, a wrapper with nothing but links into the page itself."""
+    if part.nodes[0].tag != "div" or not part.short_text:
+        return False
+    return _linked_size(part, 'a[href^="#"]') >= len(part.short_text.replace(" ", ""))
+
+
+def _linked_size(part: Part, selector: str = "a[href]") -> int:
+    links = [link for node in part.nodes if node.is_element_node for link in node.css(selector)]
+    return sum(len(link.text_lexbor().strip()) for link in links)

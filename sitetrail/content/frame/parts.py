@@ -17,6 +17,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -32,6 +33,7 @@ _RUNNING_TEXT = {"p", "pre", "section", "dl", *HEADING_TAGS[1:]}
 _TAGS_LABELLED_BY_ID = {"div", "ul", "table", "td", "header", "footer", "aside"}  # a section's id is its title
 _AT_EACH_END = 6  # parts of one element
 _DEEPEST = 24  # elements that are opened, one within the other
+_WRAPPERS_LOOKED_THROUGH = 2
 _ROWS_OF_A_LAYOUT = 3  # a table with more holds data
 _SHORT = 1000  # characters, with white space
 _BLANK = "\0\ufdd0 \n\t\r\xa0"  # the first two mark the edges of blocks
@@ -46,7 +48,8 @@ class Part:
     slot: str = ""  # none for what is content without question
     depth: int = 0
     is_title: bool = False
-    is_in_text: bool = False  # it stands among paragraphs, or in the element that the page calls its main one
+    is_in_main: bool = False  # the element that the page calls its main one, or an <article>
+    is_in_text: bool = False  # it stands there, or among paragraphs
 
     @property
     def size(self) -> int:
@@ -66,7 +69,7 @@ class Division(NamedTuple):
 def divide(document: Document, title: str) -> Division:
     title_letters = letters(title)
     divider = _Divider(find_titles(document, title_letters), document.body.css_first('main, [role="main"]'))
-    divider.open(document.body, depth=0, is_in_text=False)
+    divider.open(document.body, depth=0, is_in_main=False, is_in_text=False)
     return Division(divider.parts, title_letters)
 
 
@@ -93,10 +96,10 @@ class _Divider:
                 self._way_down.add(node.mem_id)
                 node = node.parent
 
-    def open(self, parent: LexborNode, *, depth: int, is_in_text: bool) -> None:
+    def open(self, parent: LexborNode, *, depth: int, is_in_main: bool, is_in_text: bool) -> None:
         children = self._children(parent)
-        is_main = parent.tag in ("main", "article") or parent.attributes.get("role") == "main"
-        is_in_text = is_in_text or is_main or self._is_running_text(children)
+        is_in_main = is_in_main or parent.tag in ("main", "article") or parent.attributes.get("role") == "main"
+        is_in_text = is_in_text or is_in_main or self._is_running_text(children)
         bulk = self._bulk(children)
         slots = self._slots(parent, children, depth)
         for part, slot in zip(children, slots, strict=True):
@@ -104,9 +107,10 @@ class _Divider:
             part.is_title = node is not None and node.mem_id in self._titles
             is_opened = node is not None and (part is bulk or node.mem_id in self._way_down)
             if node and is_opened and not part.is_title and depth < _DEEPEST:
-                self.open(node, depth=depth + 1, is_in_text=is_in_text)
+                self.open(node, depth=depth + 1, is_in_main=is_in_main, is_in_text=is_in_text)
             else:
-                part.slot, part.depth, part.is_in_text = slot, depth, is_in_text
+                part.slot, part.depth, part.is_in_main = slot, depth, is_in_main
+                part.is_in_text = is_in_text or (depth > 0 and part.name == "p")
                 self.parts.append(part)
 
     def _children(self, parent: LexborNode) -> list[Part]:
@@ -130,8 +134,7 @@ class _Divider:
             if (words is not None and not words.strip(_BLANK)) or node.is_comment_node:
                 continue
             tag = node.tag or ""
-            is_custom = words is None and "-" in tag
-            if tag in _BLOCKS or is_custom or node.mem_id in self._way_down:
+            if tag in _BLOCKS or (words is None and _acts_as_block(node)) or node.mem_id in self._way_down:
                 if tag != "hr":
                     rows.append([node])
                 is_inline = False
@@ -146,7 +149,7 @@ class _Divider:
         parts = []
         for nodes in rows:
             first = nodes[0]
-            name = name_of(first) if len(nodes) == 1 and first.is_element_node else ""
+            name = _name(first) if len(nodes) == 1 and first.is_element_node else ""
             if first.mem_id in self._way_down and first.mem_id not in self._titles:
                 parts.append(Part(nodes, name=name))  # it will be opened, and its text is long
                 continue
@@ -196,6 +199,26 @@ class _Divider:
             else:
                 slots.append(f"{depth} {label}")
         return slots
+
+
+def _acts_as_block(node: LexborNode) -> bool:
+    """A custom element does, and so does an inline one that holds blocks, as an unclosed <a name> does."""
+    tag = node.tag or ""
+    return "-" in tag or (tag in ("a", "span", "font") and node.css_first("div, table, p") is not None)
+
+
+def _name(node: LexborNode) -> str:
+    """A wrapper around nothing but a piece of the frame goes by the name of that."""
+    own_name = name = name_of(node)
+    for _ in range(_WRAPPERS_LOOKED_THROUGH):
+        if is_named_frame(name) or node.tag not in ("div", "a"):
+            break
+        children = list(islice((child for child in node.iter() if child.is_element_node), 2))
+        if len(children) != 1 or node.text(deep=False).strip(_BLANK):
+            break
+        node = children[0]
+        name = name_of(node)
+    return name if is_named_frame(name) else own_name
 
 
 def _is_wrapper(node: LexborNode) -> bool:

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 from sitetrail.content.document import Document
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
-_HEADINGS = 'h1, h2, h3, h4, [class$="title" i]'
+_HEADINGS = ':is(h1, h2, h3, h4, div[class$="title" i], p[class$="title" i])'
 _CANDIDATES = 12  # the first so many headings
 
 
