@@ -42,7 +42,7 @@ class Entrance:
         self._can_ask = self._is_on and not self._settings.source.is_on_disk
         self._doubts_login = self._can_ask and self._settings.carries_login
         self._login_pages: set[str] = set()
-        self._first_path_of_form: dict[str, str] = {}  # by the text of pages with a password field
+        self._first_with_form: dict[str, str] = {}  # by text, the first page that had it and asked for a login
         self._has_tested_seed = self._has_tested_end = False
         self._errand: Task | None = None
         self._is_testing = False
@@ -79,12 +79,11 @@ class Entrance:
     def admit(self, visit: Visit) -> None:
         if self._is_refusal(visit):
             self._notes.refused.append(visit.url)
-        if self._doubts_login and visit.page and visit.page.outline.notice:
-            path = logins.without_query(visit.answers[-1].url)
+        if self._doubts_login and visit.page and visit.page.outline.notice in logins.NOTICES:
+            url = visit.answers[-1].url
+            self._first_with_form.setdefault(text_mark(visit.page.outline), url)
             if logins.is_login_page(visit.page):
-                self._login_pages.add(path)
-            if visit.page.outline.notice is Notice.LOGIN:
-                self._first_path_of_form.setdefault(text_mark(visit.page.outline), path)
+                self._login_pages.add(logins.without_query(url))
 
     @property
     def has_errand(self) -> bool:
@@ -148,7 +147,7 @@ class Entrance:
             logged_out = self._visit(seed.outline.url, without_login=True)
             if logged_out.page is None:  # the login opens a proxy, and the site behind it may want another
                 return is_titled
-            is_same = logged_out.page.outline.title == seed.outline.title and logins.asks_for_login(logged_out)
+            is_same = logged_out.page.outline.title == seed.outline.title and logins.is_login_page(logged_out.page)
             return is_same and (is_titled or self._leads_to_no_content(seed))
         return (is_titled and has_password_field) or (
             (is_titled or has_password_field) and self._leads_to_no_content(seed)
@@ -157,9 +156,9 @@ class Entrance:
     def _leads_to_no_content(self, seed: Page) -> bool:
         """A small home page with a login box links to the site. A login page links to little but its own kind."""
         links = self._first_links(seed)
-        visits = list(map(self._visit, links))
-        open_pages = sum(visit.page is not None and not logins.asks_for_login(visit) for visit in visits)
-        return open_pages < min(len(links), 2) or not links
+        pages = [visit.page for visit in map(self._visit, links) if visit.page and not logins.is_turned_away(visit)]
+        texts = {text_mark(page.outline) for page in pages} - {text_mark(seed.outline)}
+        return not links or len(texts) < min(len(links), 2)
 
     # 2. The login
 
@@ -170,11 +169,13 @@ class Entrance:
         last, page = visit.answers[-1], visit.page
         if last.status == "403":  # which is common on open sites too, and so counts only if nothing else works
             return len(self._notes.controls) <= 1
-        if page and page.outline.notice is Notice.LOGIN:
-            path = logins.without_query(last.url)
-            if self._first_path_of_form.get(text_mark(page.outline), path) != path:
-                return not logins.names_login(visit.url)
-        return logins.asks_for_login(visit, self._login_pages) and not logins.names_login(visit.url)
+        if logins.names_login(visit.url):
+            return False
+        if page and page.outline.notice in logins.NOTICES:  # a login box is beside text that differs, and a wall is not
+            first = self._first_with_form.get(text_mark(page.outline), last.url)
+            if logins.without_query(first) != logins.without_query(last.url):
+                return True
+        return logins.is_turned_away(visit, self._login_pages)
 
     def _test_login(self, refused: str, *, may_stop: bool) -> None:
         home = self._notes.home or self._settings.seed
@@ -191,7 +192,7 @@ class Entrance:
     def _login_matters(self, worked: list[str], ahead: list[str]) -> bool:
         for url in [*worked, *ahead]:
             logged_in = self._visit(url)
-            if logins.asks_for_login(logged_in) and url in ahead:
+            if logins.is_turned_away(logged_in) and url in ahead:
                 continue
             logged_out = self._visit(url, without_login=True)
             if logins.is_same_answer(logged_in, logged_out):
@@ -207,7 +208,8 @@ class Entrance:
             return
         seen = f"{refused} asks for a login, and the site shows the same with the one given as without it"
         if may_stop:
-            self._stop(f"{seen}, so it has expired: {_GIVE_LOGIN}", [self._settings.seed, self._notes.home, *earlier])
+            read_logged_out = [self._settings.seed, self._notes.home, *earlier, *self._first_with_form.values()]
+            self._stop(f"{seen}, so it has expired: {_GIVE_LOGIN}", read_logged_out)
         log.warning(f"{seen}; only its open pages were read")
 
     # 3. The end
@@ -244,5 +246,5 @@ class Entrance:
 
 
 def _appearance(page: Outline) -> tuple[object, ...]:
-    links = {logins.without_query(link).partition("#")[0] for link in page.links()} | {logins.without_query(page.url)}
+    links = {logins.without_query(link) for link in page.links() if "#" not in link}
     return page.title, page.h1, text_mark(page), links, set(page.assets.get(Kind.IMAGE, ()))

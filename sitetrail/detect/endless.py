@@ -144,7 +144,8 @@ class Families:
         shape = shape_of(url)
         # A numbered page may be put together from stock paragraphs, and still be a page of its own. So may an endless
         # list with a box of random posts, but that leads ever further from any content.
-        if shape.is_numbered and result.steps_from_content <= _MOST_STEPS_FROM_CONTENT and again is None:
+        is_near_content = result.steps_from_content <= _MOST_STEPS_FROM_CONTENT
+        if shape.is_numbered and not shape.has_several_parameters and is_near_content and again is None:
             arrangement = sum(plain_checksums(page)) % 2**32
             if arrangement not in self._seen:
                 result.novelty, result.checksums = Novelty.ARRANGEMENT, [arrangement]

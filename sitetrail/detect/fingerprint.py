@@ -31,6 +31,7 @@ _DATES_AND_COUNTS = re.compile(
       | \d\d?(?:st|nd|rd|th|\.|,)?\ (?:\w+[.,]?\ ){{0,3}}{_YEAR}        # 7 de junio de 2031
       | \d\d?(?:st|nd|rd|th|\.)?\ (?:{MONTHS})\b                        # 7th June
       | \d{{4}}年(?:\d\d?月)?(?:\d\d?日)?
+      | \d+\ (?:second|minute|hour|day|week|month|year)s?\ ago
       | {_YEAR}
       | \d\d:\d\d:\d\d
     )(?!\d)

@@ -74,7 +74,7 @@ def message_of(outline: Outline, text: str) -> int | None:
     if len(text) > _LONGEST_WALL:
         return None
     path = target(outline.url).partition("?")[0]
-    if path != "/":
+    if path != "/" and path in text and not any(path in link_text for link_text in outline.texts()):
         text = text.replace(path, "")
     if outline.h1:
         before, _, after = text.rpartition(outline.h1)

@@ -9,6 +9,7 @@ from sitetrail.domain import authority, target
 from sitetrail.model.outcomes import Reason
 from sitetrail.model.pages import Notice, Page, Visit
 
+NOTICES = (Notice.LOGIN, Notice.MAYBE_LOGIN)
 _LOGIN_WORD = re.compile(
     r"(?i)login(?![a-z])|logon\b|(?<![a-z])(log|sign)[-_ ]?(in|on)(?![a-z])|\banmeld|\bconnexion\b|\binloggen\b"
     r"|\biniciar.sesi|\baccedi\b|ログイン|登录|로그인|\bвход\b|\bвойти\b"
@@ -16,7 +17,8 @@ _LOGIN_WORD = re.compile(
 _LOGIN_ROUTE = re.compile(r"(?i)(?<![a-z])(o?auth|authori[sz]e|authenticate|sso|saml|cas|sessions?/new)(?![a-z])")
 _RETURN_PARAMETERS = ("redirect_uri", "SAMLRequest")  # of OAuth and of SAML
 _FEW_LINKS = 10
-_LONGEST_LOGIN_PAGE = 3000  # characters, with the site's menu and footer
+_LONGEST_BARE_FORM = 100  # characters
+_LONGEST_LOGIN_PAGE = 3000  # with the site's menu and footer
 
 
 def without_query(url: str) -> str:
@@ -46,7 +48,7 @@ def names_login(url: str) -> bool:
 def is_login_page(page: Page) -> bool:
     """Whether a login is all that the page is for. A login box beside content does not make it so."""
     outline = page.outline
-    if outline.notice not in (Notice.LOGIN, Notice.MAYBE_LOGIN):
+    if outline.notice not in NOTICES:
         return False
     if is_titled_login(page) or names_login(outline.url):
         return (outline.length or 0) < _LONGEST_LOGIN_PAGE
@@ -85,11 +87,14 @@ def _will_return(visit: Visit) -> bool:
     return any(name in _RETURN_PARAMETERS or unquote(value) in asked for name, value in parameters)
 
 
-def asks_for_login(visit: Visit, login_pages: Container[str] = ()) -> bool:
-    """Whether the answer is a demand for a login, in any of its forms."""
+def is_turned_away(visit: Visit, login_pages: Container[str] = ()) -> bool:
+    """Whether the answer is plainly a demand for a login, in any of its forms."""
     if visit.answers[-1].status == "401" or is_sent_to_login(visit, login_pages):
         return True
-    return visit.page is not None and is_login_page(visit.page)
+    page = visit.page
+    if page is None or not is_login_page(page):
+        return False
+    return is_titled_login(page) or (page.outline.length or 0) < _LONGEST_BARE_FORM
 
 
 def is_same_answer(one: Visit, other: Visit, *, despite_noise: bool = False) -> bool:
@@ -109,9 +114,8 @@ def login_matters(logged_in: Visit, logged_out: Visit, logged_in_again: Visit) -
     """Whether the login changes the answer, and by more than two answers with it differ from each other."""
     if is_same_answer(logged_in, logged_in_again):
         return not is_same_answer(logged_in, logged_out)
-    steady_links = _paths(logged_in) & _paths(logged_in_again)
     has_steady_links = _paths(logged_in) == _paths(logged_in_again)
-    if has_steady_links and steady_links != _paths(logged_out):
+    if has_steady_links and _paths(logged_in) != _paths(logged_out):
         return True
     return not is_same_answer(logged_in, logged_out, despite_noise=True)
 
