@@ -46,11 +46,11 @@ runs:
     - id: prepare
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
         SETTINGS: ${{ toJSON(inputs) }} ${{ inputs.config && hashFiles(inputs.config) }}
       run: |
         venv="$RUNNER_TEMP/sitetrail-venv"
-        [ -d "$venv" ] || "$PYTHON" -I -m venv "$venv"
+        [ -d "$venv" ] || "$BASE_PYTHON" -I -m venv "$venv"
         if [ "$RUNNER_OS" = Windows ]; then python="$venv/Scripts/python"; else python="$venv/bin/python"; fi
         "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
         name="sitetrail-$(printf %s "$SETTINGS" | cksum | cut -d ' ' -f 1)"

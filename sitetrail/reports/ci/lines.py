@@ -10,11 +10,15 @@ the scan stops as soon as every wanted link has been met. For example, in `guide
 
 the comment is passed over, and `https://example.com/gone?a=1&b=2` is found on line 3.
 
+A link that a template has broken is on every page, so this has to be quick. A first scan reads only the tags that
+contain a clue, here "gone". A second scan, of every tag, looks for the links that are written in some other way.
+
 The scan only places links that the crawl has found. It does no harm if it yields text that is no link.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from html import unescape
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +46,7 @@ _ADDRESS_ATTRIBUTES = {"href", "content"}.union(*(names for _, names in ASSET_AT
 _ENTITY = re.compile(r"&(?:#\w++;?|\w++;)")
 _CSS_ADDRESS = re.compile(r"""/\*.*?(?:\*/|\Z)|"([^"\n]*+)"|'([^'\n]*+)'|url\(\s*+([^\s"'()]++)""", re.I | re.DOTALL)
 _TEXT_ADDRESS = re.compile(r"""(https?://[^\s<>"()\]]++)|\]\(<?([^\s<>()]++)|\]: ++(\S++)""")
+_MOST_CLUES = 50  # each is searched for in every tag
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _TEXT_SUFFIXES = (".xml", ".txt", ".md")
 
@@ -55,7 +60,7 @@ class Reference(NamedTuple):
 
 
 def find_lines(path: Path, url: str, links: Collection[str], scope: Scope) -> dict[str, int]:
-    """For each of `links`, the first line that holds it in the file `path`, which is served at `url`.
+    """For each of `links`, the line that holds it in the file `path`, which is served at `url`.
 
     A link is left out if the file does not spell it: a script made it, or the site was built again since the check.
     """
@@ -63,23 +68,48 @@ def find_lines(path: Path, url: str, links: Collection[str], scope: Scope) -> di
         data = path.read_bytes()
     except OSError:
         return {}
-    encoding, text = encoding_of(data), decoded(data)
-    finder = LinkFinder(url, None, encoding, scope)
-    has_base = False
-    lines: dict[str, int] = {}
-    line, counted_up_to = 1, 0
-    for address in _addresses_in(text, path.suffix.lower()):
-        if address.is_base:
+    text, suffix = decoded(data), path.suffix.lower()
+    new_finder = partial(LinkFinder, url, encoding=encoding_of(data), scope=scope)
+    positions: dict[str, int] = {}
+    if len(links) <= _MOST_CLUES:
+        clues = set(map(_clue_to, links))
+        positions = _find(set(links), _addresses_in(text, suffix, clues), new_finder, scope)
+    if missing := set(links) - positions.keys():
+        positions |= _find(missing, _addresses_in(text, suffix, None), new_finder, scope)
+    return _line_numbers(text, positions)
+
+
+def _clue_to(link: str) -> str:
+    """A piece that most ways to write the link contain: its fragment, or else the last part of its path."""
+    address, _, fragment = link.partition("#")
+    return fragment or address.partition("?")[0].rstrip("/").rpartition("/")[2]
+
+
+def _find(
+    links: set[str], references: Iterator[Reference], new_finder: Callable[[str | None], LinkFinder], scope: Scope
+) -> dict[str, int]:
+    """The position of the first reference to each link."""
+    finder, has_base = new_finder(None), False
+    positions: dict[str, int] = {}
+    for reference in references:
+        if reference.is_base:
             if not has_base:
-                finder, has_base = LinkFinder(url, address.href, encoding, scope), True
+                finder, has_base = new_finder(reference.href), True
             continue
-        for link in _spellings(address.href, finder, scope):
-            if link in links and link not in lines:
-                line += text.count("\n", counted_up_to, address.position)
-                counted_up_to = max(counted_up_to, address.position)
-                lines[link] = line
-        if len(lines) == len(links):
+        for link in links.intersection(_spellings(reference.href, finder, scope)):
+            positions.setdefault(link, reference.position)
+        if len(positions) == len(links):
             break
+    return positions
+
+
+def _line_numbers(text: str, positions: dict[str, int]) -> dict[str, int]:
+    lines = {}
+    line, counted_up_to = 1, 0
+    for link, position in sorted(positions.items(), key=lambda item: item[1]):
+        line += text.count("\n", counted_up_to, position)
+        counted_up_to = position
+        lines[link] = line
     return lines
 
 
@@ -87,15 +117,15 @@ def _spellings(href: str, finder: LinkFinder, scope: Scope) -> list[str]:
     """The names under which a report may list this address."""
     url = finder.absolute(href)
     if url is None:
-        return [href]  # an invalid address is listed as it is written
+        return [href, re.sub(r"[\t\n\r]", "", href)]  # an invalid address is listed as it is written, on one line
     page = scope.clean(url)
     fragment = href.partition("#")[2]
     return [url, page, f"{page}#{fragment}"]
 
 
-def _addresses_in(text: str, suffix: str) -> Iterator[Reference]:
+def _addresses_in(text: str, suffix: str, clues: set[str] | None) -> Iterator[Reference]:
     if suffix in _HTML_SUFFIXES:
-        yield from _addresses_in_html(text)
+        yield from _addresses_in_html(text, clues)
     elif suffix == ".css":
         yield from _addresses_in_css(text, 0)
     elif suffix in _TEXT_SUFFIXES:
@@ -109,13 +139,15 @@ def _addresses_in_css(css: str, start: int) -> Iterator[Reference]:
             yield Reference(match[match.lastindex], start + match.start())
 
 
-def _addresses_in_html(html: str) -> Iterator[Reference]:
+def _addresses_in_html(html: str, clues: set[str] | None) -> Iterator[Reference]:
+    """With `clues`, only those of the tags that contain one."""
     position = 0
     while match := _COMMENT_OR_TAG.search(html, position):
         position = match.end()
-        tag = (match["name"] or "").lower()
-        if match["attributes"] and "data-proofer-ignore" not in match["attributes"]:
-            yield from _addresses_in_tag(tag, match["attributes"], match.start("attributes"))
+        tag, attributes = (match["name"] or "").lower(), match["attributes"] or ""
+        is_promising = clues is None or tag == "base" or any(map(attributes.__contains__, clues))
+        if is_promising and "data-proofer-ignore" not in attributes:
+            yield from _addresses_in_tag(tag, attributes, match.start("attributes"))
         is_closed = html[position - 1] == "/"  # as XHTML allows
         if tag in _TAGS_WITH_RAW_TEXT and not is_closed:
             end_tag = _END_TAGS[tag].search(html, position)
