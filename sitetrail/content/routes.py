@@ -7,14 +7,17 @@ from sitetrail.link_finder import ANCHOR_IN_ROUTE
 
 
 def has_anchors_in_routes(document: Document, html: bytes, url: str) -> bool:
-    """They are places if the page links to one of its own headings in that way."""
+    """Such links name places if the page is Docsify's, or links to one of its own headings in that way."""
     if b"?id=" not in html:
         return False
     if b"window.$docsify" in html:
         return True
-    own_route, headings = url.partition("#")[2] or "/", {unquote(node.id) for node in document.headings if node.id}
-    for node in document.linking:
-        route, *anchor = ANCHOR_IN_ROUTE.split((node.attributes.get("href") or "").partition("#")[2])
-        if anchor and unquote(route) == unquote(own_route) and unquote(anchor[0]) in headings:
-            return True
+    own_route = unquote(url.partition("#")[2] or "/")
+    heading_ids = {unquote(heading.id) for heading in document.headings if heading.id}
+    for link in document.linking:
+        fragment = (link.attributes.get("href") or "").partition("#")[2]
+        if anchor := ANCHOR_IN_ROUTE.search(fragment):
+            route = fragment[: anchor.start()]
+            if unquote(route) == own_route and unquote(anchor[1]) in heading_ids:
+                return True
     return False

@@ -10,7 +10,7 @@ from sitetrail.model.outcomes import PASSING_FAULTS, Source, Trouble, is_error
 from sitetrail.network.client import Client, Fetch, conditions
 from sitetrail.network.sources.transport import Reply
 
-_BYTES_OF_AN_ERROR = 1 << 15
+_BYTES_OF_AN_ERROR = 32 * 1024  # that are searched for the signs of a bot challenge
 _NEVER_A_CHALLENGE = (404, 410)
 
 
@@ -24,14 +24,16 @@ def ask(client: Client, url: str, found_on: str, method: str) -> Fetch[bool]:
 
 
 def is_settled(answer: Answer, method: str) -> bool:
-    """Many servers answer HEAD wrongly, so a failure counts only if GET has it too."""
+    """Whether there is no use in asking again."""
     if answer.reason or answer.trouble:
         return True
-    return not is_error(answer.status) if method == "HEAD" else answer.status not in PASSING_FAULTS
+    if method == "HEAD":  # many servers answer it wrongly, so a failure counts only if GET has it too
+        return not is_error(answer.status)
+    return answer.status not in PASSING_FAULTS
 
 
 def read_sheet(client: Client, url: str, found_on: str, earlier: Answer | None) -> Fetch[dict[str, Kind]]:
-    """Its result is what the style sheet refers to."""
+    """Its result is what the style sheet refers to. With the `earlier` answer, an unchanged sheet gives 304."""
 
     def headers(hop: str) -> dict[str, str]:
         unchanged = conditions(earlier) if earlier and hop == earlier.url else {}
@@ -50,7 +52,9 @@ def read_sheet(client: Client, url: str, found_on: str, earlier: Answer | None) 
 def _referer(client: Client, found_on: str, url: str) -> dict[str, str]:
     """Some sites serve their images to their own pages alone. Other sites learn nothing of ours."""
     is_downgrade = found_on.startswith("https:") and url.startswith("http:")
-    return {"Referer": found_on} if found_on and url in client.scope and not is_downgrade else {}
+    if found_on and url in client.scope and not is_downgrade:
+        return {"Referer": found_on}
+    return {}
 
 
 def _is_challenge(reply: Reply) -> bool:

@@ -103,3 +103,9 @@ def test_whatever_stands_around_a_link(tmp_path, before, quoted, href, after):
     path.write_bytes(f"{start}<a title='{escape('>')}' href={quoted.format(href)}>{after}".encode())
     found = find_lines(path, ORIGIN + "/", {ORIGIN + "/x"}, Scope(Settings(seed=ORIGIN + "/")))
     assert found == {ORIGIN + "/x": start.count("\n") + 1}
+
+
+def test_a_markdown_document(folder, tmp_path):
+    files = {"index.html": links("a.md"), "a.md": "# A\n\nSee [this](gone.html) and\n[that][r].\n\n[r]: /lost\n"}
+    Build(tmp_path / "public", files).check(folder, "--documents", code=1)
+    assert {row[0]: row[4] for row in folder.rows("broken.csv")} == {"/gone.html": "3", "/lost": "6"}

@@ -3,9 +3,11 @@
 import io
 import os
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 from urllib.parse import quote, unquote
 
@@ -13,30 +15,56 @@ from sitetrail.domain import origin, target, web_url
 from sitetrail.model.encoding import decoded
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.outcomes import Fault, Status
-from sitetrail.network.sources.netlify import NetlifyMatch, NetlifyRedirects
 from sitetrail.network.sources.transport import Reply, Request
 
+if TYPE_CHECKING:
+    from sitetrail.network.sources.netlify import NetlifyMatch, NetlifyRedirects
+
 _PAGE_TYPES = {".html": "text/html", ".htm": "text/html", ".xhtml": "application/xhtml+xml"}
-_TYPES = _PAGE_TYPES | {".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript"}
-_TYPES |= {".json": "application/json", ".xml": "application/xml", ".wasm": "application/wasm"}
-_TYPES |= {f".{name}": f"image/{name}" for name in ("png", "jpeg", "gif", "webp", "avif")}
-_TYPES |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
+# `mimetypes` would read the system's own tables, and so answer differently on each machine.
+_TYPES = {
+    **_PAGE_TYPES,
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".json": "application/json",
+    ".xml": "application/xml",
+    ".wasm": "application/wasm",
+    ".avif": "image/avif",
+    ".gif": "image/gif",
+    ".jpeg": "image/jpeg",
+    ".jpg": "image/jpeg",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".webp": "image/webp",
+}
 
 
-def _as_named(path: str) -> str:
-    """A path of a URL, as the listing spells it."""
-    return normalize("NFC", unquote(path, errors="surrogateescape"))
+class _ListedFile(NamedTuple):
+    path: str  # on the disk
+    stat: os.stat_result
 
 
-class _File:
-    """With half the system calls of `open`. Each of them is a change of threads."""
+class _Route(NamedTuple):
+    """How a path is answered: with a file, with a redirect, or with a status alone."""
 
-    def __init__(self, path: str, state: os.stat_result) -> None:
-        self._descriptor, self.left = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), state.st_size
+    status: int
+    name: str = ""
+    location: str = ""
+
+
+class _OpenFile:
+    """Reads a file with half the system calls of `open`. That counts, since each makes Python switch threads."""
+
+    def __init__(self, file: _ListedFile) -> None:
+        self._descriptor = os.open(file.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        self._bytes_left = file.stat.st_size
 
     def read(self, size: int) -> bytes:
-        data = os.read(self._descriptor, min(size, self.left)) if self.left else b""
-        self.left -= len(data)
+        if not self._bytes_left:
+            return b""
+        data = os.read(self._descriptor, min(size, self._bytes_left))
+        self._bytes_left -= len(data)
         return data
 
     def close(self) -> None:
@@ -44,19 +72,27 @@ class _File:
 
 
 class BuildFolder:
-    """Names are looked up in a listing, so that letter case counts on every system and no path leads out."""
+    """The folder is listed once, and names are looked up in that listing and never on the disk.
+
+    So letter case counts on every system, and no path leads out of the folder. A name is a path within the folder, such
+    as "guide/index.html".
+    """
 
     is_local, has_robots = True, False
 
     def __init__(self, folder: Path, root: str, project: Path) -> None:
-        """The folder stands for the URL `root`."""
-        self._root, self._base = root, _as_named(target(root))
+        """The folder stands for the URL `root`. The `project` folder may lie inside it, and is left out."""
+        self._root = root
+        self._base_path = _unescaped(target(root))
         self._files = dict(_listing(os.path.realpath(folder), os.path.realpath(project)))
-        self.pages = sorted(name for name in self._files if os.path.splitext(name)[1].lower() in _PAGE_TYPES)
+        self.pages = sorted(name for name in self._files if _extension(name) in _PAGE_TYPES)
         if not self.pages:
             raise CannotGoOn(f"{folder} holds no HTML page: build the site first")
-        rules = Path(self._files["_redirects"][0]).read_bytes() if "_redirects" in self._files else b""
-        self._redirects = NetlifyRedirects(decoded(rules))
+        self._redirects: NetlifyRedirects | None = None
+        if rules := self._files.get("_redirects"):
+            from sitetrail.network.sources import netlify
+
+            self._redirects = netlify.NetlifyRedirects(decoded(Path(rules.path).read_bytes()))
 
     def url_of(self, name: str) -> str:
         return self._root + _escaped(name)
@@ -67,88 +103,121 @@ class BuildFolder:
         The host's home page is not meant to be the build's.
         """
         path = target(url).partition("?")[0].removeprefix("/")
-        in_build = self._base + _as_named(path)
-        if path and (self._file_at(in_build) or self._file_at(in_build + "/")):
+        if path and self._file_or_index_at(self._base_path + _unescaped(path)):
             return self._root + path
         return None
 
     def fingerprint(self) -> str:
         """Changes when any file does."""
-        telling = sorted((name, s.st_size, s.st_ctime_ns, s.st_mtime_ns) for name, (_, s) in self._files.items())
-        return f"{zlib.crc32(ascii(telling).encode()):08x}"
+        states = sorted(
+            (name, file.stat.st_size, file.stat.st_ctime_ns, file.stat.st_mtime_ns)
+            for name, file in self._files.items()
+        )
+        return f"{zlib.crc32(ascii(states).encode()):08x}"
 
     @contextmanager
     def open(self, request: Request) -> Iterator[Reply]:
         path, _, query = target(request.url).partition("?")
         status, name, location = self._route(path, query)
         if not name:
-            yield Reply(request.url, status, [("Location", location)] if location else [], io.BytesIO().read)
+            fields = [("Location", location)] if location else []
+            yield Reply(request.url, status, fields, io.BytesIO().read)
             return
-        fields = [("Content-Type", _TYPES.get(os.path.splitext(name)[1].lower(), "application/octet-stream"))]
+        file = self._files[name]
+        fields = [("Content-Type", _TYPES.get(_extension(name), "application/octet-stream"))]
         try:
-            with closing(_File(*self._files[name])) as file:
-                reply = Reply(request.url, status, fields, file.read, file.left)
-                reply.file = name if name.isascii() else name.encode(errors="replace").decode()
+            with closing(_OpenFile(file)) as opened:
+                reply = Reply(request.url, status, fields, opened.read, file.stat.st_size)
+                reply.file = name.encode(errors="replace").decode()  # a name on the disk need not be UTF-8
                 yield reply
         except OSError as error:
             raise Fault(Status.CONNECTION_ERROR, f"{name}: {error.strerror}") from None
 
-    def _route(self, sent_path: str, query: str) -> tuple[int, str, str]:
-        """A status with the name of a file, or with a location."""
-        path = _as_named(sent_path)
+    def _route(self, sent_path: str, query: str) -> _Route:
+        path = _unescaped(sent_path)
         name = self._file_at(path)
-        is_folder = not name and not path.endswith("/") and self._file_at(path + "/")
-        # Under a base path, rules are written with it or without it.
-        for prefix in dict.fromkeys(("", target(self._root)[:-1])):
-            asked = origin(self._root), sent_path.removeprefix(prefix), query
-            if match := self._redirects.match(*asked, forced_only=bool(name or is_folder)):
-                return self._follow(match, prefix, "" if match.rule.query else query)
+        is_folder = not name and not path.endswith("/") and bool(self._file_at(path + "/"))
+        if route := self._route_by_rule(sent_path, query, exists=bool(name) or is_folder):
+            return route
         if is_folder:
-            return 301, "", _with_query(_escaped(path + "/"), query)
-        return 200 if name else 404, name, ""
+            return _Route(301, location=_with_query(_escaped(path + "/"), query))
+        return _Route(200, name) if name else _Route(404)
 
-    def _follow(self, match: NetlifyMatch, prefix: str, query: str) -> tuple[int, str, str]:
+    def _route_by_rule(self, sent_path: str, query: str, *, exists: bool) -> _Route | None:
+        """The rules of _redirects are tried as if written with the base path, and then as if written without it."""
+        if self._redirects is None:
+            return None
+        base_path = target(self._root).removesuffix("/")
+        for prefix in ["", base_path] if base_path else [""]:
+            path = sent_path.removeprefix(prefix)
+            if match := self._redirects.match(origin(self._root), path, query, forced_only=exists):
+                kept_query = "" if match.rule.query else query
+                return self._follow(match, prefix, kept_query)
+        return None
+
+    def _follow(self, match: "NetlifyMatch", prefix: str, query: str) -> _Route:
         rule, destination = match
+        if rule.status >= 400:
+            return _Route(rule.status)
         if destination.startswith("/") and not destination.startswith(prefix + "/"):
             destination = prefix + destination
-        if rule.status >= 400:
-            return rule.status, "", ""
         url = web_url(destination, self._root) or ""
-        if rule.status >= 300 or not url.startswith(self._root):  # what another host serves for us is its to answer
-            return max(rule.status, 301), "", _with_query(destination.encode().decode("latin-1"), query)
-        path = _as_named(target(url).partition("?")[0])
-        name = self._file_at(path) or self._file_at(path + "/")
-        return 200 if name else 404, name, ""
+        if rule.status < 300 and url.startswith(self._root):  # a rewrite: another file is served at this address
+            name = self._file_or_index_at(_unescaped(target(url).partition("?")[0]))
+            return _Route(200, name) if name else _Route(404)
+        # A rewrite to another host becomes a redirect too, since only that host can say what it would serve.
+        as_header = destination.encode().decode("latin-1")
+        return _Route(max(rule.status, 301), location=_with_query(as_header, query))
+
+    def _file_or_index_at(self, path: str) -> str:
+        return self._file_at(path) or self._file_at(path + "/")
 
     def _file_at(self, path: str) -> str:
-        if not path.startswith(self._base):
+        """The name of the file that is served at a path. Empty if there is none."""
+        if not path.startswith(self._base_path):
             return ""
-        name = path.removeprefix(self._base)
-        candidates = (name + "index.html", name + "index.htm") if path.endswith("/") else (name, name + ".html")
-        return next((candidate for candidate in candidates if candidate in self._files), "")
+        name = path.removeprefix(self._base_path)
+        endings = ("index.html", "index.htm") if path.endswith("/") else ("", ".html")
+        for ending in endings:
+            if name + ending in self._files:
+                return name + ending
+        return ""
+
+
+def _extension(name: str) -> str:
+    return os.path.splitext(name)[1].lower()
+
+
+def _unescaped(path: str) -> str:
+    """The path of a URL, spelled as the listing spells names."""
+    return normalize("NFC", unquote(path, errors="surrogateescape"))
 
 
 def _with_query(location: str, query: str) -> str:
     address, mark, fragment = location.partition("#")
-    return f"{address}?{query}{mark}{fragment}" if query and "?" not in address else location
+    if query and "?" not in address:
+        return f"{address}?{query}{mark}{fragment}"
+    return location
 
 
 def _escaped(path: str) -> str:
     return quote(path, "/!$&'()*+,;=:@[]^|", errors="surrogateescape")
 
 
-def _listing(root: str, project: str) -> Iterator[tuple[str, tuple[str, os.stat_result]]]:
-    """The name, path and state of each file. A link is followed only within the folder, and not in a circle."""
+def _listing(root: str, project: str) -> Iterator[tuple[str, _ListedFile]]:
+    """Each file with its name. A symbolic link is followed only within the folder, and never in a circle."""
     inside = os.path.join(root, "")
-    folders: list[tuple[str, str, tuple[str, ...]]] = [(root, "", (root,))]
-    for folder, prefix, above in folders:
+    # Each folder still to be listed, with the start of its files' names, and the folders on the way to it.
+    waiting: deque[tuple[str, str, tuple[str, ...]]] = deque([(root, "", (root,))])
+    while waiting:
+        folder, prefix, ancestors = waiting.popleft()
         with os.scandir(folder) as entries:
             for entry in entries:
-                name = prefix + normalize("NFC", entry.name)
+                name = prefix + normalize("NFC", entry.name)  # macOS may keep an accent apart from its letter
                 path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
                 if not path.startswith(inside) or path == project or entry.name == ".git":
                     continue
                 if entry.is_file():
-                    yield name, (path, entry.stat())
-                elif entry.is_dir() and path not in above:
-                    folders.append((path, name + "/", (*above, path)))
+                    yield name, _ListedFile(path, entry.stat())
+                elif entry.is_dir() and path not in ancestors:
+                    waiting.append((path, name + "/", (*ancestors, path)))

@@ -8,6 +8,8 @@ from sitetrail.network.sources.transport import Reply, Request, Transport
 
 
 class PreviewServer:
+    """Requests go out with the server's address, and redirects come back with the site's."""
+
     is_local, has_robots = False, True
 
     def __init__(self, http: Transport, scope: Scope) -> None:

@@ -60,8 +60,8 @@ def with_places(bad_links: Iterable[BadLink], links: Links, crawl: Crawl) -> Ite
             lines = find_lines(path, found_on, {link.url for link in on_this_page}, crawl.scope)
         file = printable(str(path)) if path else None
         for link in on_this_page:
-            text = squeezed(link.text)
-            yield BrokenLink(_shown_url(link), link.status, found_on, text, lines.get(link.url), file, link.reason)
+            status, text = str(link.status), squeezed(link.text)
+            yield BrokenLink(_shown_url(link), status, found_on, text, lines.get(link.url), file, link.reason)
 
 
 def file_of(url: str, links: Links, crawl: Crawl) -> Path | None:

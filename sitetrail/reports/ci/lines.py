@@ -45,10 +45,11 @@ _ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+))?"""
 _ADDRESS_ATTRIBUTES = {"href", "content"}.union(*(names for _, names in ASSET_ATTRIBUTES.values()))
 _ENTITY = re.compile(r"&(?:#\w++;?|\w++;)")
 _CSS_ADDRESS = re.compile(r"""/\*.*?(?:\*/|\Z)|"([^"\n]*+)"|'([^'\n]*+)'|url\(\s*+([^\s"'()]++)""", re.I | re.DOTALL)
+# A whole URL, as in a sitemap, or one of Markdown's two kinds of link.
 _TEXT_ADDRESS = re.compile(r"""(https?://[^\s<>"()\]]++)|\]\(<?([^\s<>()]++)|\]: ++(\S++)""")
 _MOST_CLUES = 50  # each is searched for in every tag
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
-_TEXT_SUFFIXES = (".xml", ".txt", ".md")
+_TEXT_SUFFIXES = (".xml", ".txt", ".md", ".markdown")
 
 
 class Reference(NamedTuple):
@@ -64,11 +65,14 @@ def find_lines(path: Path, url: str, links: Collection[str], scope: Scope) -> di
 
     A link is left out if the file does not spell it: a script made it, or the site was built again since the check.
     """
+    suffix = path.suffix.lower()
+    if suffix not in (*_HTML_SUFFIXES, ".css", *_TEXT_SUFFIXES):  # a PDF has no lines
+        return {}
     try:
         data = path.read_bytes()
     except OSError:
         return {}
-    text, suffix = decoded(data), path.suffix.lower()
+    text = decoded(data)
     new_finder = partial(LinkFinder, url, encoding=encoding_of(data), scope=scope)
     positions: dict[str, int] = {}
     if len(links) <= _MOST_CLUES:
@@ -128,7 +132,7 @@ def _addresses_in(text: str, suffix: str, clues: set[str] | None) -> Iterator[Re
         yield from _addresses_in_html(text, clues)
     elif suffix == ".css":
         yield from _addresses_in_css(text, 0)
-    elif suffix in _TEXT_SUFFIXES:
+    else:
         for match in _TEXT_ADDRESS.finditer(text):
             yield Reference(_unescaped(match[match.lastindex or 0]), match.start())
 
