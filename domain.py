@@ -14,7 +14,7 @@ from typing import Any
 
 from ada_url import join_url
 
-from sitetrail.detect.links.actions import Effect, effect_of
+from sitetrail.detect.links.actions import Effect, effect_of, redirect_vouches_for
 from sitetrail.detect.links.sessions import is_session_parameter, without_session_in_path
 from sitetrail.model.outcomes import LinkRole, Objection, Reason, Referral, Source
 from sitetrail.model.preview import Preview
@@ -225,12 +225,6 @@ def looks_like_host(text: str) -> bool:
     return "." in host and (ending in _PRIVATE_SUFFIXES or bool(_public_suffixes().publicsuffix(host)))
 
 
-def may_have_family(url: str) -> bool:
-    """Whether it could be one of endless addresses: those differ in a query, a number or a row of folders."""
-    path = target(url)
-    return "?" in path or path.count("/") > 2 or _NUMBER.search(path) is not None
-
-
 # Which URLs are requested
 
 
@@ -439,7 +433,9 @@ class Policy:
         effect = effect_of(url, logged_in=logged_in)
         if effect is not Effect.IN_DOUBT:
             return effect is Effect.ACTS
-        # A sitemap, a redirect or the user's list vouches for a URL. A link needs its page to do so.
+        # In doubt. A sitemap or the user's list vouches for a URL, and a link needs its page to do so.
         if source is Source.LINK:
             return referral.role is not LinkRole.CONTENT
+        if source is Source.REDIRECT:
+            return not redirect_vouches_for(url, referral.found_on)
         return source is Source.CHECK and logged_in

@@ -234,7 +234,10 @@ def test_without_a_login_a_manuals_pages_on_commands_are_read(serve, folder):
 
 
 def test_a_queued_action_is_fetched_once_even_when_a_page_that_worked_is_needed(serve, folder):
-    site = serve({"/": article("Home", "/polls/4/vote"), "/polls/4/vote": article("Thank you")})
+    def home(request):
+        return article("Home", "/polls/4/vote") if request.headers["Cookie"] else Answer(status=403)
+
+    site = serve({"/": home, "/polls/4/vote": article("Thank you")})
     site.pages |= {"/polls/4/results": Answer(status=403), "/polls/4/chart": Answer(status=502)}
     folder.crawl(site, *LOGIN)
     folder.write("queue.txt", "/polls/4/vote", "/polls/4/results", "/polls/4/chart")
@@ -347,3 +350,18 @@ def test_a_slow_page_bars_an_action_for_any_number_of_workers(serve, folder, wor
     folder.crawl(site, *LOGIN, "-w", workers)
     assert folder.skipped == {"/hopped": "action", "/deeper": "action"}
     assert set(site.asked) == set(folder.lines("crawled.txt"))
+
+
+def test_a_redirect_settles_a_doubt_only_about_its_own_thing(serve, folder):
+    pages = {"/": links("/p/12", "/latest"), "/p/12": redirect("/shop/12/lock"), "/latest": redirect("/mail/7/archive")}
+    folder.crawl(serve(pages | {"/shop/12/lock": article("Lock")}))
+    assert folder.skipped == {"/mail/7/archive": "action"} and "/shop/12/lock" in folder.records
+
+
+@pytest.mark.parametrize("login", [(), LOGIN])
+def test_several_buttons_that_bounce_are_each_pressed_once_and_are_no_wall(serve, folder, login):
+    buttons = [f"/cards/{number}/{word}" for number in range(5) for word in ("shuffle", "flip", "deal", "burn", "cut")]
+    site = serve({"/": article("Cards", *buttons, "/rules"), "/rules": article("Rules")})
+    site.pages |= dict.fromkeys(buttons, redirect("/"))
+    folder.crawl(site, *login)
+    assert sorted(target for target in site.asked if target in buttons) == sorted(buttons[:5])

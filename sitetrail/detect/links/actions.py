@@ -14,7 +14,7 @@ name of a parameter, or the value of a parameter such as `action`. A word within
 import re
 from enum import IntEnum
 
-from sitetrail.detect.links.addresses import DATE, ParsedUrl, is_command_key, is_id, is_year, parse
+from sitetrail.detect.links.addresses import DATE, ParsedUrl, is_command_key, is_id, is_plain_file_path, is_year, parse
 from sitetrail.detect.links.words import (
     ACCOUNT_VERBS,
     AMBIGUOUS_VERBS,
@@ -63,6 +63,8 @@ def effect_of(url: str, *, logged_in: bool) -> Effect:
     url, _, route = url.partition("#")
     if route:
         return max(effect_of(url, logged_in=logged_in), effect_of(route.lstrip("!"), logged_in=logged_in))
+    if not logged_in and is_plain_file_path(url):
+        return Effect.READS
     address = parse(url)
     if "form_key" in address.segments:  # Magento writes its token into the path
         return Effect.ACTS
@@ -75,6 +77,15 @@ def effect_of(url: str, *, logged_in: bool) -> Effect:
 def is_acting_address(url: str, *, logged_in: bool) -> bool:
     """For a caller that has no page to settle a doubt, and would rather do without the request."""
     return effect_of(url, logged_in=logged_in) is not Effect.READS
+
+
+def redirect_vouches_for(url: str, redirected_from: str) -> bool:
+    """For an address in doubt. /p/12 may lead to /shop/12/lock, but /latest is no reason to request /mail/7/archive."""
+    address = parse(url)
+    if not address.word_after_id:
+        return True
+    before = parse(redirected_from)
+    return not {*before.segments, *(value for _, value in before.parameters)}.isdisjoint(address.segments[-2:])
 
 
 def is_anti_forgery_token(key: str, value: str) -> bool:
@@ -106,6 +117,8 @@ def is_acting_label(text: str, href: str) -> bool:
 
 
 def effect_of_path(address: ParsedUrl, *, logged_in: bool) -> Effect:
+    if not (logged_in or address.parameters or address.has_id):  # there is nothing to act on
+        return Effect.READS
     positions = range(len(address.segments))
     return max((_effect_of_segment(address, at, logged_in=logged_in) for at in positions), default=Effect.READS)
 
@@ -113,6 +126,8 @@ def effect_of_path(address: ParsedUrl, *, logged_in: bool) -> Effect:
 def _effect_of_segment(address: ParsedUrl, at: int, *, logged_in: bool) -> Effect:
     segment = address.segments[at]
     word = joined(segment)
+    if not word:
+        return Effect.READS
     if logged_in and _logs_out(segment):
         return Effect.READS if address.is_in_manual and not address.parameters else Effect.ACTS
     is_command = word in COMMANDS

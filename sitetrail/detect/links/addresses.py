@@ -18,8 +18,9 @@ _ID = re.compile(
     r"\d+(?:-[\w-]+)?"  # 7, or 7-my-post
     r"|[A-Z]+-\d+"  # PROJ-12
     r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
-    r"|(?=\D*\d\D*\d)[A-Za-z\d]{6,}"  # a hash or a short code, but not s3 or python3
+    r"|(?=[A-Za-z]*\d[A-Za-z]*\d)[A-Za-z\d]{6,}"  # a hash or a short code, but not s3 or python3
 )
+_ID_AS_FOLDER = re.compile(rf"/(?:{_ID.pattern})/")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE_IN_PATH = re.compile(r"/(?:19|20)\d\d/[01]\d(?:/[0-3]\d)?(?=/|$)")
 _EXTENSION = re.compile(r"\.([A-Za-z]\w{0,5})$")
@@ -91,8 +92,13 @@ def _host_and_target(url: str) -> tuple[str, str]:
     return host, "/" + rest
 
 
+def is_plain_file_path(url: str) -> bool:
+    """Whether it names an HTML file and no more, as most addresses of a static site do. This spares them `parse`."""
+    return url.endswith(".html") and "?" not in url and _ID_AS_FOLDER.search(url) is None
+
+
 def is_id(text: str) -> bool:
-    return _ID.fullmatch(text) is not None
+    return text.isdigit() or (not text.isalpha() and _ID.fullmatch(text) is not None)
 
 
 def is_year(text: str) -> bool:

@@ -10,7 +10,15 @@ from enum import Enum, auto
 from functools import cached_property
 
 from sitetrail.detect.links.actions import Effect, ambiguous_verbs, effect_of, is_unexplained_token
-from sitetrail.detect.links.addresses import DATE, ParsedUrl, is_command_key, is_year, parse, shape_of
+from sitetrail.detect.links.addresses import (
+    DATE,
+    ParsedUrl,
+    is_command_key,
+    is_plain_file_path,
+    is_year,
+    parse,
+    shape_of,
+)
 from sitetrail.detect.links.words import COMMANDS, FORMS, READING, has_word, is_plural, joined, word_set, words_of
 
 _MOST_WORDS_ON_A_BUTTON = 3
@@ -29,6 +37,8 @@ class LinkVerdict(Enum):
 
 def needs_its_page(url: str, *, logged_in: bool) -> bool:
     """False for most addresses: with no id, query or command in them, no text could make them act."""
+    if is_plain_file_path(url):
+        return False
     address = parse(url)
     if address.parameters:
         return True

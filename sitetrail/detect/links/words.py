@@ -80,7 +80,7 @@ def words_of(name: str) -> list[str]:
 
 def joined(text: str) -> str:
     """Log out, log_out and LogOut are one word."""
-    return _NOT_A_LETTER.sub("", text).lower()
+    return (text if text.isalpha() else _NOT_A_LETTER.sub("", text)).lower()
 
 
 def has_word(among: frozenset[str], name: str) -> bool:
