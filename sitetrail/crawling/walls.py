@@ -18,7 +18,7 @@ from sitetrail.general import Project
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.job import Task
 from sitetrail.model.notes import ControlPage
-from sitetrail.model.outcomes import Referral, Source
+from sitetrail.model.outcomes import LinkRole, Reason, Referral, Source
 from sitetrail.model.pages import Visit
 from sitetrail.network.visitor import Visitor
 
@@ -87,7 +87,7 @@ class WallWatch:
         self._entrance.admit(visit)
         symptom = self._waiting.symptom(visit.url)
         if visit.page and symptom and symptom.sign is Sign.PAGE and len(visit.answers) == 1:
-            is_action = self._policy.refusal(visit.url, Referral(0, Source.SEED))  # and the user has queued it
+            is_action = self._policy.refusal(visit.url, Referral(0, Source.LINK)) is Reason.ACTION  # queued by hand
             if not is_action:
                 self._controls.add(visit.url, visit.page.outline)
 
@@ -112,8 +112,9 @@ class WallWatch:
             return self._entrance.next_errand()
         self._is_probing, self._suspect, self._answers_since_probe = True, None, 0
         referral = self._frontier.referral(url)
-        # A URL that the user has typed may be an action, and is never asked for twice.
-        may_repeat = referral is not None and referral.source is not Source.MANUAL and url not in self._repeated
+        # A button, or a URL that the user has typed, may be an action, and is never asked for twice.
+        may_act = referral is None or referral.source is Source.MANUAL or referral.role is LinkRole.BUTTON
+        may_repeat = not may_act and url not in self._repeated
         controls = self._controls.to_ask(url, symptom)
         probe = partial(self._probe, symptom, controls, url if may_repeat else None, time.monotonic())
         return errand(probe, self._judge)
