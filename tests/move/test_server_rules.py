@@ -138,6 +138,12 @@ def test_a_server_that_has_the_new_host_too_does_not_loop_there(server, origin):
 
 
 @on_every_server
+def test_a_map_of_paths_still_holds_on_a_host_that_one_row_spares(server):
+    with serving(server, [("/about", "https://new.example/about"), ("/a", "/b")]) as ask:
+        assert ask("/a", "new.example") == (301, "/b")
+
+
+@on_every_server
 def test_one_target_on_another_site_does_not_take_the_others_there(server):
     rows = [("/fares", "/prices"), ("/history", "https://wiki.example/Ferry")]
     expected = {old: (301, new) for old, new in rows}

@@ -6,10 +6,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from sitetrail.audit.indexing import WhyNot
 from sitetrail.audit.site import Site
 from sitetrail.audit.traffic import Traffic, read_traffic
-from sitetrail.cli.arguments import add_output_path, add_setting
+from sitetrail.cli.arguments import add_output_path, add_traffic
 from sitetrail.cli.map_files import Receipt, output_path
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.terminal import program, working
@@ -31,7 +30,7 @@ log = logging.getLogger("sitetrail")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD_FOLDER", help="the project folder of the old site")
     parser.add_argument("new", metavar="NEW_FOLDER", help="that of the new site")
-    add_setting(parser, "traffic", "FILE", "visits by URL, from an analytics export, to put the most visited first")
+    add_traffic(parser)
     add_output_path(parser, "the map (default: MAP.csv); one that you have edited is never overwritten", "MAP.csv")
 
 
@@ -118,7 +117,7 @@ def _cautions(old: Site, new: Site, move: Move, rows: list[ProposedRow]) -> Iter
         yield f"The new site's images and scripts are unknown: crawl {new.crawl.folder} with --check too."
     if new.is_all_noindex:
         yield "The whole new site says noindex. It was matched as if it did not: lift that at the launch."
-    if new.home and new.home.why_not is WhyNot.ROBOTS:
+    if new.disasters.disallowed:
         yield "The new site's robots.txt keeps Google out. It was matched as if it did not: lift that at the launch."
     if hindered := sum(row.match is Match.SAME and not row.new for row in rows):
         yield f"No New_URL for {count(hindered, 'path')} that the new site still has, but not as an indexable page."

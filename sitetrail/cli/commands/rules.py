@@ -65,9 +65,11 @@ def _report(rule_set: RuleSet, path: str | None) -> None:
     written = sum(not rule.stays for rule in rule_set.rules)
     staying = [row for row in rule_set.map.redirects if row.stays]
     where = f" to {path}" if path else ""
-    log.info(
-        f"Wrote {count(written, 'rule')}{where}. No redirect for {count(len(staying), 'URL')} with the same path, "
-        f"nor a rule for {len(rule_set.map.blanks):,} without a New_URL."
-    )
+    summary = f"Wrote {count(written, 'rule')}{where}."
+    if staying:
+        summary += f" Staying where they are: {count(len(staying), 'URL')}."
+    if rule_set.map.blanks:
+        summary += f" Passed over: {count(len(rule_set.map.blanks), 'row')} without a New_URL."
+    log.info(summary)
     if respelled := sum(origin(row.old) != origin(row.new) for row in staying):
         log.warning(f"Only http or www changes in {count(respelled, 'row')}: redirect that for the whole server.")

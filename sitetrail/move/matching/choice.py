@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sitetrail.audit.text_samples import Array
-from sitetrail.move.matching.folders import Folders, company, expected_folders, folder_of
-from sitetrail.move.matching.likeness import CANDIDATES, NO_PAGE, WEIGHTS, Candidates
+from sitetrail.move.matching.folders import company, expected_folders, folder_of
+from sitetrail.move.matching.likeness import NO_PAGE, WEIGHTS, Candidates
+from sitetrail.move.matching.splits import Sections
 from sitetrail.move.matching.vectors import Aspect
 from sitetrail.move.rows import Match
 
@@ -32,8 +33,6 @@ _NAME_FITS = 0.65
 
 _SURE = 0.88  # of the odds of all candidates, and of having no successor
 _MOST_NEIGHBOURS = 0.7
-_PARTS_TOGETHER = 0.25, 1.25  # the squares of their cosines add up to this. Past 1, they repeat each other
-_LONGEST_PART = 0.75  # of the page that it was cut from
 _ALTERNATIVES = 3
 _CALLED = {Aspect.TEXT: "text", Aspect.NAME: "name", Aspect.DESCRIPTION: "description", Aspect.HEADINGS: "headings"}
 
@@ -59,10 +58,11 @@ class Choice:
     def __init__(self, found: Candidates, old: Pages, new: Pages, known: dict[int, int]) -> None:
         """`known` has the successors that need no guess."""
         self._pages, self._cosines = found.pages, found.cosines
-        self._old, self._new, self._new_folders = old, new, Folders(new.paths)
-        self._taken = set(known.values())
+        self._old, self._new = old, new
+        taken = list(known.values())
+        self._sections = Sections(new.paths, new.lengths, {*taken} if new.home is None else {*taken, new.home})
         self._likeness = found.cosines @ WEIGHTS
-        is_taken, rival = np.isin(found.pages, list(self._taken)), _best_rivals(found.pages, self._likeness)
+        is_taken, rival = np.isin(found.pages, taken), _best_rivals(found.pages, self._likeness)
         self._is_claimed = is_taken | (rival > self._likeness)
         is_other_kind = np.array([*new.is_document, False])[found.pages] != np.array(old.is_document)[:, None]
         scores = self._likeness - _TAKEN * is_taken - _RIVALRY * rival - _OTHER_KIND * is_other_kind
@@ -78,9 +78,9 @@ class Choice:
         self._expected = expected_folders([(old.paths[page], new.paths[to]) for page, to in successors.items()])
 
     def guess(self, page: int) -> Guess:
-        order = np.argsort(-self._scores[page], kind="stable").tolist()
-        if split := self._split(page, order):
+        if split := self._split(page):
             return split
+        order = np.argsort(-self._scores[page], kind="stable").tolist()
         fitting = list(self._fitting(page, order))
         if not fitting:
             return Guess([], Match.NONE, "no page is like it")
@@ -115,36 +115,16 @@ class Choice:
         is_astray = not f"{self._new.paths[self._pages[page, column]]}/".startswith(f"{expected}/")
         return f"its neighbours went to {expected}/" if is_astray and text < _MUCH_ALIKE else ""
 
-    def _split(self, page: int, order: list[int]) -> Guess | None:
-        """The front page of a new section, if most of its pages are parts of this one.
-
-        A page that is cut into four has a cosine of about 1/2 with each part, and the squares of those add up to 1.
-        """
-        text = self._cosines[page, :, Aspect.TEXT].tolist()
-        best = order[0]
-        if text[best] >= _NEARLY_THE_SAME or text[best] < _SOMEWHAT_ALIKE:
+    def _split(self, page: int) -> Guess | None:
+        cosines = self._cosines[page, :, Aspect.TEXT]
+        is_free = ~self._is_claimed[page]
+        candidates = zip(self._pages[page, is_free].tolist(), cosines[is_free].tolist(), strict=True)
+        split = self._sections.split_of(self._old.lengths[page], candidates)
+        if split is None:
             return None
-        pages = self._pages[page].tolist()
-        folder = folder_of(self._new.paths[pages[best]])
-        front = self._new_folders.front_page(folder)
-        if front is None or front == self._new.home or front in self._taken:
-            return None
-        parts = [
-            column
-            for column in order
-            if text[column] >= max(_SOMEWHAT_ALIKE, text[best] / 3)
-            and not self._is_claimed[page, column]
-            and folder_of(self._new.paths[pages[column]]) == folder
-        ]
-        are_most = 2 * len(parts) > min(self._new_folders.size(folder), CANDIDATES)
-        together = sum(text[column] ** 2 for column in parts)
-        if len(parts) < 2 or not are_most or together < _PARTS_TOGETHER[0] or together > _PARTS_TOGETHER[1]:
-            return None
-        is_shorter = self._new.lengths[pages[best]] < _LONGEST_PART * self._old.lengths[page]
-        if not is_shorter and _name(self._cosines[page, best].tolist()) >= _NAME_FITS:
-            return None  # it lives on under its name, among pages that are like it
-        alternatives = [pages[column] for column in parts[:_ALTERNATIVES]]
-        return Guess([front, *alternatives], Match.REVIEW, f"split into {len(parts)} pages of this section")
+        alternatives = [part.page for part in split.parts[:_ALTERNATIVES]]
+        why = f"split into {len(split.parts)} pages of this section"
+        return Guess([split.front_page, *alternatives], Match.REVIEW, why)
 
 
 def _best_rivals(pages: Array, likeness: Array) -> Array:

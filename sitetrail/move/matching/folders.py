@@ -38,20 +38,6 @@ def expected_folders(moves: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {old: folder_of_most(new) for old, new in destinations.items() if len(new) >= _FEWEST_NEIGHBOURS}
 
 
-class Folders:
-    """Those of one site."""
-
-    def __init__(self, paths: list[str]) -> None:
-        self._sizes = Counter(map(folder_of, paths))
-        self._front_pages = {path: page for page, path in enumerate(paths) if path in self._sizes}
-
-    def size(self, folder: str) -> int:
-        return self._sizes[folder]
-
-    def front_page(self, folder: str) -> int | None:
-        return self._front_pages.get(folder)
-
-
 def company(old_paths: list[str], new_paths: list[str], candidates: Array, chosen: Array, votes: Array) -> Array:
     """For each old page and candidate, how much of the rest of its folder goes to the candidate's: from 0 to 1.
 

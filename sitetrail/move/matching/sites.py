@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from msgspec.structs import replace
-
-from sitetrail.audit.indexing import Indexing, WhyNot
+from sitetrail.audit.indexing import WhyNot
 from sitetrail.audit.site import Site, SiteUrl
 from sitetrail.domain import folder_of, origin
-from sitetrail.model.outcomes import MAX_HOPS, Source, Status
+from sitetrail.model.outcomes import Source, Status
 from sitetrail.move.matching.profiles import bare_path
 
 Key = TypeVar("Key", bound=Hashable)
@@ -21,30 +19,12 @@ class Side:
 
     def __init__(self, site: Site) -> None:
         self.site, self.scope, self.home = site, site.crawl.scope, site.home
-        self._indexing = Indexing.of(site.crawl)
-        if site.home and site.home.why_not is WhyNot.ROBOTS:
-            self._lift_robots_txt()
-        self._forwards: dict[int, str] = {}  # by record id
-        if any(address.page and address.page.forwards for address in site.pages):
-            for stub in site.crawl.outlines_holding(b'"forwards":'):
-                if stub.forwards and stub.links():  # a page's first link is the one that it forwards to
-                    self._forwards[stub.record_id] = stub.links()[0].partition("#")[0]
-
-    def _lift_robots_txt(self) -> None:
-        """A staging site keeps search engines out altogether, which the live one will not."""
-        despite = [WhyNot.ROBOTS, WhyNot.NOINDEX] if self.site.is_all_noindex else [WhyNot.ROBOTS]
-        for address in self.site.addresses:
-            if address.hindrance is WhyNot.ROBOTS:
-                page = address.page
-                if page and page.canonical:
-                    page = replace(page, canonical=self.site.as_here(page.canonical))
-                address.hindrance = self._indexing.why_not(address.entry, page, despite)
 
     def answer_of(self, address: SiteUrl) -> WhyNot | None:
         """What a visitor gets there. Unlike a search engine, a visitor does not read robots.txt."""
         if address.why_not is not WhyNot.ROBOTS:
             return address.why_not
-        return self._indexing.why_not(address.entry, address.page, despite=[WhyNot.ROBOTS])
+        return self.site.indexing.why_not(address.entry, address.page, despite=[WhyNot.ROBOTS])
 
     def redirects(self, address: SiteUrl) -> bool:
         return self.answer_of(address) is WhyNot.REDIRECT
@@ -57,14 +37,10 @@ class Side:
 
     def end_of(self, address: SiteUrl | None) -> SiteUrl | None:
         """Where a visitor ends up, by redirects and by pages that only forward. None for a loop."""
-        site = self.site
-        for _ in range(MAX_HOPS):
-            if address and (address.entry.location or address.entry.same_as):
-                address = None if site.chains.follow(address.url).loops else site.end_of(address.url)
-            if address is None or address.entry.record_id not in self._forwards:
-                return address
-            address = site.named(self._forwards[address.entry.record_id])
-        return None
+        if address is None or not (address.entry.location or address.entry.same_as or self.redirects(address)):
+            return address
+        chain = self.site.chains.trace(address.url)
+        return None if chain.loops else self.site.at(chain.end.url)
 
 
 class NewSide(Side):

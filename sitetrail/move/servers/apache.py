@@ -2,7 +2,7 @@
 
 from sitetrail.move.addresses import path_and_query
 from sitetrail.move.servers import expressions
-from sitetrail.move.servers.rules import Configuration, RuleSet, ServerRule, destination, percent_escapes
+from sitetrail.move.servers.rules import Configuration, RuleSet, ServerRule, destination, line_numbers, percent_escapes
 
 _LONGEST_LINE = 8000  # of an .htaccess file
 _ESCAPING = percent_escapes('\\{}"') | {"$": r"\$", "%": r"\%"}
@@ -28,9 +28,9 @@ def write(rule_set: RuleSet) -> Configuration:
         elif max(map(len, lines)) > _LONGEST_LINE:
             configuration.refuse(rule.row, "an address is too long for a rule of Apache")
         configuration.lines += lines
-    if lines_with_slash := [str(rule.row.line) for rule in rules if "%2F" in rule.row.key.path]:
+    if with_slash := [rule.row for rule in rules if "%2F" in rule.row.key.path]:
         configuration.cautions.append(
-            f"Apache answers 404 to a path with %2F (line {', '.join(lines_with_slash)}) "
+            f"Apache answers 404 to a path with %2F ({line_numbers(with_slash)}) "
             "unless its VirtualHost says AllowEncodedSlashes NoDecode."
         )
     return configuration

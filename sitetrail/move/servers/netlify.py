@@ -8,11 +8,10 @@ import re
 from urllib.parse import unquote_plus, urljoin
 
 from sitetrail.domain import authority, origin
-from sitetrail.model.words import count
 from sitetrail.move.addresses import NO_HOST, key_of, parameters_of, path_and_query, site_of
 from sitetrail.move.lookup import Lookup
 from sitetrail.move.rows import Redirect
-from sitetrail.move.servers.rules import Configuration, RuleSet, ServerRule
+from sitetrail.move.servers.rules import Configuration, RuleSet, ServerRule, line_numbers
 from sitetrail.move.servers.static_hosts import Spellings, destination, heading
 from sitetrail.network.sources.netlify import NetlifyMatch, NetlifyRedirects
 
@@ -39,9 +38,11 @@ def write(rule_set: RuleSet) -> Configuration:
     for rule in written:
         if why := _why_it_fails(rule, engine, rows_by_line):
             configuration.refuse(rule.row, why)
-    if slashes := sum(_only_changes_slash(rule.row) for rule in rule_set.rules if not rule.stays):
+    slashes = [rule.row for rule in rule_set.rules if not rule.stays and _only_changes_slash(rule.row)]
+    if slashes:
         configuration.cautions.append(
-            f"Only a last slash changes in {count(slashes, 'row')}. Netlify sees to that itself: a rule would loop."
+            f"No rule for {line_numbers(slashes)}, where only a last slash changes: on Netlify it would loop. "
+            "Its Pretty URLs see to that."
         )
     return configuration
 

@@ -7,6 +7,7 @@ are the same.
 from collections import Counter
 from urllib.parse import unquote
 
+from sitetrail.move.addresses import NO_HOST
 from sitetrail.move.rows import GONE, STATUSES, Redirect
 from sitetrail.move.servers import expressions
 from sitetrail.move.servers.rules import Configuration, RuleSet, ServerRule, destination, percent_escapes
@@ -90,6 +91,9 @@ def _server_lines() -> list[str]:
 
 def _plain_and_others(rules: list[ServerRule]) -> tuple[dict[str, ServerRule], list[ServerRule]]:
     """The rules that the table can hold, by their decoded paths, and the rest."""
+    is_map_of_paths = any(rule.row.old.startswith(NO_HOST) for rule in rules)
+    if is_map_of_paths and any(rule.host for rule in rules):
+        return {}, rules  # its rules hold on the hosts that others name too, which one key cannot say
     paths = [rule.host + unquote(rule.row.key.path) for rule in rules]
     sharing = Counter(path.lower() for path, rule in zip(paths, rules, strict=True) if not rule.row.is_pattern)
     plain, others = {}, []

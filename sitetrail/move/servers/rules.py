@@ -89,6 +89,12 @@ def destination(row: Redirect, escaping: dict[str, str], rest: str) -> str:
     return as_written(row.new).translate(str.maketrans(escaping))
 
 
+def line_numbers(rows: list[Redirect]) -> str:
+    """As in "lines 3, 7"."""
+    numbers = ", ".join(str(line) for line in sorted(row.line for row in rows))
+    return f"line {numbers}" if len(rows) == 1 else f"lines {numbers}"
+
+
 def percent_escapes(characters: str) -> dict[str, str]:
     return {character: quote(character, safe="") for character in characters}
 
