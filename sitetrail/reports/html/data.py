@@ -1,107 +1,43 @@
-"""What the HTML report's script works on. URLs are numbers, and all is deflated, so that a large site stays small."""
+"""What the report's scripts work on."""
 
-import zlib
-from base64 import b64encode
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import count, islice
-from typing import Any
+from msgspec import Struct, json
 
-import numpy as np
-from msgspec import json
-
-from sitetrail.audit.diff.changes import Changes
 from sitetrail.audit.findings import RuleResult
-from sitetrail.audit.graph import Numbers
+from sitetrail.audit.health import healths
 from sitetrail.audit.site import Site
-from sitetrail.reports.sheets.pages import facts
-from sitetrail.reports.terminal.diff import change_in_words
-
-_LONGEST_TEXT = 400
-_AT_ONCE = 2000
-_LEVEL = 2  # of deflate. More takes twice the time, for a tenth less
-
-
-def _packed(parts: Iterable[bytes]) -> str:
-    deflate = zlib.compressobj(_LEVEL)
-    return b64encode(b"".join(map(deflate.compress, parts)) + deflate.flush()).decode()
+from sitetrail.domain import authority
+from sitetrail.reports.html.addresses import AddressRow, AddressRows, answer_in_words
+from sitetrail.reports.html.changes import ChangesShown
+from sitetrail.reports.html.findings import RuleRows
+from sitetrail.reports.html.packing import Numbering, NumberLists, packed
 
 
-class Lists:
-    """Lists of URL numbers, one after another. Each number is stored as its distance from the one before."""
-
-    def __init__(self) -> None:
-        self._lists: list[Numbers] = []
-
-    def add(self, numbers: Numbers) -> int:
-        self._lists.append(numbers)
-        return len(self._lists) - 1
-
-    def sizes(self) -> list[int]:
-        return list(map(len, self._lists))
-
-    def packed(self) -> str:
-        def parts() -> Iterator[bytes]:
-            last = np.zeros(1, np.int32)
-            for first in range(0, len(self._lists), _AT_ONCE):
-                numbers = np.concatenate([last, *self._lists[first : first + _AT_ONCE]])
-                last = numbers[-1:]
-                yield np.diff(numbers).astype("<i4").tobytes()
-
-        return _packed(parts())
+class RedirectRow(Struct, gc=False):
+    address: int
+    hops: list[int]  # where it leads, in turn. A loop goes round once
+    ending: str
 
 
-def script_data(site: Site, outcomes: list[RuleResult], changes: Changes | None) -> dict[str, str]:
-    """List number n holds the links of address n."""
-    numbers: dict[str, int] = defaultdict(count(len(site.addresses)).__next__)
-    numbers.update((address.url, address.number) for address in site.addresses)
-    lists = Lists()
-    for address in site.addresses:
-        lists.add(site.graph.targets(address.number))
-
-    def listed(urls: Iterable[str]) -> int:
-        return lists.add(np.fromiter(map(numbers.__getitem__, urls), np.int32))
-
-    data = {
+def script_data(
+    site: Site, results: list[RuleResult], changes: ChangesShown | None, number_of: Numbering
+) -> dict[str, str]:
+    """Packed, by the id of the element that holds it."""
+    lists = NumberLists()
+    rule_rows = RuleRows(site, number_of, lists)
+    rules = [rule_rows.of(result) for result in results]
+    redirects = [
+        RedirectRow(number_of(first.url), [number_of(hop.location) for hop in chain.hops], answer_in_words(chain.end))
+        for first, chain in site.chains.redirects()
+    ]
+    addresses = list(AddressRows(site, healths(site, results), number_of, lists))
+    facts = {
         "origin": site.origin,
-        "rules": [
-            {
-                **{name: getattr(rule, name) for name in ("name", "severity", "title", "why", "advice")},
-                "findings": [
-                    (numbers[f.url], f.detail, None if f.found_on == [f.url] else listed(f.found_on)) for f in findings
-                ],
-            }
-            for rule, findings, *_ in outcomes
-        ],
-        "redirects": [
-            (numbers[first.url], [numbers[hop.location] for hop in chain.hops], chain.end.status)
-            for first, chain in site.chains.redirects()
-        ],
-        "changes": changes and [(kind, numbers[url], what) for kind, url, what in _change_rows(changes)],
-        "pages": [address.number for address in site.pages],
-        "addresses": [list(map(_shortened, row)) if _is_long(row) else row for row in facts(site, site.addresses)],
-        "sizes": lists.sizes(),
-        "others": list(islice(numbers, len(site.addresses), None)),  # such as anchors and sitemaps
+        "host": authority(site.origin),
+        "rules": rules,
+        "redirects": redirects,
+        "changes": changes,
+        "addressFields": AddressRow.__struct_encode_fields__,
+        "addresses": addresses,
+        "listSizes": lists.sizes(),
     }
-    return {"facts": _packed([json.encode(data)]), "lists": lists.packed()}
-
-
-def _is_long(row: tuple[Any, ...]) -> bool:
-    return max(map(len, row[4:7])) > _LONGEST_TEXT
-
-
-def _shortened(value: object) -> object:
-    is_long = isinstance(value, str) and len(value) > _LONGEST_TEXT and not value.startswith("http")
-    return f"{value}"[:_LONGEST_TEXT] + "…" if is_long else value
-
-
-def _change_rows(changes: Changes) -> Iterator[tuple[str, str, str]]:
-    for page in changes.changed:
-        lines = (line for what, change in page.changes.items() for line in change_in_words(what, change))
-        yield "changed", page.url, "\n".join(lines)
-    for finding in changes.new_findings:
-        yield f"new {finding.severity}", finding.url, f"{finding.rule}  {finding.detail}"
-    for kind, pages in (("removed", changes.removed), ("added", changes.added)):
-        yield from ((kind, line.url, f"{line.status}  {line.title}") for line in pages)
-    for finding in changes.mended_findings:
-        yield "mended", finding.url, finding.rule
+    return {"facts": packed([json.encode(facts)]), "lists": lists.packed()}
