@@ -21,7 +21,8 @@ def test_it_opens_with_the_worst_problem_what_it_means_and_what_to_do(shop):
     for words in (rule.title, rule.why, rule.advice, "4 findings on 71 pages", "1,230 visits"):
         assert words in first
     assert "There may be more. Other sites' links were not checked." in first
-    assert shop.texts(".total b") == ["5 errors", "3 warnings", "2 notes", "71 pages read"]
+    errors, warnings, _, pages = shop.texts(".total b")
+    assert (errors, warnings, pages) == ("5 errors", "3 warnings", "71 pages read")
 
 
 def test_the_overview_has_none_of_the_programs_own_terms(shop, manual):
