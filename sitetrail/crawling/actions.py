@@ -11,6 +11,7 @@ from sitetrail.crawling.saved_visits import SavedVisits
 from sitetrail.detect.links.addresses import shape_of
 from sitetrail.detect.links.bounces import only_bounced
 from sitetrail.detect.links.page_links import LinkVerdict, PageLinks, needs_its_page
+from sitetrail.domain import Scope
 from sitetrail.general import Project
 from sitetrail.model.outcomes import LinkRole, Objection, Referral
 from sitetrail.model.pages import Outline, Visit
@@ -92,18 +93,12 @@ class Actions:
             if objection := outline.objections.get(url):
                 judged[url] = referral._replace(objection=objection)
             elif self._can_act and needs_its_page(url, logged_in=self._logged_in) and url in self._scope:
-                page_links = page_links or self._links_of(outline)
+                page_links = page_links or links_of(outline, self._scope, logged_in=self._logged_in)
                 has_bounced = self._notes.bounced and shape_of(url) in self._notes.bounced
                 verdict = LinkVerdict.ACTS if has_bounced else page_links.verdict(url)
                 if verdict is not LinkVerdict.ORDINARY:
                     judged[url] = _with_verdict(referral, verdict)
         return judged
-
-    def _links_of(self, outline: Outline) -> PageLinks:
-        labels: dict[str, str] = {}
-        for link, text in zip(outline.links(), outline.texts(), strict=False):
-            labels.setdefault(self._scope.page_of(link), text)
-        return PageLinks(outline.url, labels, logged_in=self._logged_in)
 
     def _bar_queued_links(self, outline: Outline) -> None:
         """A URL may be in the queue already, through a link that looked harmless.
@@ -115,6 +110,13 @@ class Actions:
             queued = self._frontier.referral(url)
             if objection is Objection.ACTS and queued and queued.depth > self._depth_admitted:
                 self._frontier.object_to(url, objection)
+
+
+def links_of(outline: Outline, scope: Scope, *, logged_in: bool) -> PageLinks:
+    labels: dict[str, str] = {}
+    for link, text in zip(outline.links(), outline.texts(), strict=False):
+        labels.setdefault(scope.page_of(link), text)
+    return PageLinks(outline.url, labels, logged_in=logged_in)
 
 
 def _with_verdict(referral: Referral, verdict: LinkVerdict) -> Referral:
