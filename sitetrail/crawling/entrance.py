@@ -10,7 +10,9 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
+from sitetrail.crawling.actions import links_of
 from sitetrail.crawling.errands import errand
+from sitetrail.detect.links.page_links import LinkVerdict
 from sitetrail.detect.soft_404 import made_up_beside
 from sitetrail.detect.walls import logins
 from sitetrail.detect.walls.symptoms import CLOSED, text_mark
@@ -19,7 +21,7 @@ from sitetrail.general import Project
 from sitetrail.model.answers import Kind
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.job import Task
-from sitetrail.model.outcomes import Referral, Source, State, Trouble
+from sitetrail.model.outcomes import LinkRole, Referral, Source, State, Trouble
 from sitetrail.model.pages import Notice, Outline, Page, Visit
 from sitetrail.network.visitor import Visitor
 
@@ -129,7 +131,9 @@ class Entrance:
     def _first_links(self, seed: Page) -> list[str]:
         """Only those that the crawl would request too."""
         referral, policy = Referral(1, Source.LINK, seed.outline.url), self._project.policy
-        links = (link for link in logins.own_links(seed) if link not in seed.outline.objections)
+        page = links_of(seed.outline, policy.scope, logged_in=self._settings.carries_login)
+        unmarked = (link for link in logins.own_links(seed) if link not in seed.outline.objections)
+        links = (link for link in unmarked if page.verdict(link) is LinkVerdict.ORDINARY)
         return list(islice((link for link in links if not policy.refusal(link, referral)), _LINKS_TRIED))
 
     def _leads_nowhere(self, seed: Page) -> bool:
@@ -184,7 +188,7 @@ class Entrance:
         ahead: dict[str, str] = {}
         for url in islice(self._frontier.queue(), _QUEUE_SEARCHED):
             referral = self._frontier.referral(url)
-            if referral and referral.source is not Source.MANUAL:
+            if referral and referral.source is not Source.MANUAL and referral.role is not LinkRole.BUTTON:
                 ahead[section(url)] = url
         experiment = partial(self._login_matters, worked[:_PAGES_COMPARED], list(ahead.values())[:_PAGES_COMPARED])
         self._test(experiment, partial(self._judge_login, refused, may_stop))
