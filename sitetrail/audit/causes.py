@@ -52,7 +52,7 @@ class Causes:
         if judges not in self._judged:
             site = self._site
             if judges is Judges.INDEXABLE:
-                self._judged[judges] = {address.url for address, _ in site.indexable}
+                self._judged[judges] = site.indexable_urls
             else:
                 self._judged[judges] = {address.url for address in site.pages if address.answers}
         return self._judged[judges]

@@ -191,6 +191,10 @@ class Site:
         """The HTML pages that rules about content judge."""
         return [(address, page) for address, page in self.html_pages if not address.hindrance]
 
+    @cached_property
+    def indexable_urls(self) -> set[str]:
+        return {address.url for address, _ in self.indexable}
+
     @property
     def is_all_noindex(self) -> bool:
         return bool(self.disasters.noindex)

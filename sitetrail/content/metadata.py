@@ -169,7 +169,7 @@ def _is_in_head(node: LexborNode) -> bool:
 def _needs_alt(node: LexborNode, image: Attributes) -> bool:
     is_decoration = image.get("role") in ("presentation", "none")
     is_pixel = image.get("width") in ("0", "1") and image.get("height") in ("0", "1")
-    has_a_name = any(image.get(name) for name in ("aria-label", "aria-labelledby"))
+    has_a_name = any(image.get(name) for name in ("aria-label", "aria-labelledby", "title"))
     return not (is_decoration or is_pixel or has_a_name or _is_hidden(node))
 
 

@@ -53,6 +53,7 @@ PLANTED = {
     "/nofollow": page("nofollow") + '<a rel="noopener NoFollow" href="/sound">a</a>',
     "/nofollow-hidden": page("to hidden")
     + '<a rel=nofollow href="/fr">a</a><a rel=nofollow href="//example.org">b</a>',
+    "/comments": page("comments") + '<a rel=nofollow href="/comments#respond" id=respond>Reply</a>',
     "/to-stub": page("to stub", "/stub"),
     "/styled": page("styled", head='<link rel=stylesheet href="/private/a.css"><script src="/open.js"></script>'),
     "/upgraded": page(
@@ -198,6 +199,17 @@ def test_a_rule_can_be_switched_off_for_some_paths(templated):
     left = touched(templated, "--ignore-rule", "alt-missing:/*twin", "--ignore-rule", "title-duplicate")
     (templated / "project.toml").write_text(settings)
     assert left == {"alt-missing": {"/about"}, "description-missing": {"/about"}}
+
+
+def test_a_redirect_to_a_dead_page_is_only_a_broken_link(serve, folder):
+    folder.crawl(serve({"/": page("home", "/moved"), "/moved": redirect("/gone", 301)}))
+    assert touched(folder) == {"broken-link": {"/"}}
+
+
+def test_the_views_that_one_setting_hides_are_one_finding(serve, folder):
+    views = {f"/{name}?replytocom=1": page(name, head=NOINDEX) for name in "ab"} | {"/c": page("c", head=NOINDEX)}
+    folder.crawl(serve(views | {"/": page("home", *views)}))
+    assert found(folder, "--ignore-rule", "page-slow") == {"page-noindex": {"/a?replytocom=1", "/c"}}
 
 
 def test_a_loop_is_one_error_with_its_hops(serve, folder):

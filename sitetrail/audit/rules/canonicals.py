@@ -23,7 +23,7 @@ _SYMPTOMS = {
 @rule(
     Severity.ERROR,
     "The site's canonical URLs name another host",
-    why="Google then shows that host in place of this one. The other rules judge the pages as if they named this one.",
+    why="Each page asks Google to show another site in its place. The other rules judge it as if it did not.",
     advice="Correct the base URL in the site's settings. On a staging site, ignore this rule.",
     judges=Judges.THE_SITE,
 )
@@ -62,7 +62,7 @@ def canonical_home(site: Site) -> Faults:
 @rule(
     Severity.ERROR,
     "Canonical URLs that cannot be indexed",
-    why="The page gives way to one that is dead, moved or hidden, so neither may be found.",
+    why="The page asks Google to show another in its place that is dead, moved or hidden, so neither may be found.",
     advice="Name the page itself, or the address at which its original answers.",
     judges=Judges.ALL_PAGES,
 )
@@ -103,7 +103,7 @@ def canonical_outside_head(site: Site) -> Faults:
 @rule(
     Severity.WARNING,
     "Canonical links that disagree",
-    why="Google ignores them all.",
+    why="The page names several addresses for Google to show, and Google then ignores them all.",
     advice="Keep one. Often the theme and a plugin each write their own, or the server adds a Link header.",
     judges=Judges.ALL_PAGES,
 )

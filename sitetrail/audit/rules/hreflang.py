@@ -68,7 +68,7 @@ def _codes_that_are(wanted: Validity, site: Site) -> Iterator[PageFault]:
 
 @rule(
     Severity.WARNING,
-    "Invalid hreflang codes",
+    "Invalid language codes (hreflang)",
     why="Google ignores a translation whose language it cannot read. Japanese is ja, not jp, and Britain is GB.",
     advice="Write a language and, if needed, a country: de, en-GB, zh-Hant, or x-default.",
 )
@@ -78,7 +78,7 @@ def hreflang_invalid(site: Site) -> Faults:
 
 @rule(
     Severity.NOTE,
-    "hreflang codes that Google does not support",
+    "Language codes (hreflang) that Google does not support",
     why="They are real, but Google reads only languages and countries of two letters, and so neither fil nor es-419.",
     advice="Add a code of two letters for the same page, or one for each country.",
 )
@@ -88,7 +88,7 @@ def hreflang_unsupported(site: Site) -> Faults:
 
 @rule(
     Severity.WARNING,
-    "hreflang codes that name two pages",
+    "Language codes (hreflang) that name two pages",
     why="Google cannot tell which of them to show in that language.",
     advice="Give each code one address. Look at the sitemap as well as the page.",
 )
@@ -107,7 +107,7 @@ def hreflang_conflict(site: Site) -> Faults:
 
 @rule(
     Severity.WARNING,
-    "Relative hreflang addresses",
+    "Incomplete addresses of translations (hreflang)",
     why="Google wants them whole, with https:// and the host.",
     advice="Let the template write absolute addresses.",
 )
@@ -121,7 +121,7 @@ def hreflang_relative(site: Site) -> Faults:
 
 @rule(
     Severity.WARNING,
-    "hreflang links outside the head",
+    "Links to translations (hreflang) outside the head",
     why="Google ignores them. The head ends at the first tag that has no place in it, such as an <img> or a <div>.",
     advice="Move the links up in the head, before any such tag.",
 )

@@ -32,6 +32,12 @@ def obstacle(site: Site, address: SiteUrl) -> str:
     return ""
 
 
+def _kind_of_view(url: str) -> str:
+    """The names of its parameters. One setting hides all ?replytocom= views of a blog, and so they are one finding."""
+    query = url.partition("?")[2]
+    return "&".join(sorted(pair.partition("=")[0] for pair in query.split("&")))
+
+
 def _gap_without_robots_txt(site: Site) -> list[Gap]:
     if site.origin in site.crawl.notes.site.robots_txt:
         return []
@@ -40,7 +46,7 @@ def _gap_without_robots_txt(site: Site) -> list[Gap]:
 
 @rule(
     Severity.ERROR,
-    "The whole site is noindex",
+    "The whole site is hidden from Google by noindex",
     why="That takes a live site out of search. The other rules judge its pages as if it were lifted.",
     advice="Remove noindex from the template or the server's headers. On a staging site, ignore this rule.",
     judges=Judges.THE_SITE,
@@ -67,8 +73,8 @@ def site_disallowed(site: Site) -> Faults:
 
 @rule(
     Severity.NOTE,
-    "Noindex pages",
-    why="They ask Google to leave them out.",
+    "Pages that are hidden from Google",
+    why="They say noindex, which asks Google to leave them out.",
     advice="Make sure that none of them should be found.",
     judges=Judges.ALL_PAGES,
 )
@@ -76,7 +82,7 @@ def page_noindex(site: Site) -> Faults:
     for address in site.pages:
         if address.hindrance is WhyNot.NOINDEX:
             said = robots_rules(address.entry, address.page) or "noindex"
-            yield PageFault(address.url, f'it says "{said}"', symptom="its pages say noindex")
+            yield PageFault(address.url, f'it says "{said}"', _kind_of_view(address.url), "its pages say noindex")
 
 
 @rule(
@@ -90,7 +96,7 @@ def page_noindex(site: Site) -> Faults:
 def page_disallowed(site: Site) -> Faults:
     for address in site.pages:
         if address.hindrance is WhyNot.ROBOTS:
-            yield PageFault(address.url, symptom="its pages are forbidden")
+            yield PageFault(address.url, cause=_kind_of_view(address.url), symptom="its pages are forbidden")
 
 
 @rule(
@@ -104,12 +110,11 @@ def asset_disallowed(site: Site) -> Faults:
     yield from _gap_without_robots_txt(site)
     if site.disasters.disallowed:
         return
-    indexable = {address.url for address, _ in site.indexable}
     for kind, name in ((Kind.STYLESHEET, "a style sheet"), (Kind.SCRIPT, "a script")):
         held = site.held_assets[kind]
         forbidden = {url: url for url in held.numbers if site.indexing.forbids(url)}
         for url, holders in site.holders(forbidden, [held]).items():
-            if pages := [page for page in holders if page in indexable]:
+            if pages := [page for page in holders if page in site.indexable_urls]:
                 yield UrlFault(url, name, pages)
 
 
@@ -123,7 +128,7 @@ def _sitemap_gaps(site: Site) -> list[Gap]:
     Severity.WARNING,
     "Sitemap entries that cannot be indexed",
     why="Search engines trust a sitemap less when it lists what is dead, moved or hidden.",
-    advice="List only pages that answer 200, under their canonical URL.",
+    advice="List only pages that work and are meant to be found, each under its final address.",
     needs_answers=True,
 )
 def sitemap_bad(site: Site) -> Faults:

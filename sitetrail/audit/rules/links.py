@@ -122,7 +122,10 @@ def _circle_of(chain: Chain) -> frozenset[str]:
 
 
 def _own_hops(site: Site, chain: Chain) -> int:
-    return 0 if chain.loops else sum(hop.url in site.crawl.scope for hop in chain.hops)
+    """None of a chain that loops or ends in an error, since that is a finding already."""
+    if chain.loops or site.links.judge(chain.end.url).verdict is Verdict.BROKEN:
+        return 0
+    return sum(hop.url in site.crawl.scope for hop in chain.hops)
 
 
 def _links_to(site: Site, chains: dict[str, Chain]) -> Iterator[UrlFault]:
@@ -149,7 +152,7 @@ def redirect_chain(site: Site) -> Faults:
     Severity.NOTE,
     "Links to a redirect",
     why="The link works, a round trip later than it could.",
-    advice="Link to the final address. If a move is for good, answer 301, and not 302, 307 or a meta refresh.",
+    advice="Link to the final address. If the page has moved for good, make its redirect a permanent one (301).",
     judges=Judges.ALL_PAGES,
     needs_answers=True,
 )
@@ -215,18 +218,18 @@ def link_localhost(site: Site) -> Faults:
     "Internal links with nofollow",
     why="They tell Google not to follow them, or to give the page that they lead to no credit.",
     advice="Remove nofollow. To keep a page out of search, mark the page itself noindex.",
-    judges=Judges.ALL_PAGES,
     needs_answers=True,
 )
 def link_nofollow(site: Site) -> Faults:
-    """It is right on a link to a login form or a filter that is kept out of search anyway."""
+    """It does no harm where either end is kept out of search anyway, or on a page's link to its own comments."""
     links = {}
     for url in site.held_nofollow.numbers:
         end = site.end_of(url) if url in site.crawl.scope else None
         if end and end.is_page and not end.hindrance:
             links[url] = url
-    for url, pages in site.holders(links, [site.held_nofollow]).items():
-        yield UrlFault(url, "", pages)
+    for url, holders in site.holders(links, [site.held_nofollow]).items():
+        if pages := [page for page in holders if page in site.indexable_urls and identity(page) != identity(url)]:
+            yield UrlFault(url, "", pages)
     yield from gap_if_old(site)
 
 

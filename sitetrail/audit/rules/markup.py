@@ -55,7 +55,7 @@ def _misfits(site: Site, field: str, fitting: range) -> Iterator[PageFault]:
         width = _width(text)
         if text and width not in fitting:
             word = "short" if width < fitting.start else "long"
-            yield PageFault(address.url, f"{word}, at {len(text):,} characters", symptom=f"{word} on its pages")
+            yield PageFault(address.url, f"{word}, at {len(text):,} characters", text, f"{word} on its pages")
 
 
 def _width(text: str) -> int:
@@ -98,7 +98,7 @@ def title_multiple(site: Site) -> Faults:
 @rule(
     Severity.NOTE,
     "Titles that are very short or long",
-    why="Search results show about 60 characters.",
+    why="Search results cut a title off at about 60 characters, and a very short one says too little.",
     advice=f"Aim for {_TITLE_WIDTHS[0]} to {_TITLE_WIDTHS[-1]} characters, with what matters first.",
 )
 def title_length(site: Site) -> Faults:
@@ -138,7 +138,7 @@ def description_multiple(site: Site) -> Faults:
 @rule(
     Severity.NOTE,
     "Descriptions that are very short or long",
-    why="Search results show about 155 characters.",
+    why="Search results cut it off at about 155 characters, and replace a very short one with other text.",
     advice=f"Aim for {_DESCRIPTION_WIDTHS[0]} to {_DESCRIPTION_WIDTHS[-1]} characters.",
 )
 def description_length(site: Site) -> Faults:
