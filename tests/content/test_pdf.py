@@ -116,6 +116,11 @@ def test_what_only_stands_where_they_do_stays(outer):
     assert len(blocks(*(column(*wrapped(body(n))) + outer(n) for n in range(6)), title="Guide")) == 1 + 2 * 6
 
 
+def test_a_head_goes_though_it_is_longer_than_the_text():
+    head = "The Harbour Guide, second edition, page {}"
+    assert blocks(*(column(head.format(n + 1), y=750) + column(FIRST_WORDS[n]) for n in range(3))) == FIRST_WORDS[:3]
+
+
 def test_pages_of_one_line_keep_it():
     lines = [f"This is the text of page {number}." for number in range(1, 6)]
     assert blocks(*(column(line, y=720) for line in lines)) == lines

@@ -19,7 +19,16 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from sitetrail.reports.corpus.sections import CODE_SPAN, FENCE, LINK, Block, Heading, Section, fence_after
+from sitetrail.reports.corpus.sections import (
+    CODE_SPAN,
+    FENCE,
+    LINK,
+    LINK_OUTSIDE_CODE,
+    Block,
+    Heading,
+    Section,
+    fence_after,
+)
 
 _RULER = re.compile(r"[ >]*\|(?: :?---:? \|)+")
 _LIST_MARK = re.compile(r"[^ >]")
@@ -28,7 +37,6 @@ _BETWEEN_BLOCKS = "\n\n"
 _SENTENCE_END = r"(?:[.!?][)\"”]*+(?= )|[。！？][)\"”」]*+)(?P<gap> *+)"
 _BETWEEN_SENTENCES = re.compile(rf"\\.|^[ >]*+\d+[.)] |{CODE_SPAN}|{LINK}|{_SENTENCE_END}")
 _BETWEEN_WORDS = re.compile(rf"\\.|{CODE_SPAN}|{LINK}|(?<=\S)(?P<gap> ++)")
-_LINK_OUTSIDE_CODE = re.compile(rf"\\.|{CODE_SPAN}|{LINK}")
 _ANY_SPACE = re.compile(r"(?<=\S)(?P<gap> ++)")
 
 
@@ -89,6 +97,11 @@ class _Packer:
 
     def add_section(self, section: Section, page_starts: Sequence[int]) -> None:
         self._headings = section.headings
+        if not page_starts:  # most sections fit whole, and taking them so halves the time
+            text = _BETWEEN_BLOCKS.join("\n".join(line.text for line in block.lines) for block in section.blocks)
+            if len(text) <= self._size:
+                self._write([_Piece(text, section.blocks[0].lines[0].offset, gap="")])
+                return
         last_page = 0
         for block in section.blocks:
             pieces = _pieces_of(block, self._size)
@@ -251,7 +264,7 @@ def _places_to_cut(text: str, grain: _Grain, size: int) -> Iterator[tuple[int, i
     if grain is _Grain.CHARACTERS:
         yield from ((place, place) for place in range(0, len(text), size // 10))
     elif grain is _Grain.LINK:
-        for found in _LINK_OUTSIDE_CODE.finditer(text):
+        for found in LINK_OUTSIDE_CODE.finditer(text):
             if found["words"] is not None:
                 yield found.start(), found.start()
                 yield found.end(), found.end()

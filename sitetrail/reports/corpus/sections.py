@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 CODE_SPAN = r"``++ .*? ``++|`[^`]*+`"
-_ADDRESS = r"\([^)\s]*+\)"
+_ADDRESS = r"\([^()\s]*+\)"
 _INNER_BRACKETS = rf"\[(?:\\.|[^\[\]\\])*+\](?:{_ADDRESS})?"  # an image in a link, or part of a formula
 LINK = rf"!?\[(?P<words>(?:\\.|{CODE_SPAN}|{_INNER_BRACKETS}|[^\[\]\\])*+)\]{_ADDRESS}"
+LINK_OUTSIDE_CODE = re.compile(rf"\\.|{CODE_SPAN}|{LINK}")
 FENCE = re.compile(r"(?P<marks>(?:[ >]|- |\d+[.)] )*+)(?P<ticks>`{3,})(?P<language>[^`]*)")
 
 _HEADING = re.compile(r"(?P<hashes>#{1,6}) (?P<title>.*)")
-_LINK_OUTSIDE_CODE = re.compile(rf"\\.|{CODE_SPAN}|{LINK}")
 _INLINE_MARKUP = re.compile(r"\\(?P<escaped>.)|``++ (?P<padded>.*?) ``++|`(?P<code>[^`]*+)`|\*+|~~")
 _SAYS_NOTHING = re.compile(r"(?:[ >*\\]|- |\d+[.)] )*+")
 
@@ -44,7 +44,7 @@ class Section:
 
     @property
     def has_only_headings(self) -> bool:
-        return all(block.heading for block in self.blocks)
+        return not self.blocks or self.blocks[-1].heading is not None  # its headings come before its text
 
 
 def sections_of(markdown: str, *, plain: bool = False) -> list[Section]:
@@ -103,7 +103,7 @@ def without_addresses(markdown: str) -> str:
     def words_of(found: re.Match[str]) -> str:
         return found[0] if found["words"] is None else without_addresses(found["words"])
 
-    return _LINK_OUTSIDE_CODE.sub(words_of, markdown) if "](" in markdown else markdown
+    return LINK_OUTSIDE_CODE.sub(words_of, markdown) if "](" in markdown else markdown
 
 
 def as_text(markdown: str) -> str:

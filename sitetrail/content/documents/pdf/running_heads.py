@@ -9,10 +9,10 @@ or carry the page's number. Then all lines in it go that a gap sets apart from t
     page 13   CHAPTER 3. WINDS              neither, but it stands in the same band
 """
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from sitetrail.content.documents.pdf.lines import Line
@@ -40,15 +40,15 @@ def without_running_heads(pages: list[list[Line]], body_size: float) -> list[lis
     page_offsets = _page_offsets(candidates)
     numbers = [line for line, is_apart in candidates if is_apart and _is_page_number(line, page_offsets, body_size)]
     heads = [line for band in _bands(candidates) for line in _running_heads(band, page_offsets, body_size, len(pages))]
-    length = sum(len(line.text) for lines in pages for line in lines)
-    if 2 * sum(len(line.text) for line in heads) > length and not _are_all_the_same(heads):
-        heads = []  # these are the text, as on forms that differ in a number
-    unwanted = {id(line) for line in numbers + heads}
-    return [[line for line in lines if id(line) not in unwanted] for lines in pages]
+    bodies = _without(numbers + heads, pages)
+    if 2 * sum(map(bool, bodies)) < sum(map(bool, pages)):  # then they are the text, as on cards of one line each
+        return _without(numbers, pages)
+    return bodies
 
 
-def _are_all_the_same(lines: list[Line]) -> bool:
-    return len({line.text for line in lines if not _ONLY_A_NUMBER.fullmatch(line.text)}) <= 1
+def _without(unwanted: list[Line], pages: list[list[Line]]) -> list[list[Line]]:
+    ids = set(map(id, unwanted))
+    return [[line for line in lines if id(line) not in ids] for lines in pages]
 
 
 def _outer_lines(lines: list[Line]) -> Iterator[_Candidate]:
@@ -60,15 +60,16 @@ def _outer_lines(lines: list[Line]) -> Iterator[_Candidate]:
 
 
 def _before_gap(inward: list[Line], in_margin: list[Line]) -> list[_Candidate]:
+    """Both lists run from the page's edge inward, and the second is the start of the first."""
     rows = 1
-    for count, (line, following) in enumerate(pairwise([*inward[: len(in_margin) + 1], None]), 1):
-        if line is None or count > len(in_margin) or rows > _MOST_ROWS:
-            break
-        distance = abs(line.y - following.y) if following else float("inf")
+    for count, line in enumerate(in_margin, 1):
+        distance = abs(line.y - inward[count].y) if count < len(inward) else math.inf
         if distance > _GAP * line.size:
-            return [_Candidate(line, True) for line in in_margin[:count]]
+            return [_Candidate(outer, True) for outer in in_margin[:count]]
         if distance > _SAME_HEIGHT:
             rows += 1
+        if rows > _MOST_ROWS:
+            break
     return [_Candidate(line, False) for line in in_margin if abs(line.y - in_margin[0].y) <= _SAME_HEIGHT]
 
 
