@@ -66,9 +66,3 @@ def write_csv(
     writer = csv.writer(getwriter("utf-8")(file), lineterminator="\n")
     writer.writerow([sheet_value(name) for name in header])
     writer.writerows([sheet_value(value, keeps_lines=keeps_lines) for value in row] for row in rows)
-
-
-def cell(value: object) -> str:
-    """One value as CSV."""
-    text = "" if value is None else str(sheet_value(value))
-    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
