@@ -1,6 +1,9 @@
 """What the rules for walls and endless addresses need to know of a page."""
 
+import re
+
 from sitetrail.content.document import Document
+from sitetrail.content.download import Download
 from sitetrail.content.text import one_line
 from sitetrail.detect.fingerprint import fingerprint_of
 from sitetrail.detect.notices import SHORT_PAGE, message_of, notice_of
@@ -8,13 +11,21 @@ from sitetrail.detect.url_shapes import may_have_family
 from sitetrail.model.pages import Outline
 
 _ROWS = "tbody > tr:not(:has(table))"  # a row that holds a table is part of a layout
+_ETAG_OF_A_FILE = re.compile(r'(W/)?"[\da-f]{2,}-[\da-f]{2,}(-gzip|-br)?"')  # its time and size, from nginx or Apache
 
 
-def add_clues(outline: Outline, document: Document, text: str, *, asks_password: bool, is_live: bool) -> None:
+def is_stored_file(download: Download) -> bool:
+    """Whether the server sends the page as it lies on its disk. There are only so many of those, and none varies."""
+    if "?" in download.url or not (download.etag and download.last_modified):
+        return False
+    return download.url.endswith((".html", ".htm")) or _ETAG_OF_A_FILE.fullmatch(download.etag) is not None
+
+
+def add_clues(outline: Outline, document: Document, text: str, *, asks_password: bool, is_generated: bool) -> None:
     """The document has had its blocks marked, and `text` is all that it shows."""
     asks_user_name = len(text) < SHORT_PAGE and _asks_user_name(document)
     outline.notice = notice_of(outline, text, asks_password=asks_password, asks_user_name=asks_user_name)
-    if not is_live:  # a build folder has neither walls nor endless addresses
+    if not is_generated:
         return
     outline.message = message_of(outline, text)
     if may_have_family(outline.url):

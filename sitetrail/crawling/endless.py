@@ -68,7 +68,8 @@ class EndlessAddresses:
         if not (visit.page.outline.fingerprint and self._families.is_due_for_a_test(url)):
             return False
         new_links = self._frontier.unsettled(visit.page.targets)
-        if not self._assess(url, visit.page, referral, new_links).may_be_noise:
+        contribution = self._assess(url, visit.page, referral, new_links)
+        if not (contribution and contribution.may_be_noise):
             return False
         self._to_ask_again = self._asked_again = url
         self._second_answer = None
@@ -89,26 +90,27 @@ class EndlessAddresses:
 
     def learn(self, answer: Answer, page: Page | None, referral: Referral, new_links: list[str]) -> None:
         """For each URL as it is settled, before its links are queued."""
-        if answer.file or not may_have_family(answer.url):
-            return
         if page:
             contribution = self._assess(answer.url, page, referral, new_links)
+        elif answer.file or not may_have_family(answer.url):
+            return
         elif answer.redirects and self._leads_to_new_page(answer):
             contribution = Contribution(answer.url, Novelty.LINKS_TO_CONTENT)
         else:
             contribution = assess_other(answer)
-        self._families.learn(contribution)
-        self._project.add_contribution(contribution)
+        if contribution:
+            self._families.learn(contribution)
+            self._project.add_contribution(contribution)
 
     def _leads_to_new_page(self, redirect: Answer) -> bool:
         """As /latest/17 does to an article, and not to /login?next=/latest/17."""
         is_new = redirect.location in self._policy.scope and not self._frontier.has_final_answer(redirect.location)
         return is_new and "?" not in redirect.location
 
-    def _assess(self, url: str, page: Page, referral: Referral, new_links: list[str]) -> Contribution:
+    def _assess(self, url: str, page: Page, referral: Referral, new_links: list[str]) -> Contribution | None:
         fingerprint = page.outline.fingerprint
-        if fingerprint is None:  # an earlier release has read it
-            return Contribution(url, Novelty.CONTENT)
+        if fingerprint is None:  # it cannot be one of endless addresses
+            return None
         link_referral = Referral(referral.depth + 1, Source.LINK, url)
         to_be_fetched = (
             link

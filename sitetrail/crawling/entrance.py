@@ -31,6 +31,7 @@ _LINKS_TRIED = 4
 _ENOUGH_REFUSALS = 3
 _PAGES_COMPARED = 6  # with and without the login
 _QUEUE_SEARCHED = 2000
+_MOST_LOGIN_PAGES = 50
 _ENOUGH_COPIES = 5  # fewer may be the other names of a site's only page
 _TRY_LATER = "try again later, or with a browser's --cookies and --user-agent"
 _GIVE_LOGIN = "give a valid login with --cookies or -H"
@@ -43,7 +44,6 @@ class Entrance:
         self._is_on = not (self._settings.accept_losses or self._settings.source.lists_its_pages)
         self._can_ask = self._is_on and not self._settings.source.is_on_disk
         self._doubts_login = self._can_ask and self._settings.carries_login
-        self._login_pages: set[str] = set()
         self._first_with_form: dict[str, str] = {}  # by text, the first page that had it and asked for a login
         self._has_tested_seed = self._has_tested_end = False
         self._errand: Task | None = None
@@ -82,10 +82,16 @@ class Entrance:
         if self._is_refusal(visit):
             self._notes.refused.append(visit.url)
         if self._doubts_login and visit.page and visit.page.outline.notice in logins.NOTICES:
-            url = visit.answers[-1].url
-            self._first_with_form.setdefault(text_mark(visit.page.outline), url)
-            if logins.is_login_page(visit.page):
-                self._login_pages.add(logins.without_query(url))
+            self._first_with_form.setdefault(text_mark(visit.page.outline), visit.answers[-1].url)
+
+    def note_login_page(self, visit: Visit) -> None:
+        """It is downloaded once. Other visits that are redirected to it end with its address alone."""
+        if not (self._doubts_login and visit.page and len(self._notes.login_pages) < _MOST_LOGIN_PAGES):
+            return
+        path = logins.without_query(visit.answers[-1].url)
+        is_login = logins.is_sent_to_login(visit) or logins.is_login_page(visit.page)
+        if is_login and path not in self._notes.login_pages:
+            self._notes.login_pages.append(path)
 
     @property
     def has_errand(self) -> bool:
@@ -171,7 +177,7 @@ class Entrance:
         if not self._doubts_login:
             return False
         last, page = visit.answers[-1], visit.page
-        if last.status == "403":  # which is common on open sites too, and so counts only if nothing else works
+        if last.status == "403":  # which is common on open sites too, and so counts now only if nothing else works
             return len(self._notes.controls) <= 1
         if logins.names_login(visit.url):
             return False
@@ -179,7 +185,7 @@ class Entrance:
             first = self._first_with_form.get(text_mark(page.outline), last.url)
             if logins.without_query(first) != logins.without_query(last.url):
                 return True
-        return logins.is_turned_away(visit, self._login_pages)
+        return logins.is_turned_away(visit, self._notes.login_pages)
 
     def _test_login(self, refused: str, *, may_stop: bool) -> None:
         home = self._notes.home or self._settings.seed
@@ -222,10 +228,13 @@ class Entrance:
         copies = self._pages_if_all_alike()
         if len({logins.without_query(page.url) for page in copies}) >= _ENOUGH_COPIES and not self._project.shells:
             self._test(partial(self._is_shown_anywhere, copies[0]), partial(self._judge_copies, copies))
-        elif self._doubts_login and self._notes.refused:
-            # One link to "My account" does not make a large open site a wall.
-            is_much_of_the_site = 10 * len(self._notes.refused) >= self._frontier.count(State.CRAWLED)
-            self._test_login(self._notes.refused[0], may_stop=is_much_of_the_site)
+        elif self._doubts_login:
+            forbidden = [entry.url for entry in self._project.entries() if entry.status == "403"]
+            if len(forbidden) >= _ENOUGH_REFUSALS:
+                self._notes.refused += forbidden
+            if refused := self._notes.refused:
+                # One link to "My account" does not make a large open site a wall.
+                self._test_login(refused[0], may_stop=10 * len(refused) >= self._frontier.count(State.CRAWLED))
 
     def _pages_if_all_alike(self) -> list[Outline]:
         pages: list[Outline] = []

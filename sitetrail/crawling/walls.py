@@ -52,6 +52,7 @@ class WallWatch:
 
     def inspect(self, visit: Visit, started: float | None) -> None:
         """For each visit as it comes back. Raises `CannotGoOn` if the seed is plainly a wall."""
+        self._entrance.note_login_page(visit)
         if started is not None:
             self._entrance.inspect(visit)
         if not self._can_change:

@@ -9,6 +9,7 @@ is left without them. It is new only if both checksums are. On /shop/red-small?p
 
 import re
 import struct
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 from urllib.parse import unquote
@@ -19,8 +20,7 @@ from sitetrail.domain import target
 from sitetrail.model.answers import Kind
 from sitetrail.model.pages import Fingerprint, Outline
 
-# The search for echoes is the costly part. Echoes are short lines, so those are searched first.
-_BYTES_SEARCHED_FOR_ECHOES = 8000
+_BYTES_SEARCHED_FOR_ECHOES = 4000  # that search is the costly part
 _LONGEST_ROW = 300  # characters; a longer row is part of a layout
 _YEAR = r"(?:19|20|21)\d\d"
 _DATES_AND_COUNTS = re.compile(
@@ -67,7 +67,7 @@ def fingerprint_of(outline: Outline, text: str, rows: Iterable[str]) -> Fingerpr
 
     echo = _Echo(outline.url)
     plain, pairs, room = set(pieces), [], _BYTES_SEARCHED_FOR_ECHOES
-    for line in sorted(echo.suspects(pieces), key=len):
+    for line in echo.suspects(pieces):
         room -= len(line)
         if room < 0:
             break
@@ -174,18 +174,20 @@ class _Echo:
             self._numbers.update(range(number - reach, number + reach + 1))
 
     def suspects(self, lines: list[bytes]) -> list[bytes]:
-        """Lines with a digit, or with two words of the address. One word cannot be varied without end."""
+        """Lines with a digit, or with two words of the address, since one word cannot be varied without end.
+
+        The likeliest come first: those with most words of the address, and of them the shortest.
+        """
         text = b"\n".join(lines)
+        words_held: Counter[bytes] = Counter()
+        for word in self._long_words:
+            if word in text:
+                words_held.update([line for line in lines if line.find(word) >= 0])
         zeroed = text.translate(_DIGITS_AS_ZERO).split(b"\n")
-        found = [line for line, with_zeros in zip(lines, zeroed, strict=False) if _ZERO in with_zeros]
-        words = [word for word in self._long_words if word in text]
-        if len(words) > 1:
-            with_a_word: set[bytes] = set()
-            for word in words:
-                holding = [line for line in lines if line.find(word) >= 0]
-                found += filter(with_a_word.__contains__, holding)
-                with_a_word.update(holding)
-        return list(dict.fromkeys(found))
+        found = [
+            line for line, zeros in zip(lines, zeroed, strict=False) if _ZERO in zeros or words_held.get(line, 0) > 1
+        ]
+        return sorted(found, key=lambda line: (-words_held.get(line, 0), len(line)))
 
     def removed_from(self, line: str) -> str | None:
         """None if the line holds no echo."""

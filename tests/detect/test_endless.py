@@ -390,6 +390,18 @@ def test_a_crawl_that_an_earlier_release_stopped_goes_on_to_its_end(serve, folde
     assert folder.lines("queue.txt") == [] and set(CONCERTS.values()) <= set(folder.records)
 
 
+@pytest.mark.parametrize(("headers", "is_whole"), [({"ETag": '"5f3a-1c"'}, True), ({}, False)])
+def test_files_on_a_disk_are_never_cut(serve, folder, headers, is_whole):
+    page_at, headers = (
+        chain("/blank/{}", lambda _: SAME, 130),
+        headers | {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"},
+    )
+    site = serve_agenda(serve)
+    site.fallback = lambda request: Answer(page_at(request.target), headers=headers)
+    folder.crawl(site)
+    assert ("/blank/130" in folder.records) == is_whole
+
+
 def test_a_family_that_was_cut_is_named_and_can_be_followed(serve, folder):
     said = folder.crawl(serve_agenda(serve)).said
     left = list(folder.skipped)

@@ -70,6 +70,12 @@ def test_a_valid_login_may_be_refused_in_one_part(serve, folder, refusal):
     assert set(ROOMS) <= set(folder.records)
 
 
+def test_a_part_that_is_forbidden_beside_open_pages_shows_an_expired_login_at_the_end(serve, folder):
+    site = house(serve, REFUSALS["a 403"], ["/", *ROOMS[:3]])
+    assert "has expired" in folder.crawl(site, *EXPIRED, code=3).said
+    assert folder.lines("queue.txt") == ["/", *ROOMS[3:]]
+
+
 def test_one_closed_page_on_a_large_open_site_is_only_mentioned(serve, folder):
     rooms = [f"/rooms/{number}" for number in range(20)]
     site = house(serve, REFUSALS["a redirect to a form"], ["/", *rooms], rooms=["/account", *rooms])
