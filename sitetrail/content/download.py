@@ -12,5 +12,7 @@ class Download(NamedTuple):
     refresh: str = ""
     link: str = ""
     security_policy: str = ""
+    etag: str = ""
+    last_modified: str = ""
     document_type: str = ""  # of a document, which `content/documents/` reads; empty for HTML
     frame: bytes = b""  # what is known of the site's frame; none for a page with no site around it

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from w3lib.encoding import to_unicode
 
 from sitetrail.content import text
-from sitetrail.content.clues import add_clues
+from sitetrail.content.clues import add_clues, is_stored_file
 from sitetrail.content.controls import remove_controls
 from sitetrail.content.document import Document, close_empty_elements
 from sitetrail.content.download import Download
@@ -81,6 +81,8 @@ class Reader:
         if fallback and len(record.text) < _SHORT_TEXT < len(unscripted := self._shown(fallback)):
             document, record.text = fallback, unscripted  # an application that has a page for crawlers
         self._describe_text(document, record, outline, metadata)
+        is_generated = settings.render or (self._may_be_endless and not is_stored_file(download))
+        add_clues(outline, document, record.text, asks_password=metadata.asks_password, is_generated=is_generated)
         is_empty = outline.is_empty and len(targets) < 2
         is_shell = metadata.has_scripts and (is_empty or finder.found.has_routes)
         pending = None
@@ -108,7 +110,6 @@ class Reader:
         record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
         add_h1s(outline, document, sum(1 for tag, heading in shown if tag == "h1" and heading))
         outline.length = len(record.text)
-        add_clues(outline, document, record.text, asks_password=metadata.asks_password, is_live=self._may_be_endless)
 
     def _find_references(
         self, document: Document, fallback: Document | None, metadata: Metadata, finder: LinkFinder

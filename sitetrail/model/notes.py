@@ -44,6 +44,7 @@ class SiteNotes(Stored):
     seed_says_nofollow: bool = False
     duplicates: Count = 0
     controls: dict[str, ControlPage] = field(default={}, name="witnesses")
+    login_pages: list[str] = []  # without their queries
     refused: list[str] = []  # pages that asked for a login although one was given, until it has been tested
     build: str = ""  # a hash of the files of a build folder, as they were
     misses: dict[str, Miss] = {}  # the first of each kind, by address without its query

@@ -155,6 +155,8 @@ def _download_of(reply: Reply, body: bytes, document_type: str = "") -> Download
         refresh=", ".join(reply.every("refresh")),
         link=", ".join(reply.every("link")),
         security_policy=", ".join(reply.every("content-security-policy")),
+        etag=reply.headers.get("etag", ""),
+        last_modified=reply.headers.get("last-modified", ""),
         document_type=document_type,
     )
 
