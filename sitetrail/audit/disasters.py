@@ -42,9 +42,10 @@ class Disasters:
             self.disallowed = _if_nearly_all([page for page in pages if indexing.is_forbidden(page.entry)], pages)
         with_canonical = [page for page in pages if page.outline.canonical]
         self._find_other_host(home, with_canonical, len(pages))
-        others = [page for page in pages if not is_same_page(page.outline, home.outline)]
-        naming_home = [page for page in others if self.names_home(page.outline)]
+        naming_home = [page for page in with_canonical if self.names_home(page.outline)]
+        naming_home = [page for page in naming_home if not is_same_page(page.outline, home.outline)]
         if len(naming_home) >= _FEWEST_THAT_NAME_HOME:
+            others = [page for page in pages if not is_same_page(page.outline, home.outline)]
             self.naming_home = _if_nearly_all(naming_home, others)
 
     def _find_other_host(self, home: ReadPage, with_canonical: list[ReadPage], page_count: int) -> None:

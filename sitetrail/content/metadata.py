@@ -91,7 +91,7 @@ def describe(document: Document, download: Download) -> Metadata:
         _take_asset(node, metadata)
     if download.link:
         _take_link_header(download.link, metadata)
-    if b"itemtype" in download.body:  # a tenth of the time that the query takes
+    if b"://schema.org/" in download.body:  # most pages have no microdata, and are spared a walk of their tree
         items = document.tree.css("[itemtype]:not([itemprop])")
         metadata.microdata_types = [name for item in items for name in (item.attributes["itemtype"] or "").split()]
     return metadata

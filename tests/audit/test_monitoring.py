@@ -8,7 +8,11 @@ from support.audited import NOINDEX, audit, canonical, page
 from support.command import Folder
 from support.site import Answer, redirect, text, urlset
 
+from sitetrail.audit.diff.same_answers import have_same_answers
+from sitetrail.jobs.folders import readable_folder
 from sitetrail.reports.sheets.history import read_history
+from sitetrail.storage import passes
+from sitetrail.storage.crawl import Crawl
 
 SHOP = ["/shop/boots", "/shop/maps", "/shop/tents"]
 PATHS = ["/", "/a", "/b", "/c", "/d", "/e", "/f", *SHOP]
@@ -51,6 +55,13 @@ def test_a_fault_that_is_mended_is_no_alarm(site, folder):
     changes = after(folder, site, {SHOP[0]: page(SHOP[0], *PATHS, head=DATA)}, alarm=0)
     assert findings(changes, "mended") == [("description-missing", SHOP[0], [SHOP[0]])]
     assert folder.ask("diff").out.startswith("Nothing is worse since 20")
+
+
+def test_a_site_that_has_not_changed_needs_no_audit(serve, folder):
+    site = healthy(serve({}, etags=True))
+    assert after(folder, site, {}, alarm=0) == {"added": [], "removed": [], "changed": []}
+    path, settings = readable_folder(str(folder.path))
+    assert have_same_answers(Crawl(passes.previous(path), settings), Crawl(path, settings))
 
 
 def test_robots_txt_shuts_a_section(site, folder):

@@ -212,6 +212,12 @@ def test_the_views_that_one_setting_hides_are_one_finding(serve, folder):
     assert found(folder, "--ignore-rule", "page-slow") == {"page-noindex": {"/a?replytocom=1", "/c"}}
 
 
+def test_a_link_that_a_page_marks_as_not_to_be_checked_is_no_fault_there(serve, folder):
+    marked = '<a data-proofer-ignore href="/gone">a</a><a data-proofer-ignore href="http://[">b</a>'
+    folder.crawl(serve({"/": page("home", "/a", "/gone"), "/a": page("a") + marked}))
+    assert touched(folder) == {"broken-link": {"/"}}
+
+
 def test_a_loop_is_one_error_with_its_hops(serve, folder):
     loop = {"/one": redirect("/two"), "/two": redirect("/one"), "/into": redirect("/two")}
     site = serve(loop | {"/": page("home", "/one", "/a"), "/a": page("a", "/two", "/into")})

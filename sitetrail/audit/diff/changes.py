@@ -9,9 +9,11 @@ from msgspec import Struct
 from sitetrail.audit.causes import Finding
 from sitetrail.audit.diff.faults import FaultChanges
 from sitetrail.audit.diff.pages import ChangedPage, PageChanges, PageLine, added_pages, as_number, removed_pages
+from sitetrail.audit.diff.same_answers import have_same_answers
 from sitetrail.audit.diff.setbacks import Setback, robots_txt_lines, setbacks
 from sitetrail.audit.diff.snapshot import Renaming, Snapshot, rename_urls, snapshot_of
 from sitetrail.audit.findings import RuleFaults, RuleResult, apply_rules, is_as_bad
+from sitetrail.audit.ignoring import Ignored
 from sitetrail.audit.site import Site, TextsOf, start_sampling
 from sitetrail.model.outcomes import Severity
 from sitetrail.storage.crawl import Crawl
@@ -26,15 +28,15 @@ class NewlyBroken(Struct):
 class Changes(Struct):
     earlier_date: datetime | None
     later_date: datetime | None
-    worse: list[Setback]
-    robots_txt: list[str]  # its lines that differ, each after "+ " or "- "
-    new_findings: list[Finding]
-    mended_findings: list[Finding]
-    newly_broken: list[NewlyBroken]  # they are among the new findings too
-    added: list[PageLine]
-    removed: list[PageLine]
-    changed: list[ChangedPage]
-    why_partial: str  # if the later pass is unfinished
+    worse: list[Setback] = []
+    robots_txt: list[str] = []  # its lines that differ, each after "+ " or "- "
+    new_findings: list[Finding] = []
+    mended_findings: list[Finding] = []
+    newly_broken: list[NewlyBroken] = []  # they are among the new findings too
+    added: list[PageLine] = []
+    removed: list[PageLine] = []
+    changed: list[ChangedPage] = []
+    why_partial: str = ""  # if the later pass is unfinished
 
     def fails(self, threshold: Severity) -> bool:
         severities = [setback.severity for setback in self.worse] + [found.severity for found in self.new_findings]
@@ -48,6 +50,9 @@ class EarlierPass(NamedTuple):
 
 
 def changes(earlier: Crawl, later: Crawl) -> Changes:
+    Ignored(later.settings)  # raises for a rule that does not exist
+    if have_same_answers(earlier, later):
+        return Changes(earlier.date, later.date)
     texts = start_sampling(earlier, later)
     earlier_pass = read_earlier(earlier, later, texts[0])
     site = Site(later, texts[1])

@@ -74,7 +74,7 @@ class Snapshot(Struct):
 def snapshot_of(site: Site, rules: dict[str, RuleFaults], rename: Renaming) -> Snapshot:
     """For the later of two folders, `rename` only reaches what it says about the earlier one's host."""
     notes = site.crawl.notes
-    as_if_live, checksums = _disasters_are_meant(site), _markdown_checksums(site.crawl, rename)
+    as_if_live, checksums = _disasters_are_meant(site), markdown_checksums(site.crawl, rename)
 
     def state_of(address: SiteUrl) -> PageState:
         entry, page = address.entry, address.page
@@ -142,7 +142,7 @@ class _Markdown(Struct, gc=False):
     markdown: Raw = Raw()
 
 
-def _markdown_checksums(crawl: Crawl, rename: Renaming) -> dict[int, int]:
+def markdown_checksums(crawl: Crawl, rename: Renaming) -> dict[int, int]:
     """By record id. The Markdown is not decoded."""
     if not crawl.settings.markdown:
         return {}

@@ -26,6 +26,8 @@ def _bad_links(site: Site, verdict: Verdict) -> Iterator[UrlFault]:
             if not site.links.is_ignored(href):
                 bad[href] = BadLink(href, Status.INVALID_URL, "", "")
     holders = site.holders({link: found.url for link, found in bad.items()})
+    if site.unchecked_links:
+        _leave_out_marked(site, holders, bad)
     for link in site.links.bad_outside_pages():
         if link.verdict is verdict:
             found_on = holders.setdefault(link.url, [])
@@ -36,6 +38,15 @@ def _bad_links(site: Site, verdict: Verdict) -> Iterator[UrlFault]:
         status = bad[url].status
         if status != Status.TOO_MANY_REDIRECTS:  # which `redirect_loop` reports
             yield UrlFault(url, f'{status}, linked as "{texts[url]}"' if texts.get(url) else status, found_on)
+
+
+def _leave_out_marked(site: Site, holders: dict[str, list[str]], bad: dict[str, BadLink]) -> None:
+    """A page may ask that a link is not checked there, though other pages hold it too."""
+    marked = {(bad[link].url, page) for page, links in site.unchecked_links.items() for link in links if link in bad}
+    for url in {url for url, _ in marked}.intersection(holders):
+        holders[url] = [page for page in holders[url] if (url, page) not in marked]
+        if not holders[url]:
+            del holders[url]
 
 
 def _texts_on_first_pages(site: Site, holders: dict[str, list[str]], bad: dict[str, BadLink]) -> dict[str, str]:
@@ -199,7 +210,7 @@ def link_localhost(site: Site) -> Faults:
     scope = site.crawl.scope
 
     def is_local(url: str) -> bool:
-        return bool(_THIS_MACHINE.match(url)) and url not in scope and not site.links.is_ignored(url)
+        return url not in scope and bool(_THIS_MACHINE.match(url)) and not site.links.is_ignored(url)
 
     assets = {url: url for held in site.held_assets.values() for url in held.numbers if is_local(url)}
     holders = defaultdict(dict, {url: dict.fromkeys(pages) for url, pages in site.holders(assets).items()})
