@@ -1,6 +1,7 @@
 """What any server has to be told of a map: rules in the order in which it must try them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -19,11 +20,12 @@ class ServerRule(NamedTuple):
     stays: bool = False  # then it only keeps the rules after it from matching
 
 
-class RuleSet(NamedTuple):
+@dataclass
+class RuleSet:
     rules: list[ServerRule]
     map: RedirectMap
 
-    @property
+    @cached_property
     def has_hosts(self) -> bool:
         return any(rule.host for rule in self.rules)
 
