@@ -46,6 +46,12 @@ def test_lines_are_joined_and_paragraphs_are_not():
     assert blocks(column(*wrapped(TIDES, 80), *wrapped(WINDS, 80))) == [TIDES, WINDS]  # the first ends in a short line
 
 
+def test_double_spacing_is_told_from_paragraphs_of_one_line():
+    assert blocks(column(*(part for line in wrapped(TIDES) for part in (line, "")))) == [TIDES]
+    sentences = ["Every ferry has life jackets on board.", "Dogs go free on all of our crossings."]
+    assert blocks(column(sentences[0], "", sentences[1])) == sentences
+
+
 def test_short_lines_stay_apart():
     assert blocks(column("Harbour Office", "Quay Street 4", "Seaton")) == ["Harbour Office", "Quay Street 4", "Seaton"]
 

@@ -48,7 +48,7 @@ class Layout:
         for above, line in pairwise(lines):
             distance = above.y - line.y
             is_next_line = distance > 0.9 * line.size and distance < _WIDEST_SPACING * line.size
-            if is_next_line and above.size == line.size and _width_in_letters(above.text) >= _SHORTEST_FULL_LINE:
+            if is_next_line and above.size == line.size and _is_one_sentence(above, line):
                 distances[line.size][round(distance)] += 1
         self._spacings = {size: _usual(counts) for size, counts in distances.items()}
         self._words = set(_WORD.findall(" ".join(_whole_words(lines)).lower()))
@@ -143,6 +143,16 @@ class Layout:
         return not are_two_words
 
 
+def _is_one_sentence(above: Line, line: Line) -> bool:
+    """Only such lines show the distance within a paragraph. Any others may be two paragraphs."""
+    is_long = _width_in_letters(above.text) >= _SHORTEST_FULL_LINE
+    return is_long and not _ends_sentence(above) and not line.text[0].isupper()
+
+
+def _ends_sentence(line: Line) -> bool:
+    return _SENTENCE_END.search(line.text[-8:]) is not None
+
+
 def _usual(distances: Counter[int]) -> int:
     """The least of the frequent ones, since short paragraphs make the distance between them frequent too."""
     most = max(distances.values())
@@ -187,7 +197,7 @@ def _continues(block: Block, line: Line, left: float, right: float) -> bool:
         return False
     if above.last_cell_left is not None:  # the last cell of a row may take several lines
         return abs(line.left - above.last_cell_left) < line.size
-    ends_sentence = _SENTENCE_END.search(above.text[-8:]) is not None
+    ends_sentence = _ends_sentence(above)
     is_indented = line.left > above.left + 0.8 * line.size and len(block.lines) > 1
     if ends_sentence and (is_indented or line.is_monospaced or _ITEM_NUMBER.match(line.text)):
         return False
@@ -213,7 +223,7 @@ def _continued_by(block: Block, earlier: list[Block]) -> Block | None:
     is_in_next_column = line.page == above.page + 1 or (line.page == above.page and line.y > above.y + line.size)
     if not (is_in_next_column and _have_one_size(above, line)) or line.is_bold or _is_row(line):
         return None
-    return None if _SENTENCE_END.search(above.text[-8:]) else unfinished
+    return None if _ends_sentence(above) else unfinished
 
 
 def _code_lines(lines: list[Line]) -> list[str]:
