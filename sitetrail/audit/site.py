@@ -46,7 +46,7 @@ class SiteUrl(Struct, gc=False):
     entry: Entry
     is_page: bool  # of the site, and no asset
     page: Outline | None = None  # without its links
-    why_not: WhyNot | None = None  # Google may index it
+    why_not: WhyNot | None = None  # None if Google may index it
     hindrance: WhyNot | None = None  # the same, if the site's disasters were mended
 
     @property

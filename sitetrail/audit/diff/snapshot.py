@@ -52,7 +52,7 @@ class PageState(Struct, gc=False):
     reason: Reason | None  # why it was not fetched
     was_fetched: bool
     redirect: str
-    why_not: WhyNot | None  # Google may index it
+    why_not: WhyNot | None  # None if Google may index it
     robots: str
     is_listed: bool  # in a sitemap
     languages: list[str]  # its hreflang codes

@@ -188,8 +188,8 @@ def hreflang_unreturned(site: Site) -> Faults:
             if address.number not in named_by.get(other.number, ())
         }
         if silent:
-            symptom = "its pages are not named in return"
-            yield PageFault(address.url, "not named in return by " + " ".join(silent), "", symptom, next(iter(silent)))
+            detail = "not named in return by " + " ".join(silent)
+            yield PageFault(address.url, detail, symptom="its pages are not named in return", other=next(iter(silent)))
     unread = sum(end is None or not (end.page or end.why_not is WhyNot.ERROR) for end in ends.values())
     if unread:
         yield Gap(f"{count(unread, 'translation')} on other hosts or outside the crawl were not read")

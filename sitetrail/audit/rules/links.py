@@ -133,7 +133,7 @@ def _circle_of(chain: Chain) -> frozenset[str]:
 
 
 def _own_hops(site: Site, chain: Chain) -> int:
-    """None of a chain that loops or ends in an error, since that is a finding already."""
+    """0 for a chain that loops or ends in an error, since that is a finding already."""
     if chain.loops or site.links.judge(chain.end.url).verdict is Verdict.BROKEN:
         return 0
     return sum(hop.url in site.crawl.scope for hop in chain.hops)

@@ -72,13 +72,19 @@ def _add_table(book: Workbook, name: str, columns: Sequence[str], rows: Iterator
 def _fill(book: Workbook, sheet: Any, columns: Sequence[str], rows: Iterable[Row], top: int = 0) -> None:
     bold = book.add_format({"bold": True})
     for column, name in enumerate(columns):
-        width = 55 if _WIDE.fullmatch(name) else 30 if _HALF_WIDE.fullmatch(name) else len(name) + 5
-        sheet.set_column(column, column, width)
+        sheet.set_column(column, column, _width(name))
         sheet.write_string(top, column, name, bold)
     last = top
     for last, row in enumerate(rows, top + 1):
         _write_row(sheet, last, row)
     sheet.autofilter(top, 0, last, len(columns) - 1)
+
+
+def _width(column_name: str) -> int:
+    """In characters. A narrow column still has room for its name and the filter's button."""
+    if _WIDE.fullmatch(column_name):
+        return 55
+    return 30 if _HALF_WIDE.fullmatch(column_name) else len(column_name) + 5
 
 
 def _write_row(sheet: Any, number: int, row: Row) -> None:
