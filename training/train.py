@@ -29,7 +29,8 @@ from publicsuffixlist import PublicSuffixList
 from sitetrail.content.download import Download
 from sitetrail.content.frame.names import words_of
 from sitetrail.content.main import model, selection
-from sitetrail.content.main.features import Array, Layout, Vocabulary, leading_words
+from sitetrail.content.main.features import Vocabulary, as_matrix, first_features, leading_words, second_features
+from sitetrail.content.main.layout import Array, Layout
 from sitetrail.content.main.main_content import Chooser
 from sitetrail.content.reader import Reader
 from sitetrail.model.settings import Settings
@@ -185,12 +186,17 @@ def train(examples: list[Example]) -> model.Weights:
     rows, more_rows = {}, {}
     for others, held_out in parts:
         vocabulary = Vocabulary(*vocabularies(others))
-        rows |= {example: example.layout.first(vocabulary) for example in held_out}
+        for example in held_out:
+            first = first_features(example.layout, vocabulary)
+            rows[example] = as_matrix(first, example.layout)
     for others, held_out in parts:
         forest = model.Forest(boost(others, rows, 0))
-        more_rows |= {e: np.vstack([rows[e], e.layout.second(forest.chances(rows[e]))]) for e in held_out}
+        for example in held_out:
+            second = second_features(example.layout, forest.chances(rows[example]))
+            more_rows[example] = np.vstack([rows[example], as_matrix(second, example.layout)])
     names, texts, headings = vocabularies(examples)
-    return model.Weights(names, texts, headings, boost(examples, rows, 0), boost(examples, more_rows, 1))
+    forests = boost(examples, rows, 0), boost(examples, more_rows, 1)
+    return model.Weights([*first, *second], names, texts, headings, *forests)
 
 
 def f1(text: str, truth: str) -> float:

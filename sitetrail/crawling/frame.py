@@ -39,7 +39,8 @@ class SiteFrame:
         self._options_hash = f"{project.settings.options_hash()} {VERSION}"
         if earlier_pass and not files.size(project.folder / files.FRAME):
             # A refresh goes on from the frame by which its unchanged pages were read.
-            self._save(self._replay(lines.read(earlier_pass / files.FRAME, FrameLine)).conclusion())
+            self._save(self._replay(lines.read(earlier_pass / files.FRAME, FrameLine)).frame)
+        self._pending = {page.record_id for page in self._pending_pages()}
         self._learner = self._replay(project.frame_lines())
         readers.frame = msgpack.encode(self._learner.frame)
 
@@ -62,6 +63,7 @@ class SiteFrame:
         """Call once the page has its record."""
         if pending := page.pending:
             pending.url, pending.record_id = page.outline.url, page.outline.record_id
+            self._pending.add(pending.record_id)
             self._project.add_to_frame(FrameLine(self._options_hash, page=pending))
             if self._learner.learn(pending):
                 self._readers.frame = msgpack.encode(self._learner.frame)
@@ -76,7 +78,7 @@ class SiteFrame:
             corrections = _Corrections(scratch)
             for record_id, page in self._read_again(self._outdated(frame)):
                 corrections.add(record_id, page)
-            corrections.apply(self._project)
+            corrections.apply(self._project, final=self._pending if not ending else set())
         if not ending:
             self._save(frame)
         elif corrections.outlines:
@@ -85,10 +87,12 @@ class SiteFrame:
     def _outdated(self, frame: Frame) -> Iterator[PendingPage]:
         """The pending pages whose record the frame may change."""
         were_read_again = any(line.were_read_again for line in self._project.frame_lines())
+        return (page for page in self._pending_pages() if were_read_again or _may_change(page, frame))
+
+    def _pending_pages(self) -> Iterator[PendingPage]:
         for line in self._project.frame_lines():
-            page = line.page
-            if page and line.options_hash == self._options_hash and (were_read_again or _may_change(page, frame)):
-                yield page
+            if line.page and line.options_hash == self._options_hash:
+                yield line.page
 
     def _read_again(self, pages: Iterable[PendingPage]) -> Iterator[tuple[int, Page]]:
         """A few at a time, so that all helpers have work and memory stays small."""
@@ -142,11 +146,12 @@ class _Corrections:
             self._offsets[record_id] = self._scratch.tell()
             self._scratch.write(lines.encode(page.record))
 
-    def apply(self, project: Project) -> None:
+    def apply(self, project: Project, *, final: set[int]) -> None:
+        """The records with the `final` ids are pending no more."""
         if self._offsets:
             project.replace_log(files.PAGES, self._record_lines(project.folder / files.PAGES))
-        if self.outlines:
-            project.replace_log(files.OUTLINES, self._outline_lines(project.folder / files.OUTLINES))
+        if self.outlines or final:
+            project.replace_log(files.OUTLINES, self._outline_lines(project.folder / files.OUTLINES, final))
 
     def _record_lines(self, path: Path) -> Iterator[bytes]:
         for record, line in lines.decoded(path, CopiedRecord):
@@ -158,10 +163,13 @@ class _Corrections:
             _take_main_content(record, new)
             yield lines.encode(record)
 
-    def _outline_lines(self, path: Path) -> Iterator[bytes]:
-        for outline, line in lines.decoded(path, Outline):
+    def _outline_lines(self, path: Path, final: set[int]) -> Iterator[bytes]:
+        for line in lines.scan(path):
+            if b'"is_pending"' not in line:
+                yield line
+                continue
+            outline = json.decode(line, type=Outline)
             if outline.record_id in self.outlines:
                 outline.digest, outline.share_kept = self.outlines[outline.record_id]
-                yield lines.encode(outline)
-            else:
-                yield line
+            outline.is_pending = outline.record_id not in final
+            yield lines.encode(outline)

@@ -19,6 +19,7 @@ class Verdict(Stored):
     repeats: list[int] = []  # the checksums of the lines that those pages share
     is_content: bool = False
     is_rare: bool = False  # only a few of the site's pages have the slot
+    pages: int = 0  # of its samples, those that fit it. None do if they have nothing in common
 
 
 class Frame(Stored):

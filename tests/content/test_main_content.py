@@ -1,14 +1,20 @@
 """The model chooses the main content, and rules keep its structure whole."""
 
+import json
 import subprocess
 import sys
+import zlib
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 from support.command import ROOT
 from support.reading import PROSE, read
 from support.site import links
 
-from sitetrail.content.main.model import WEIGHTS
+from sitetrail.content.main.blocks import Blocks
+from sitetrail.content.main.features import Vocabulary, as_matrix, first_features, second_features
+from sitetrail.content.main.layout import Layout
+from sitetrail.content.main.model import WEIGHTS, trained_model
 from sitetrail.model.errors import UsageError
 
 FRAME = """<header><a href="/">Site name</a></header><nav><a href="/a">Menu entry</a></nav>{}
@@ -99,6 +105,16 @@ def test_a_manual_loses_what_its_theme_added(html):
     assert main_text(MANUAL.format(html)) == "Kilns\nShort.\nFiring\nHeat it slowly."
 
 
+def test_an_application_that_shows_an_api_keeps_every_endpoint():
+    endpoint = (
+        "<div><button aria-expanded=false><span>GET</span> <div>/{0} List {0}</div></button><button>Copy</button></div>"
+    )
+    names = ["boats", "crews", "tides", "berths"]
+    page = f"<h1>Harbour API</h1><div><p>{PROSE * 2}</p></div>{''.join(map(endpoint.format, names))}"
+    lines = read(page, read="main")["text"].splitlines()
+    assert lines[2:] == [line for name in names for line in ("GET", f"/{name} List {name}")]
+
+
 def test_a_page_with_only_a_menu_keeps_it():
     assert read("<nav><a href=a>Only</a> <a href=b>a menu</a></nav>", read="main")["text"] == "Only a menu"
 
@@ -129,3 +145,17 @@ def test_a_plain_crawl_loads_neither_the_model_nor_the_archive(serve, folder):
         for name in ("numpy", "sitetrail.content.main.model", "sitetrail.content.markdown.writer", "warcio", "tinycss2")
         if name in imports
     ] == []
+
+
+def test_the_weights_belong_to_these_features():
+    """If this fails, the features have changed. Train the model again, and then note the new checksum here."""
+    html = FRAME.format(
+        f"<main><h1>Flood</h1><p>{PROSE * 2}</p>{POST.format(1, PROSE)}<p>$89, <a href=x>buy</a></main>"
+    )
+    layout = Layout(Blocks(LexborHTMLParser(html).body), "Flood | Site name", PROSE, "article")
+    weights = json.loads(WEIGHTS.read_bytes())
+    first = first_features(layout, Vocabulary(weights["names"], weights["texts"], weights["headings"]))
+    chances = trained_model().chances(layout)
+    features = first | second_features(layout, chances)
+    assert list(features) == weights["features"]
+    assert zlib.crc32(as_matrix(features, layout).astype("<f4").tobytes()) == 1440596418

@@ -1,10 +1,12 @@
 """One page, read without a crawl."""
 
 from markdown_it import MarkdownIt
-from msgspec import to_builtins
+from msgspec import msgpack, to_builtins
 
 from sitetrail.content.download import Download
+from sitetrail.content.frame.learning import Learner
 from sitetrail.content.reader import Reader
+from sitetrail.model.frame import Frame
 from sitetrail.model.settings import Settings
 
 URL = "https://site.test/docs/page"
@@ -19,6 +21,19 @@ def page_of(html, content_type="text/html", **settings):
 
 def read(html, content_type="text/html", **settings):
     return to_builtins(page_of(html, content_type, **settings).record)
+
+
+def read_site(pages, **settings):
+    """The records of these pages, once the frame has been learned from all of them."""
+    reader, learner = Reader(Settings(seed=URL, read="main", **settings)), Learner(Frame())
+
+    def page_by(frame, html):
+        return reader.read(Download(URL, html.encode(), "text/html", frame=msgpack.encode(frame)))[0]
+
+    for html in pages:
+        if pending := page_by(learner.frame, html).pending:
+            learner.learn(pending)
+    return [to_builtins(page_by(learner.conclusion(), html).record) for html in pages]
 
 
 def markdown(html):

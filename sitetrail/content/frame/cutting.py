@@ -24,18 +24,21 @@ _A_LABEL = 8  # characters
 _LONGEST_PAGER = 400  # characters
 _PARTS_OF_AN_END = 4
 _PAGER_WORD = re.compile(r"\b(?:Next|Prev(?:ious)?|Up)\b")
-_STRUCTURE_OF_CONTENT = "h1, h2, h3, h4, h5, h6, dt, pre, th"
+_STRUCTURE_OF_CONTENT = ":is(h1, h2, h3, h4, h5, h6, dt, pre, th)"
+_TAGS_OF_CONTENT = {"section", "pre", "dl"}
+_LONGEST_LAST_PART = 10_000  # characters, within the text
 
 
 @dataclass(slots=True)
 class Cut:
     frame: list[Part] = field(default_factory=list)
     unknown: list[Sample] = field(default_factory=list)  # of the slots that have no verdict yet
+    own_text: int = 0  # characters of the frame that neither repeat nor are links, where they are many
     has_extras: bool = False  # a part calls itself comments or related pages
 
     @property
     def takes_h1(self) -> bool:
-        return any(part.is_title and part.nodes[0].tag == "h1" for part in self.frame)
+        return any(part.is_title and part.tag == "h1" for part in self.frame)
 
 
 @dataclass(slots=True)
@@ -43,6 +46,7 @@ class _Evidence:
     """About one part. Sizes are in characters, and the defaults are those of a part that is content anyway."""
 
     part: Part
+    is_sampled: bool = False
     size: int = 10 * _A_PARAGRAPH
     own: int = 10 * _A_PARAGRAPH  # neither repeated nor in a link
     repeated: int = 0
@@ -83,6 +87,8 @@ def cut(division: Division, frame: Frame) -> Cut:
         is_near_an_end = at < start + _PARTS_OF_AN_END or at >= end - _PARTS_OF_AN_END
         if is_frame or _calls_itself_frame(one) or (is_near_an_end and _is_tool(one.part)):
             result.frame.append(one.part)
+            if one.is_sampled and one.own > learning.FEW_WORDS:
+                result.own_text += one.own
         elif at > start and is_named_extra(one.part.name):
             result.has_extras = True
     return result
@@ -105,17 +111,18 @@ def _could_end_the_page(part: Part) -> bool:
         return False
     if not part.is_in_text or is_named_frame(part.name) or _is_tool(part):
         return True
-    elements = [node for node in part.nodes if node.is_element_node]
-    if is_callout(part.name) or any(node.css_first(_STRUCTURE_OF_CONTENT) for node in elements):
+    if part.tag in _TAGS_OF_CONTENT or len(part.text) > _LONGEST_LAST_PART or is_callout(part.name):
+        return False
+    if part.select(_STRUCTURE_OF_CONTENT):
         return False
     if part.is_in_main:  # the page says that this is content, so a sentence stays, however often it is repeated
         return 2 * _linked_size(part) > len(part.short_text) > 0
     # A line such as "Since 2.0" has no link, and stands deeper than a site's own last line.
-    return part.depth == 0 or any(node.css_first("a[href]") for node in elements)
+    return part.depth == 0 or bool(part.select("a[href]"))
 
 
 def _weigh(part: Part, division: Division, frame: Frame, unknown: list[Sample]) -> _Evidence:
-    if not part.slot or (learning.holds_content(frame, part.slot) and not is_named_frame(part.name)):
+    if not part.nodes or (learning.holds_content(frame, part.slot) and not is_named_frame(part.name)):
         return _Evidence(part)
     sample = sample_of(part, division.title_letters)
     if sample is None:
@@ -129,6 +136,7 @@ def _weigh(part: Part, division: Division, frame: Frame, unknown: list[Sample]) 
     repeats = set(verdict.repeats)
     return _Evidence(
         part,
+        is_sampled=True,
         size=learning.size_of(sample),
         own=learning.own_size(sample, repeats),
         repeated=learning.repeated_size(sample, repeats),
@@ -150,6 +158,8 @@ def _end_of_leading_frame(parts: list[_Evidence], mainstay: _Evidence | None) ->
 def _start_of_trailing_frame(parts: list[_Evidence], start: int) -> int:
     end = len(parts)
     while end > start + 1 and _may_end_the_page(parts[end - 1]):
+        if parts[end - 1].part.is_in_text and parts[end - 2].part.short_text.endswith(":"):  # the text introduces it
+            break
         end -= 1
     return end
 
@@ -157,8 +167,11 @@ def _start_of_trailing_frame(parts: list[_Evidence], start: int) -> int:
 def _may_end_the_page(one: _Evidence) -> bool:
     if not one.part.nodes:
         return False
-    if _calls_itself_frame(one) or _is_tool(one.part) or _is_list_of_headings(one.part):
+    is_list_of_headings = one.part.tag == "div" and _leads_only_into_page(one.part)
+    if is_list_of_headings or _calls_itself_frame(one) or _is_tool(one.part):
         return True
+    if one.part.is_in_text and one.part.depth > 0 and one.own:  # a sentence in which something differs is the page's
+        return False
     return one.is_on_many_pages and (2 * one.repeated >= one.size or not one.part.is_in_text)
 
 
@@ -191,23 +204,22 @@ def _is_list_of_chapters(part: Part) -> bool:
 
 def _is_tool(part: Part) -> bool:
     """Words tell what repetition cannot: a date that differs on each page, or a pager in a rare slot."""
-    words = part.short_text
-    if not words or part.is_title or part.nodes[0].tag in ("pre", "table", "ul", "ol", "dl", "tr", "td"):
+    if part.is_title or part.tag in ("section", "pre", "table", "ul", "ol", "dl", "tr", "td"):
         return False
-    if is_page_tool(words):
+    words = part.short_text
+    is_skip_link = part.tag in ("", "a") and _leads_only_into_page(part)
+    if is_skip_link or is_page_tool(words):
         return True
     if len(words) > _LONGEST_PAGER or len(set(_PAGER_WORD.findall(words))) < 2:
         return False
     return 2 * _linked_size(part) > len(words)
 
 
-def _is_list_of_headings(part: Part) -> bool:
-    """Beside the text, a wrapper with nothing but links into the page itself."""
-    if part.nodes[0].tag != "div" or not part.short_text:
-        return False
-    return _linked_size(part, 'a[href^="#"]') >= len(part.short_text.replace(" ", ""))
+def _leads_only_into_page(part: Part) -> bool:
+    words = part.short_text.replace(" ", "")
+    links = part.select('a[href^="#"]') if words else []
+    return bool(links) and sum(len("".join(link.text_lexbor().split())) for link in links) >= len(words)
 
 
-def _linked_size(part: Part, selector: str = "a[href]") -> int:
-    links = [link for node in part.nodes if node.is_element_node for link in node.css(selector)]
-    return sum(len(link.text_lexbor().strip()) for link in links)
+def _linked_size(part: Part) -> int:
+    return sum(len(link.text_lexbor().strip()) for link in part.select("a[href]"))

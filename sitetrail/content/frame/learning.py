@@ -19,11 +19,13 @@ from sitetrail.model.frame import TEMPLATE, Frame, PendingPage, Sample, Verdict
 
 SAMPLES = 12
 FEW_WORDS = 100  # characters. The frame may say so much about a page: its date, or the title of the next
-_MOST_VERDICTS = 8  # of one slot
+_MOST_VERDICTS = 32  # of one slot
+_MOST_FAILURES = 3  # of those, verdicts that no page fits
 _MOST_SLOTS = 1000
 _USUAL = 0.75  # the share of its samples that must look like frame, for a slot to be that
 
-CONTENT = Verdict(is_content=True)
+CONTENT = Verdict(is_content=True)  # for what has too few others like it
+_Samples = dict[int, Sample]  # of one slot, by the digest of their page
 
 
 def verdict_on(frame: Frame, sample: Sample) -> Verdict | None:
@@ -33,9 +35,9 @@ def verdict_on(frame: Frame, sample: Sample) -> Verdict | None:
         has_room = len(frame.slots) < _MOST_SLOTS
         return None if has_room and not frame.is_final else CONTENT
     for verdict in verdicts:
-        if _fits(sample, verdict):
+        if verdict.pages and _fits(sample, verdict):
             return verdict
-    return CONTENT if frame.is_final or len(verdicts) >= _MOST_VERDICTS else None
+    return CONTENT if frame.is_final or _is_used_up(verdicts) else None
 
 
 def holds_content(frame: Frame, slot: str) -> bool:
@@ -65,27 +67,26 @@ def says_little_of_its_own(sample: Sample, repeats: Collection[int]) -> bool:
 def _fits(sample: Sample, verdict: Verdict) -> bool:
     repeats = set(verdict.repeats)
     if sample.slot == TEMPLATE:
-        return 2 * repeated_size(sample, repeats) >= size_of(sample) > 0
-    if verdict.is_content or not repeats:
+        return 2 * repeated_size(sample, repeats) >= size_of(sample)
+    if verdict.is_content or not repeats:  # with no repeats, the slot holds links that differ from page to page
         return True
     return repeated_size(sample, repeats) > 0 and says_little_of_its_own(sample, repeats)
 
 
-def _judge(samples: Collection[Sample], needed: int) -> Verdict:
-    repeats = repeated([*sample.plain, *sample.links] for sample in samples)
-    verdict = Verdict(sorted(repeats), is_rare=len(samples) < needed)
-    if all(sample.slot == TEMPLATE for sample in samples):
-        return verdict
-    like_frame = sum(says_little_of_its_own(sample, repeats) for sample in samples)
-    return verdict if like_frame >= _USUAL * len(samples) else CONTENT
+def _is_used_up(verdicts: list[Verdict]) -> bool:
+    """Pages that have nothing in common must not be kept pending without end."""
+    failures = sum(not verdict.pages for verdict in verdicts)
+    return failures >= _MOST_FAILURES or len(verdicts) >= _MOST_VERDICTS
 
 
 class Learner:
     def __init__(self, known: Frame) -> None:
-        # A slot that has used up its verdicts, over many redesigns, starts afresh.
-        usable = {slot: list(verdicts) for slot, verdicts in known.slots.items() if 0 < len(verdicts) < _MOST_VERDICTS}
-        self.frame = Frame(usable)
-        self._waiting: defaultdict[str, dict[int, Sample]] = defaultdict(dict)  # by slot, and by the page's digest
+        self.frame = Frame()
+        for slot, verdicts in known.slots.items():
+            useful = [verdict for verdict in verdicts if verdict.pages]
+            if useful and not _is_used_up(useful):  # else it has seen many redesigns, and starts afresh
+                self.frame.slots[slot] = useful
+        self._waiting: defaultdict[str, _Samples] = defaultdict(dict)
 
     def learn(self, page: PendingPage) -> bool:
         """Take the samples of the next page in queue order. Returns whether the frame has changed."""
@@ -98,29 +99,36 @@ class Learner:
                 continue
             if sample.slot not in self.frame.slots:
                 self.frame.slots[sample.slot] = []
-                has_changed |= len(self.frame.slots) == _MOST_SLOTS
+                if len(self.frame.slots) == _MOST_SLOTS:  # from now on, a new slot is content
+                    has_changed = True
             waiting = self._waiting[sample.slot]
             waiting.setdefault(page.digest, sample)  # copies of a page would make all of it look repeated
             if len(waiting) >= SAMPLES:
-                self._waiting[sample.slot] = _add_verdict(self.frame.slots[sample.slot], waiting, ENOUGH_PAGES)
+                self._waiting[sample.slot] = _add_verdict(self.frame.slots[sample.slot], waiting, is_rare=False)
                 has_changed = True
         return has_changed
 
     def conclusion(self) -> Frame:
         """The frame as it is if no more pages come. Learning can go on after this."""
         slots = {slot: list(verdicts) for slot, verdicts in self.frame.slots.items()}
-        is_small_site = not slots.get(TEMPLATE)
-        needed = pages_needed(len(self._waiting[TEMPLATE])) if is_small_site else ENOUGH_PAGES
+        pages = sum(verdict.pages for verdict in slots.get(TEMPLATE, ())) + len(self._waiting[TEMPLATE])
+        many = ENOUGH_PAGES if pages >= SAMPLES else pages_needed(pages)
         for slot, samples in self._waiting.items():
             waiting = samples
-            while len(waiting) >= FEWEST_PAGES and len(slots[slot]) < _MOST_VERDICTS:
-                waiting = _add_verdict(slots[slot], waiting, needed)
+            while len(waiting) >= FEWEST_PAGES and not _is_used_up(slots[slot]):
+                waiting = _add_verdict(slots[slot], waiting, is_rare=len(waiting) < many)
         return Frame({slot: verdicts for slot, verdicts in slots.items() if verdicts}, is_final=True)
 
 
-def _add_verdict(verdicts: list[Verdict], samples: dict[int, Sample], needed: int) -> dict[int, Sample]:
+def _add_verdict(verdicts: list[Verdict], samples: _Samples, *, is_rare: bool) -> _Samples:
     """Returns the samples that do not fit the new verdict, and so count toward the next."""
-    verdict = _judge(samples.values(), needed)
-    verdicts.append(verdict)
+    repeats = repeated([*sample.plain, *sample.links] for sample in samples.values())
+    like_frame = sum(sample.slot == TEMPLATE or says_little_of_its_own(sample, repeats) for sample in samples.values())
+    if like_frame >= _USUAL * len(samples):
+        verdict = Verdict(sorted(repeats), is_rare=is_rare)
+    else:
+        verdict = Verdict(is_content=True)
     misfits = {digest: sample for digest, sample in samples.items() if not _fits(sample, verdict)}
-    return misfits if len(misfits) < len(samples) else {}
+    verdict.pages = len(samples) - len(misfits)
+    verdicts.append(verdict)
+    return misfits if verdict.pages else {}

@@ -14,9 +14,8 @@ A page is divided by its own markup alone, so it has the same parts whatever is 
 """
 
 import re
-from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,7 +30,9 @@ _BLOCKS = {*BLOCK_TAGS, *HEADING_TAGS, "pre", "tbody", "thead", "tr", "td", "th"
 _WRAPPERS = {"div", "main", "article", "form", "center", "table", "tbody", "tr", "td"}
 _RUNNING_TEXT = {"p", "pre", "section", "dl", *HEADING_TAGS[1:]}
 _TAGS_LABELLED_BY_ID = {"div", "ul", "table", "td", "header", "footer", "aside"}  # a section's id is its title
-_AT_EACH_END = 6  # parts of one element
+_NEVER_EMPTY = {"section", "pre", "dl", *HEADING_TAGS}
+_NODES_AT_EACH_END = 24  # of one element. With white space and marks, that is about six blocks
+_SMALLEST_BULK = 150  # characters, beside the way down
 _DEEPEST = 24  # elements that are opened, one within the other
 _WRAPPERS_LOOKED_THROUGH = 2
 _ROWS_OF_A_LAYOUT = 3  # a table with more holds data
@@ -40,25 +41,30 @@ _BLANK = "\0\ufdd0 \n\t\r\xa0"  # the first two mark the edges of blocks
 _WORD_WITHOUT_DIGITS = re.compile(r"[^\s\d]+")
 
 
-@dataclass(slots=True)
+@dataclass
 class Part:
     nodes: list[LexborNode]  # one block, or a stretch of text and inline elements between blocks
-    text: str = ""  # as it is in the tree
+    tag: str = ""  # of a single element
     name: str = ""
-    slot: str = ""  # none for what is content without question
+    slot: str = ""
     depth: int = 0
+    is_on_way_down: bool = False  # to the title or the main element
     is_title: bool = False
     is_in_main: bool = False  # the element that the page calls its main one, or an <article>
     is_in_text: bool = False  # it stands there, or among paragraphs
 
-    @property
-    def size(self) -> int:
-        return len(self.text)
+    @cached_property
+    def text(self) -> str:
+        """As it is in the tree, with white space and the marks of blocks."""
+        return "".join([node.text_lexbor() for node in self.nodes])
 
-    @property
+    @cached_property
     def short_text(self) -> str:
         """Its words, unless there are many."""
-        return " ".join(self.text.replace("\0", " ").split()) if self.size < _SHORT else ""
+        return " ".join(self.text.replace("\0", " ").split()) if len(self.text) < _SHORT else ""
+
+    def select(self, selector: str) -> list[LexborNode]:
+        return [found for node in self.nodes if node.is_element_node for found in node.css(selector)]
 
 
 class Division(NamedTuple):
@@ -98,113 +104,99 @@ class _Divider:
 
     def open(self, parent: LexborNode, *, depth: int, is_in_main: bool, is_in_text: bool) -> None:
         children = self._children(parent)
+        is_running_text = _is_running_text(children)
         is_in_main = is_in_main or parent.tag in ("main", "article") or parent.attributes.get("role") == "main"
-        is_in_text = is_in_text or is_in_main or self._is_running_text(children)
-        bulk = self._bulk(children)
-        slots = self._slots(parent, children, depth)
-        for part, slot in zip(children, slots, strict=True):
-            node = part.nodes[0] if part.nodes else None
-            part.is_title = node is not None and node.mem_id in self._titles
-            is_opened = node is not None and (part is bulk or node.mem_id in self._way_down)
-            if node and is_opened and not part.is_title and depth < _DEEPEST:
-                self.open(node, depth=depth + 1, is_in_main=is_in_main, is_in_text=is_in_text)
+        is_in_text = is_in_text or is_in_main or is_running_text
+        bulk = None if is_running_text else _bulk(children)
+        _name_slots(parent, children, depth)
+        for part in children:
+            if (part is bulk or part.is_on_way_down) and not part.is_title and depth < _DEEPEST:
+                self.open(part.nodes[0], depth=depth + 1, is_in_main=is_in_main, is_in_text=is_in_text)
             else:
-                part.slot, part.depth, part.is_in_main = slot, depth, is_in_main
+                part.depth, part.is_in_main = depth, is_in_main
                 part.is_in_text = is_in_text or (depth > 0 and part.name == "p")
                 self.parts.append(part)
 
     def _children(self, parent: LexborNode) -> list[Part]:
-        """Those that show something. One part with no nodes stands for each stretch in the middle of a long row."""
-        rows = self._rows(parent)
-        if len(rows) <= 2 * _AT_EACH_END:
-            return self._shown(rows)
-        middle = rows[_AT_EACH_END:-_AT_EACH_END]
-        children = [*self._shown(rows[:_AT_EACH_END]), Part([])]
-        for nodes in middle:
-            if nodes[0].mem_id in self._way_down:
-                children += [*self._shown([nodes]), Part([])]
-        return children + self._shown(rows[-_AT_EACH_END:])
+        """Those that show something. A part with no nodes stands for a stretch in the middle of a long row."""
+        nodes = list(parent.iter(include_text=True))
+        if len(nodes) <= 2 * _NODES_AT_EACH_END:
+            return self._parts(nodes)
+        children = [*self._parts(nodes[:_NODES_AT_EACH_END]), Part([])]
+        for node in nodes[_NODES_AT_EACH_END:-_NODES_AT_EACH_END]:
+            if node.mem_id in self._way_down:
+                children += [*self._parts([node]), Part([])]
+        return children + self._parts(nodes[-_NODES_AT_EACH_END:])
 
-    def _rows(self, parent: LexborNode) -> list[list[LexborNode]]:
+    def _parts(self, nodes: list[LexborNode]) -> list[Part]:
         """Each block alone, and the text and inline elements between two blocks together."""
-        rows: list[list[LexborNode]] = []
-        is_inline = False
-        for node in parent.iter(include_text=True):
+        parts: list[Part] = []
+        stretch: Part | None = None
+        for node in nodes:
             words = node.text_content
-            if (words is not None and not words.strip(_BLANK)) or node.is_comment_node:
+            if words is not None and not words.strip(_BLANK):
                 continue
             tag = node.tag or ""
-            if tag in _BLOCKS or (words is None and _acts_as_block(node)) or node.mem_id in self._way_down:
-                if tag != "hr":
-                    rows.append([node])
-                is_inline = False
-            elif is_inline:
-                rows[-1].append(node)
-            else:
-                rows.append([node])
-                is_inline = True
-        return rows
+            is_on_way_down = node.mem_id in self._way_down
+            if tag in _BLOCKS or is_on_way_down or _acts_as_block(node):
+                is_title = node.mem_id in self._titles
+                parts.append(Part([node], tag, _name(node), is_on_way_down=is_on_way_down, is_title=is_title))
+                stretch = None
+            elif stretch:
+                stretch.nodes.append(node)
+                stretch.tag = stretch.name = ""
+            elif not node.is_comment_node:
+                stretch = Part([node]) if words else Part([node], tag, name_of(node))
+                parts.append(stretch)
+        return [part for part in parts if _shows_something(part)]
 
-    def _shown(self, rows: list[list[LexborNode]]) -> list[Part]:
-        parts = []
-        for nodes in rows:
-            first = nodes[0]
-            name = _name(first) if len(nodes) == 1 and first.is_element_node else ""
-            if first.mem_id in self._way_down and first.mem_id not in self._titles:
-                parts.append(Part(nodes, name=name))  # it will be opened, and its text is long
-                continue
-            words = "".join(node.text_lexbor() for node in nodes)
-            if words.strip(_BLANK) or any(node.is_element_node and node.css_first(PICTURES) for node in nodes):
-                parts.append(Part(nodes, words, name))
-        return parts
 
-    def _is_running_text(self, children: list[Part]) -> bool:
-        """One paragraph among wrappers is a line of the frame, and makes no running text."""
-        tags = [part.nodes[0].tag if part.nodes else "p" for part in children]
-        paragraphs = sum(tag in _RUNNING_TEXT for tag in tags)
-        has_title = any(part.nodes[0].mem_id in self._titles for part in children if part.nodes)
-        return paragraphs > 1 or (paragraphs == 1 and (has_title or len(tags) <= 2))
+def _shows_something(part: Part) -> bool:
+    if part.is_on_way_down or part.tag in _NEVER_EMPTY:
+        return True
+    return bool(part.text.strip(_BLANK) or part.select(PICTURES))
 
-    def _bulk(self, children: list[Part]) -> Part | None:
-        """The wrapper with over half of the text that does not call itself frame. It may hold a sidebar too."""
-        if not all(part.nodes for part in children):
-            return None
-        unnamed = [part for part in children if not is_named_frame(part.name)]
-        largest = max(unnamed, key=lambda part: part.size, default=None)
-        if largest is None or len(largest.nodes) > 1 or not _is_wrapper(largest.nodes[0]):
-            return None
-        total = sum(part.size for part in unnamed)
-        for part in unnamed:
-            if not part.text:
-                total += len(part.nodes[0].text_lexbor())
-        return largest if 2 * largest.size > total else None
 
-    def _slots(self, parent: LexborNode, children: list[Part], depth: int) -> list[str]:
-        """A label is enough, where there is one. Else a part is known by its parent, and its place from an end."""
-        labels = [label_of(part.nodes[0]) if part.name else "text" for part in children]
-        twins, parent_label = Counter(labels), label_of(parent)
-        is_on_way = [bool(part.nodes) and part.nodes[0].mem_id in self._way_down for part in children]
-        middle = is_on_way.index(True) if any(is_on_way) else len(children) // 2
-        slots = []
-        for at, (part, label) in enumerate(zip(children, labels, strict=True)):
-            position = at + 1 if at < middle else at - len(children)
-            if not part.nodes:
-                slots.append("")
-            elif is_on_way[at]:
-                slots.append(f"{depth} title {label}")
-            elif " " not in label:
-                slots.append(f"{depth} {parent_label} > {label} {position}")
-            elif twins[label] == 2 and labels.index(label) < at:  # more than two are a series, such as sections
-                slots.append(f"{depth} {label} {position}")
-            else:
-                slots.append(f"{depth} {label}")
-        return slots
+def _is_running_text(children: list[Part]) -> bool:
+    """One paragraph among wrappers is a line of the frame, and makes no running text."""
+    paragraphs = sum(part.tag in _RUNNING_TEXT or not part.nodes for part in children)
+    if paragraphs == 1:
+        return len(children) <= 2 or any(part.is_title for part in children)
+    return paragraphs > 1
+
+
+def _bulk(children: list[Part]) -> Part | None:
+    """The wrapper with over half of the text that does not call itself frame. It may hold a sidebar too."""
+    unnamed = [part for part in children if not is_named_frame(part.name)]
+    largest = max((part for part in unnamed if not part.is_on_way_down), key=lambda part: len(part.text), default=None)
+    if largest is None or not largest.tag or not _is_wrapper(largest.nodes[0]):
+        return None
+    if len(largest.text) < _SMALLEST_BULK and any(part.is_on_way_down for part in unnamed):
+        return None
+    return largest if 2 * len(largest.text) > sum(len(part.text) for part in unnamed) else None
+
+
+def _name_slots(parent: LexborNode, children: list[Part], depth: int) -> None:
+    """A label is enough, where there is one. Else a part is known by its parent, and by its place from an end."""
+    labels = [label_of(part.nodes[0]) if part.tag else "text" for part in children]
+    parent_label = label_of(parent)
+    middle = next((at for at, part in enumerate(children) if part.is_on_way_down), len(children) // 2)
+    for at, (part, label) in enumerate(zip(children, labels, strict=True)):
+        position = at + 1 if at < middle else at - len(children)
+        if part.is_on_way_down:
+            part.slot = f"{depth} title {label}"
+        elif " " not in label:
+            part.slot = f"{depth} {parent_label} > {label} {position}"
+        elif labels.index(label) < at and labels.count(label) == 2:  # more than two are a series, such as sections
+            part.slot = f"{depth} {label} {position}"
+        else:
+            part.slot = f"{depth} {label}"
 
 
 def _acts_as_block(node: LexborNode) -> bool:
     """A custom element does, and so does an inline one that holds blocks, as an unclosed <a name> does."""
     tag = node.tag or ""
-    return "-" in tag or (tag in ("a", "span", "font") and node.css_first("div, table, p") is not None)
+    return "-" in tag[1:] or (tag in ("a", "span", "font") and node.css_first("div, table, p") is not None)
 
 
 def _name(node: LexborNode) -> str:

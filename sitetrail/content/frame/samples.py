@@ -28,7 +28,7 @@ def template_sample(document: Document, style_sheets: Iterable[str]) -> Sample:
 
 def sample_of(part: Part, title_letters: str) -> Sample | None:
     """None if it has too much text to be frame."""
-    if part.size > _LONGEST_PART:
+    if len(part.text) > _LONGEST_PART:
         return None
     plain, links = _plain_and_linked(part.nodes)
     if sum(map(len, plain)) > _LONGEST_PLAIN_TEXT:
@@ -39,9 +39,7 @@ def sample_of(part: Part, title_letters: str) -> Sample | None:
         plain = [line for line in plain if line not in echoes]
         links += echoes
     sample = Sample(part.slot, _checksums(plain), _checksums(links))
-    for node in part.nodes:
-        if node.is_element_node:
-            _add_pictures(sample, node)
+    _add_pictures(sample, part)
     return sample
 
 
@@ -62,9 +60,9 @@ def _plain_and_linked(nodes: list[LexborNode]) -> tuple[list[str], list[str]]:
     return _lines(plain), _lines(linked[:_MOST_LINKS])
 
 
-def _add_pictures(sample: Sample, node: LexborNode) -> None:
+def _add_pictures(sample: Sample, part: Part) -> None:
     """A logo or an arrow repeats as a line does. Its file's name stands for it."""
-    for picture in node.css(PICTURES)[:_MOST_LINKS]:
+    for picture in part.select(PICTURES)[:_MOST_LINKS]:
         file_name = (picture.attributes.get("src") or "").rpartition("/")[2]
         is_linked = picture.parent is not None and picture.parent.tag == "a"
         lines = sample.links if is_linked else sample.plain

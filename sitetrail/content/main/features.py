@@ -1,37 +1,58 @@
 """The numbers by which the model judges each block: about the block, its ancestors, its neighbours and its page.
 
+The weights list these names in their order, and hold only for these values: train again after any change here.
 Only sums of whole numbers and single IEEE operations are used, so that every machine gets the same values.
 """
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sitetrail.content.frame.names import words_of
-from sitetrail.content.main.blocks import Blocks
+from sitetrail.content.main.layout import TAG_RANK, Array, Layout
 
-Array = NDArray[Any]
-_ANCESTORS = 6
+Features = dict[str, Any]  # by name, a value for each block, or one for the whole page
+
 _LEADING_WORDS = 8
-_PROSE = 70  # bytes; a shorter block may be a label as well as content
-_TAG_ORDER = "p pre blockquote h2 h3 h4 h5 h6 h1 td th dd dt li figcaption summary section article div".split()
-_TAG_RANK = {tag: rank for rank, tag in enumerate(_TAG_ORDER)}
-_AROUND = (
-    "<nav> navigation, <header> banner, <footer> contentinfo footer, <aside> complementary sidebar, <main> main, "
-    "<article>, <form>, <li>, <table>, <figure>, <blockquote>, <button> <label> <select>, ariahidden dialog modal, "
-    "comment comments, review reviews, related, post message answer, product"
-)
-_BIT_OF = {word: 1 << bit for bit, group in enumerate(_AROUND.split(",")) for word in group.split()}
-_FIRST_CLASS: Any = re.compile(r"\S* ?[a-zA-Z]*").match
-_BITS = np.arange(_AROUND.count(",") + 1)[:, None]
-_KINDS = (b" ", b".!?\x82", b",;\x8c", b"0123456789", bytes(range(65, 91)), b":|/()-", b"$%", bytes(range(0xE3, 0xEE)))
-_KIND_OF = np.array([[byte in kind for byte in range(256)] for kind in _KINDS], np.uint8)
+# What a block may stand in, and the words of an element's name that say so.
+_SURROUNDINGS = {
+    "nav": "<nav> navigation",
+    "header": "<header> banner",
+    "footer": "<footer> contentinfo footer",
+    "aside": "<aside> complementary sidebar",
+    "main": "<main> main",
+    "article": "<article>",
+    "form": "<form>",
+    "list": "<li>",
+    "table": "<table>",
+    "figure": "<figure>",
+    "quotation": "<blockquote>",
+    "control": "<button> <label> <select>",
+    "dialog": "ariahidden dialog modal",
+    "comment": "comment comments",
+    "review": "review reviews",
+    "related": "related",
+    "post": "post message answer",
+    "product": "product",
+}
+_BIT_OF_WORD = {word: 1 << bit for bit, words in enumerate(_SURROUNDINGS.values()) for word in words.split()}
+# The last bytes of the Chinese full stop and comma count too.
+_KINDS_OF_BYTE = {
+    "spaces": b" ",
+    "stops": b".!?\x82",
+    "commas": b",;\x8c",
+    "digits": b"0123456789",
+    "capitals": bytes(range(ord("A"), ord("Z") + 1)),
+    "separators": b":|/()-",
+    "price signs": b"$%",
+    "east asian": bytes(range(0xE3, 0xEE)),
+}
+_IS_OF_KIND = np.array([[byte in kind for byte in range(256)] for kind in _KINDS_OF_BYTE.values()], np.uint8)
+_BREAK_EVEN = 450  # the chance, in thousandths, from which a block adds to an element
 
 
 def leading_words(text: str) -> list[str]:
@@ -46,228 +67,217 @@ class Vocabulary:
         self.of_name = lru_cache(8192)(self._of_name)
 
     def _of_name(self, name: str) -> tuple[int, int, int, int]:
+        """The worst, best and mean score, and a bit for each of the surroundings that it names."""
         words = words_of(name)
-        scores = list(map(self.names.__getitem__, filter(self.names.__contains__, words))) or [0]
-        return min(scores), max(scores), sum(scores) // len(scores), sum({*map(_BIT_OF.get, words, repeat(0))})
+        scores = [self.names[word] for word in words if word in self.names] or [0]
+        bits = {_BIT_OF_WORD.get(word, 0) for word in words}
+        return min(scores), max(scores), sum(scores) // len(scores), sum(bits)
 
     def of_text(self, text: str) -> tuple[int, int]:
+        """The worst score, and the sum."""
         scores = list(map(self.texts.get, leading_words(text), repeat(0))) or [0]
         return min(scores), sum(scores)
 
     def of_heading(self, text: str) -> tuple[int, int]:
+        """The worst score, and the mean."""
         scores = list(map(self.headings.get, leading_words(text), repeat(0))) or [0]
         return min(scores), sum(scores) // len(scores)
 
 
-class Layout:
-    """A page as arrays."""
+def first_features(page: Layout, vocabulary: Vocabulary) -> Features:
+    title = page.title.lower()
+    is_in_title = np.array([len(text) > 8 and text[:40].lower() in title for text in page.texts])
+    is_prominent = is_in_title & (page.link_share < 1) & (page.ranks <= TAG_RANK["h1"])
+    head = int(np.argmax(2 * (page.ranks == TAG_RANK["h1"]) + 3 * is_prominent + is_in_title))  # the title's block
+    counts = np.add.reduceat(_IS_OF_KIND.take(page.data, axis=1), page.before, axis=1, dtype=np.int32)
+    bytes_by_kind = dict(zip(_KINDS_OF_BYTE, counts, strict=True))
+    return {
+        **_of_text(page, vocabulary, is_in_title, bytes_by_kind),
+        **_of_names(page, vocabulary),
+        **_of_section(page, vocabulary, head),
+        **_of_ancestors(page, head),
+        **_of_kin(page),
+        **_of_page(page, head),
+        "page: price signs": bytes_by_kind["price signs"].sum(),
+    }
 
-    def __init__(self, blocks: Blocks, title: str, description: str, kind: str) -> None:
-        self.names, self.texts, self.count = blocks.names, blocks.texts, len(blocks.texts)
-        self.parents, self.elements = np.array(blocks.parents), np.array(blocks.elements)
-        ends = list(range(1, len(blocks.parents) + 1))
-        for element, parent in zip(range(len(ends) - 1, 0, -1), reversed(blocks.parents), strict=False):
-            if ends[parent] < ends[element]:
-                ends[parent] = ends[element]
-        self.ends = np.array(ends)  # of each element, the first that is not within it
-        self._leaps, above = [], self.parents  # to the parents, to theirs, four up, and so on
-        while above.any():
-            self._leaps.append(above)
-            above = above[above]
-        self._measure_texts(blocks)
-        self._find_ancestors()
-        self._find_groups(blocks)
-        self._title, self._description, self._kind = title, description, kind
 
-    def within(self, values: Array) -> Array:
-        """For each element, the sum of the values of the blocks in it."""
-        own = np.zeros(len(self.parents) + 1, np.int64)
-        own[self.elements + 1] = values
-        sums = own.cumsum()
-        return sums[self.ends] - sums[:-1]
+def _of_text(page: Layout, vocabulary: Vocabulary, is_in_title: Array, bytes_by_kind: dict[str, Array]) -> Features:
+    copies = Counter(page.texts)
+    first_copy = {text: place for place, text in reversed(list(enumerate(page.texts)))}
+    worst_word, words = _columns(map(vocabulary.of_text, page.texts), 2)
+    features = {
+        "size": page.sizes,
+        "link share": page.link_share,
+        "runs": page.runs,
+        "tag": page.ranks,
+        "worst word": worst_word,
+        "words": words,
+        "in title": is_in_title,
+        "in description": np.array([len(text) > 30 and text[:30] in page.description for text in page.texts]),
+        "last byte": page.data[page.before + page.sizes - 2],
+        **{f"share of {kind}": count / page.sizes for kind, count in bytes_by_kind.items()},
+        "stops": bytes_by_kind["stops"],
+        "copies": np.array([copies[text] for text in page.texts]),
+        "is a copy": np.array([first_copy[text] for text in page.texts]) < np.arange(page.count),
+    }
+    for name in ("size", "link share", "tag", "words"):
+        features[f"previous: {name}"] = _shifted(features[name], 1)
+        features[f"next: {name}"] = _shifted(features[name], -1)
+    for name, values in (("prose", page.prose), ("links", page.linked)):
+        features[f"five before: {name}"] = _window(values, -5, 0)
+        features[f"five after: {name}"] = _window(values, 1, 6)
+    return features
 
-    def _measure_texts(self, blocks: Blocks) -> None:
-        encoded = [text.encode() + b" " for text in blocks.texts]
-        self.sizes = np.fromiter(map(len, encoded), np.int64, self.count)
-        self.before = self.sizes.cumsum() - self.sizes
-        data = np.frombuffer(b"".join(encoded), np.uint8)
-        self._kinds = np.add.reduceat(_KIND_OF.take(data, axis=1), self.before, axis=1, dtype=np.int32)
-        self._last = data[self.before + self.sizes - 2]
-        block_of = np.zeros(len(self.parents), np.int64)
-        block_of[self.elements] = np.arange(self.count)
-        runs = np.array(blocks.run_elements)
-        run_blocks, run_sizes = (
-            block_of[np.array(blocks.holders)[runs]],
-            np.fromiter(map(len, blocks.run_texts), np.int64),
-        )
-        linked = np.array(blocks.links)[runs] > 0
-        self._runs = np.bincount(run_blocks)
-        self.link_share = np.bincount(run_blocks, run_sizes * linked) / np.bincount(run_blocks, run_sizes)
-        self.linked = (self.link_share * self.sizes).astype(np.int64)
-        self.prose = np.where(self.sizes - self.linked >= _PROSE, self.sizes - self.linked, 0)
-        self.ranks = np.array([_TAG_RANK.get(blocks.tags[element], len(_TAG_RANK)) for element in blocks.elements])
-        is_heading = (self.ranks >= _TAG_RANK["h2"]) & (self.ranks <= _TAG_RANK["h1"])
-        self.headings = np.flatnonzero(is_heading)
-        self._sections = np.maximum.accumulate(is_heading * np.arange(self.count))  # of each block, the last heading
-        longest = np.zeros(self.count, np.int64)  # a block goes by the names around its longest run
-        np.maximum.at(longest, run_blocks, run_sizes * len(self.parents) + runs)
-        self.leaves = longest % len(self.parents)
 
-    def _find_ancestors(self) -> None:
-        """Those that hold more than the one before, since wrappers say nothing new."""
-        self.held = self.within(self.sizes)
-        larger = self.parents.copy()
-        while (same := (self.held[larger] == self.held) & (larger != 0)).any():
-            larger = np.where(same, larger[larger], larger)
-        self.ancestors = [larger[self.elements]]
-        for _ in range(_ANCESTORS - 1):
-            self.ancestors.append(larger[self.ancestors[-1]])
+def _of_names(page: Layout, vocabulary: Vocabulary) -> Features:
+    worst, best, mean, bits = _columns(map(vocabulary.of_name, page.names), 4)
+    is_part = page.held * 10 < page.held[0] * 9  # what holds the whole page names no part of it
+    worst, best, bits = worst * is_part, best * is_part, bits * is_part
+    # An element's score, plus those of its ancestors, each of which counts three quarters of the one below it.
+    inherited, above, weight = mean.astype(np.float64), page.parents, 0.75
+    for _ in range(4):
+        inherited = inherited + weight * inherited[above]
+        above, weight = above[above], weight * weight
+    features = {
+        "name of its longest run": mean[page.leaves],
+        "name": mean[page.elements],
+        "inherited name": inherited[page.leaves],
+        "worst name above": page.down(worst, np.minimum)[page.leaves],
+        "best name above": page.down(best, np.maximum)[page.leaves],
+    }
+    for level, ancestor in enumerate(page.ancestors[:4], 1):
+        features[f"ancestor {level}: worst name"] = worst[ancestor]
+        features[f"ancestor {level}: inherited name"] = inherited[ancestor]
+    around = page.down(bits, np.bitwise_or)[page.leaves]
+    for bit, name in enumerate(_SURROUNDINGS):
+        features[f"in {name}"] = around >> bit & 1
+    for name in ("main", "article", "comment", "post", "product"):
+        features[f"page: share in {name}"] = (features[f"in {name}"] * page.sizes).sum() / page.held[0]
+    return features
 
-    def _find_groups(self, blocks: Blocks) -> None:
-        """Blocks with the same way down from the body are of one kind, as the posts of a forum are."""
-        numbers: dict[tuple[int, str], int] = {}
-        paths = [0]
-        for parent, name in zip(blocks.parents[1:], blocks.names[1:], strict=True):
-            paths.append(numbers.setdefault((paths[parent], _FIRST_CLASS(name)[0]), len(numbers) + 1))
-        self._paths = np.array(paths)
-        self.groups = self._paths[self.elements]
 
-    def group_sum(self, values: Array) -> Array:
-        return np.bincount(self.groups, values)[self.groups]
+def _of_section(page: Layout, vocabulary: Vocabulary, head: int) -> Features:
+    scores, places, heading = np.zeros((page.count, 2)), np.arange(page.count), page.sections
+    for place in page.headings:
+        scores[place] = vocabulary.of_heading(page.texts[place])
+    worst, mean = scores.T
+    return {
+        "heading: worst word": worst[heading],
+        "heading: words": mean[heading],
+        "worst heading since the title": np.minimum.accumulate(mean * (places > head)),
+        "heading: distance": places - heading,
+        "heading: tag": page.ranks[heading],
+        "heading: link share": page.link_share[heading],
+        "heading: in its parent": page.elements < page.ends[page.ancestors[0][heading]],
+        "section: prose": page.section_sum(page.prose),
+        "section: link share": page.section_sum(page.linked) / page.section_sum(page.sizes),
+    }
 
-    def section_sum(self, values: Array) -> Array:
-        return np.bincount(self._sections, values)[self._sections]
 
-    def down(self, values: Array, combine: Any) -> Array:
-        """Combine each element's value with those of all its ancestors, in a logarithmic number of steps."""
-        for above in self._leaps:
-            values = combine(values, values[above])
-        return values
+def _of_ancestors(page: Layout, head: int) -> Features:
+    total, all_prose = page.held[0], page.prose.sum() + 1
+    linked, prose, blocks = page.within(page.linked), page.within(page.prose), page.within(np.ones(page.count))
+    features = {}
+    for level, ancestor in enumerate(page.ancestors, 1):
+        held = page.held[ancestor]
+        features[f"ancestor {level}: share of text"] = held / total
+        features[f"ancestor {level}: link share"] = linked[ancestor] / held
+        features[f"ancestor {level}: share of prose"] = prose[ancestor] / all_prose
+        features[f"ancestor {level}: mean size"] = held / blocks[ancestor]
+    title = page.elements[head]
+    shared = page.innermost((np.arange(len(page.parents)) <= title) & (page.ends > title))
+    features["ancestor with the title: share of text"] = page.held[shared] / total
+    features["ancestor with the title: share of prose"] = prose[shared] / all_prose
+    features["ancestor with the title: link share"] = linked[shared] / page.held[shared]
+    return features
 
-    def first(self, vocabulary: Vocabulary) -> Array:
-        """A row for each feature, and a column for each block."""
-        rows = [
-            *self._own(vocabulary),
-            *self._named(vocabulary),
-            *self._headed(vocabulary),
-            *self._around(),
-            *self._of_page(),
-        ]
-        return _stacked(rows, self.count)
 
-    def _own(self, vocabulary: Vocabulary) -> list[Array]:
-        sizes, repeats, title = self.sizes, Counter(self.texts), self._title.lower()
-        firsts = {text: place for place, text in reversed(list(enumerate(self.texts)))}
-        worst, worded = _columns(map(vocabulary.of_text, self.texts), 2)
-        in_title = np.array([len(text) > 8 and text[:40].lower() in title for text in self.texts])
-        in_description = np.array([len(text) > 30 and text[:30] in self._description for text in self.texts])
-        is_h1 = self.ranks == _TAG_RANK["h1"]
-        self._head = int(np.argmax(2 * is_h1 + 3 * (in_title & (self.link_share < 1) & (self.ranks < 9)) + in_title))
-        rows = [sizes, self.link_share, self._runs, self.ranks, worst, worded, in_title, in_description, self._last]
-        rows += [*(self._kinds / sizes), self._kinds[1], np.array([repeats[text] for text in self.texts])]
-        rows += [np.array([firsts[text] for text in self.texts]) < np.arange(self.count)]
-        for values in (sizes, self.link_share, self.ranks, worded):
-            rows += [_shifted(values, 1), _shifted(values, -1)]
-        for values in (self.prose, self.linked):
-            rows += [_window(values, -5, 0), _window(values, 1, 6)]
-        return rows
+def _of_kin(page: Layout) -> Features:
+    """An item is one of several siblings of one kind that are more than a line, such as cards or posts."""
+    kinds = page.parents * len(page.parents) + page.paths
+    in_order = np.sort(kinds)
+    has_blocks = page.within(np.ones(page.count)) > 1
+    siblings = (in_order.searchsorted(kinds, "right") - in_order.searchsorted(kinds)) * has_blocks
+    item = page.innermost(siblings > 2)
+    size, members = page.group_sum(page.sizes), page.group_sum(np.ones(page.count))
+    return {
+        "item: siblings": siblings[item],
+        "item: size": page.held[item] * (item > 0),
+        "item: link share": page.within(page.linked)[item] / page.held[item],
+        "share of its item": page.sizes / page.held[item],
+        "same path: blocks": members,
+        "same path: mean size": size / members,
+        "same path: share of text": size / page.held[0],
+        "same path: link share": page.group_sum(page.linked) / size,
+        "same path: share of prose": page.group_sum(page.prose) / (page.prose.sum() + 1),
+        "depth": page.down(np.minimum(np.arange(len(page.parents)), 1), np.add)[page.elements],
+    }
 
-    def _named(self, vocabulary: Vocabulary) -> list[Array]:
-        worst, best, mean, bits = _columns(map(vocabulary.of_name, self.names), 4)
-        leaves, is_part = self.leaves, self.held * 10 < self.held[0] * 9  # what holds the whole page names no part
-        worst, best, bits = worst * is_part, best * is_part, bits * is_part
-        faded, above, weight = mean.astype(np.float64), self.parents, 0.75
-        for _ in range(4):
-            faded, above, weight = faded + weight * faded[above], above[above], weight * weight
-        lowest = self.down(worst, np.minimum)
-        rows = [mean[leaves], mean[self.elements], faded[leaves], lowest[leaves], self.down(best, np.maximum)[leaves]]
-        rows += [values[ancestor] for ancestor in self.ancestors[:4] for values in (worst, faded)]
-        around = self.down(bits, np.bitwise_or)[leaves] >> _BITS & 1
-        return [*rows, *around, *((around[[4, 5, 13, 16, 17]] * self.sizes).sum(axis=1) / self.held[0])]
 
-    def _headed(self, vocabulary: Vocabulary) -> list[Array]:
-        scores, sections, places = np.zeros((self.count, 2)), self._sections, np.arange(self.count)
-        for place in self.headings:
-            scores[place] = vocabulary.of_heading(self.texts[place])
-        holder = self.ancestors[0][sections]
-        rows = [*scores[sections].T, np.minimum.accumulate(scores[:, 1] * (places > self._head)), places - sections]
-        rows += [self.ranks[sections], self.link_share[sections], self.elements < self.ends[holder]]
-        return [*rows, self.section_sum(self.prose), self.section_sum(self.linked) / self.section_sum(self.sizes)]
+def _of_page(page: Layout, head: int) -> Features:
+    total, places, prose_so_far = page.held[0], np.arange(page.count), page.prose.cumsum()
+    all_prose = prose_so_far[-1]
+    kinds = (number for number, word in enumerate(("article", "product"), 1) if word in page.open_graph_type)
+    return {
+        "share of text before": page.before / total,
+        "share of blocks before": places / page.count,
+        "share of prose before": (prose_so_far - page.prose) / (all_prose + 1),
+        "prose after": all_prose - prose_so_far,
+        "blocks since the title": places - head,
+        "text since the title": page.before - page.before[head],
+        "share of text": page.sizes / total,
+        "page: size": total,
+        "page: share of prose": all_prose / total,
+        "page: link share": page.linked.sum() / total,
+        "page: declared kind": next(kinds, 0),
+        "page: share of prose on one path": page.group_sum(page.prose).max() / (all_prose + 1),
+    }
 
-    def _around(self) -> list[Array]:
-        total, all_prose = self.held[0], self.prose.sum() + 1
-        linked, prose, count = self.within(self.linked), self.within(self.prose), self.within(np.ones(self.count))
-        head = self.elements[self._head]
-        rows = []
-        for ancestor in self.ancestors:
-            held = self.held[ancestor]
-            rows += [held / total, linked[ancestor] / held, prose[ancestor] / all_prose, held / count[ancestor]]
-        holds_head = (np.arange(len(self.parents)) <= head) & (self.ends > head)
-        shared = self.down(holds_head * np.arange(len(self.parents)), np.maximum)[self.elements]
-        rows += [self.held[shared] / total, prose[shared] / all_prose, linked[shared] / self.held[shared]]
-        twins = self.parents * len(self.parents) + self._paths
-        order = np.sort(twins)
-        # Siblings of one kind that are more than a line: cards, or posts.
-        alike = (order.searchsorted(twins, "right") - order.searchsorted(twins)) * (count > 1)
-        item = self.down((alike > 2) * np.arange(len(self.parents)), np.maximum)[self.elements]
-        rows += [
-            alike[item],
-            self.held[item] * (item > 0),
-            linked[item] / self.held[item],
-            self.sizes / self.held[item],
-        ]
-        size, members = self.group_sum(self.sizes), self.group_sum(np.ones(self.count))
-        rows += [members, size / members, size / total, self.group_sum(self.linked) / size]
-        return [
-            *rows,
-            self.group_sum(self.prose) / all_prose,
-            self.down(np.minimum(np.arange(len(alike)), 1), np.add)[self.elements],
-        ]
 
-    def _of_page(self) -> list[Any]:
-        total, prose, places = self.held[0], self.prose.cumsum(), np.arange(self.count)
-        rows = [self.before / total, places / self.count, (prose - self.prose) / (prose[-1] + 1), prose[-1] - prose]
-        rows += [places - self._head, self.before - self.before[self._head], self.sizes / total]
-        kind = 1 if "article" in self._kind else 2 if "product" in self._kind else 0
-        strongest = self.group_sum(self.prose).max() / (prose[-1] + 1)
-        return [*rows, total, prose[-1] / total, self.linked.sum() / total, kind, strongest, self._kinds[6].sum()]
+def second_features(page: Layout, chances: Array) -> Features:
+    """From what a first model has made of the blocks. A block's mass is its size times its chance, in thousandths."""
+    sizes, mass = page.sizes, chances * page.sizes
+    total, within, so_far = mass.sum() + 1, page.within(mass), mass.cumsum()
+    features = {"chance": chances}
+    for step in (1, -1, 2, -2):
+        features[f"chance at {-step:+}"] = _shifted(chances, step)
+    features["page: mass"] = total
+    features["page: mean chance"] = total / page.held[0]
+    features["page: best chance"] = chances.max()
+    for start, end in ((-4, 0), (1, 5), (-15, 0), (1, 16)):
+        features[f"chance from {start:+} to {end - 1:+}"] = _window(mass, start, end) / (_window(sizes, start, end) + 1)
+    for level, ancestor in enumerate(page.ancestors, 1):
+        others = page.held[ancestor] - sizes + 1
+        features[f"ancestor {level}: chance of the others"] = (within[ancestor] - mass) / others
+        features[f"ancestor {level}: share of mass"] = within[ancestor] / total
+    best = int(np.argmax(within - _BREAK_EVEN * page.held))  # the element that would do best as a whole
+    return features | {
+        "same path: chance": page.group_sum(mass) / page.group_sum(sizes),
+        "same path: share of mass": page.group_sum(mass) / total,
+        "share of mass before": (so_far - mass) / total,
+        "share of mass after": (total - so_far) / total,
+        "best chance before": np.maximum.accumulate(chances),
+        "best chance after": np.maximum.accumulate(chances[::-1])[::-1],
+        "in the best element": page.blocks_in(best),
+        "best element: share of mass": within[best] / total,
+    }
 
-    def second(self, chances: Array) -> Array:
-        """More rows, from what a first model has made of the other blocks. `chances` are in thousandths."""
-        mass, sizes = chances * self.sizes, self.sizes
-        total, within, so_far = mass.sum() + 1, self.within(mass), mass.cumsum()
-        rows = [
-            chances,
-            *(_shifted(chances, step) for step in (1, -1, 2, -2)),
-            total,
-            total / self.held[0],
-            chances.max(),
-        ]
-        for start, end in ((-4, 0), (1, 5), (-15, 0), (1, 16)):
-            rows.append(_window(mass, start, end) / (_window(sizes, start, end) + 1))
-        for ancestor in self.ancestors:
-            rows += [(within[ancestor] - mass) / (self.held[ancestor] - sizes + 1), within[ancestor] / total]
-        rows += [self.group_sum(mass) / self.group_sum(sizes), self.group_sum(mass) / total]
-        rows += [(so_far - mass) / total, (total - so_far) / total, np.maximum.accumulate(chances)]
-        rows += [np.maximum.accumulate(chances[::-1])[::-1]]
-        best = int(np.argmax(within - 450 * self.held))  # the element that would do best as a whole
-        return _stacked(
-            [*rows, (self.elements >= best) & (self.elements < self.ends[best]), within[best] / total], self.count
-        )
+
+def as_matrix(features: Features, page: Layout) -> Array:
+    """A row for each feature, and a column for each block."""
+    matrix = np.empty((len(features), page.count), np.float32)
+    for row, values in enumerate(features.values()):
+        matrix[row] = values
+    return matrix
 
 
 def _columns(rows: Iterable[tuple[int, ...]], width: int) -> Array:
     return np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, width).T
 
 
-def _stacked(rows: Sequence[Any], count: int) -> Array:
-    matrix = np.empty((len(rows), count), np.float32)
-    for place, row in enumerate(rows):
-        matrix[place] = row
-    return matrix
-
-
 def _shifted(values: Array, step: int) -> Array:
+    """For each block, the value of the one so many steps before it, or -1."""
     moved = np.full(len(values), -1, values.dtype)
     if step > 0:
         moved[step:] = values[:-step]

@@ -1,34 +1,29 @@
-"""Takes all but the main content out of a page.
+"""Uses the model for what repetition cannot tell: a page with no others like it, and what stands beside an article.
 
-The model judges each block. The rules here keep structure whole: a table or a list, a section with its heading, and
-the running text of a manual, in which a short line or a row of links is as much the author's as any paragraph.
+The model judges each block. The rules here correct it for the kind of page: an article is one element, and in the
+running text of a manual a short line or a row of links is as much the author's as any paragraph.
 """
 
-import re
-from collections import defaultdict
 from collections.abc import Callable
-from itertools import count
 
 import numpy as np
 
-from sitetrail.content.document import HEADING_TAGS, Document
-from sitetrail.content.frame.names import is_named_extra, is_named_frame
+from sitetrail.content.document import Document
 from sitetrail.content.main.blocks import Blocks
-from sitetrail.content.main.features import Array, Layout
+from sitetrail.content.main.choice import SUBHEADINGS, SUBSTANCE, SURE, Choice
 from sitetrail.content.main.kinds import Claim, claim_to_be_an_article
-from sitetrail.content.main.page_tools import is_page_tool
-from sitetrail.content.main.pruning import prune
+from sitetrail.content.main.layout import Array, Layout
+from sitetrail.content.main.page_tools import is_page_tool, opens_content
 from sitetrail.content.metadata import Metadata
 
 # Chances are in thousandths.
-_LIKELY = 400  # below a half, since a line too many costs less than a line too few
-_LIKELY_IN_AN_ARTICLE, _CERTAIN, _UNDECLARED = 500, 950, 985
-_SUBSTANCE, _SURE = 300, 600  # so many bytes with such a chance are content, whatever they call themselves
+_LIKELY_IN_AN_ARTICLE, _CERTAIN = 500, 950
+# The chance that some block must have, for the page to count as an article.
+_PROOF_OF_AN_ARTICLE = {Claim.TO_SEARCH_ENGINES: 0, Claim.TO_SOCIAL_NETWORKS: 930, Claim.NONE: 985}
 _MOST_BLOCKS = 20_000  # more are a table of data or an index, and only the frame is taken out
-_NEXT_TO_NOTHING = 200  # bytes
-
+_LINKS_WITHOUT_A_SITE = 5
+_FEWEST_SECTIONS = 3
 _LAST_BLOCKS = 6  # where a page's tools stand
-_PROOF_OF_AN_ARTICLE = {Claim.TO_SEARCH_ENGINES: 0, Claim.TO_SOCIAL_NETWORKS: 930, Claim.NONE: _UNDECLARED}
 
 
 class Chooser:
@@ -38,231 +33,138 @@ class Chooser:
         """`chances` is the model: it gives each block of a page its chance of being main content."""
         self._chances = chances
 
-    def keep_main_content(self, document: Document, metadata: Metadata, *, has_permalinks: bool) -> float:
-        """Of a page with no others like it."""
+    def keep_main_content(
+        self, document: Document, metadata: Metadata, *, has_permalinks: bool, site_links: int
+    ) -> float:
+        """Of a page with no others like it, which links to so many pages of its site."""
         choice = self._first_choice(document, metadata)
         if choice is None:
             return 1.0
-        proof = _PROOF_OF_AN_ARTICLE[claim_to_be_an_article(document, metadata)]
-        if has_permalinks or choice.has_code:
-            choice.keep_manual(has_permalinks=has_permalinks)
-        elif proof == _UNDECLARED and choice.is_plain_page:
-            choice.keep_running_text()
-        elif choice._chances.max() >= proof:
-            choice.keep_article()
+        claim = claim_to_be_an_article(document, metadata)
+        has_code = (choice.tagged("pre") & ~choice.is_marginal).any()
+        if site_links <= _LINKS_WITHOUT_A_SITE and claim is Claim.NONE and _has_sections_that_open(choice):
+            choice.keep_all_but_frame()
+        elif has_permalinks or has_code:
+            _keep_manual(choice, has_permalinks=has_permalinks)
+        elif claim is Claim.NONE and _is_plain_page(choice):
+            _keep_running_text(choice)
+        elif choice.chances.max() >= _PROOF_OF_AN_ARTICLE[claim]:
+            _keep_article(choice)
+        choice.keep_something()
         choice.keep_structure()
         return choice.apply()
 
     def remove_extras(self, document: Document, metadata: Metadata) -> float:
-        """Of a page whose frame is gone: the comments and teasers beside its article."""
+        """Of a page whose frame is gone. All stays up to the end of the article, and the model judges what follows."""
         choice = self._first_choice(document, metadata)
-        if choice is None:
+        article = _article(choice) if choice and choice.chances.max() >= SURE else None
+        if choice is None or article is None:
             return 1.0
-        choice.keep_all_but_extras()
+        layout, end = choice.layout, choice.layout.ends[article]
+        choice.keep_structure()
+        choice.kept |= (layout.elements < end) | choice.tagged("pre")
+        choice.kept &= ~choice.is_extra
+        choice.flows[:end] = True
         return choice.apply()
 
-    def _first_choice(self, document: Document, metadata: Metadata) -> "_Choice | None":
+    def _first_choice(self, document: Document, metadata: Metadata) -> Choice | None:
         blocks = Blocks(document.body)
         if not blocks.texts:
             return None
-        layout = layout_of(blocks, metadata)
+        layout = Layout(blocks, metadata.title or "", metadata.description, metadata.open_graph.get("type", ""))
         chances = self._chances(layout) if layout.count <= _MOST_BLOCKS else np.zeros(layout.count, int)
-        return _Choice(blocks, layout, chances)
+        return Choice(layout, chances)
 
 
-def layout_of(blocks: Blocks, metadata: Metadata) -> Layout:
-    return Layout(blocks, metadata.title or "", metadata.description, metadata.open_graph.get("type", ""))
+# Articles
 
 
-def _is_frame(name: str) -> bool:
-    return is_named_frame(name) or is_named_extra(name)
+def _article(choice: Choice) -> int | None:
+    """The innermost element that has several blocks, and nine tenths of the prose that the model is surest of."""
+    layout, chances = choice.layout, choice.chances
+    prose = layout.within(layout.prose * (10 * chances > 9 * chances.max()))
+    holders = np.flatnonzero((10 * prose >= 9 * prose[0]) & (layout.within(np.ones(layout.count)) > 1))
+    return int(holders[-1]) if len(holders) and prose[0] else None
 
 
-class _Strings:
-    """A long list with few distinct values, each of which is tested once."""
+def _keep_article(choice: Choice) -> None:
+    """Less its title, captions and teasers."""
+    layout, article = choice.layout, _article(choice)
+    if article is None:
+        return
+    is_text = layout.blocks_in(article) & ((layout.link_share < 0.8) | choice.tagged("td", "h2", "h3"))
+    captions = choice.inside(choice.named("caption", "credit", "byline") & (4 * layout.held < layout.held[0]))
+    choice.kept = choice.above(_LIKELY_IN_AN_ARTICLE) & (is_text | (choice.chances > _CERTAIN))
+    choice.kept &= ~(captions | choice.tagged("h1") | _teasers(choice))
 
-    def __init__(self, strings: list[str]) -> None:
-        self._distinct: dict[str, int] = defaultdict(count().__next__)
-        self._numbers = np.fromiter(map(self._distinct.__getitem__, strings), np.intp)
 
-    def where(self, test: Callable[[str], object]) -> Array:
-        return np.fromiter(map(test, self._distinct), bool)[self._numbers]
+def _teasers(choice: Choice) -> Array:
+    """Small boxes under a heading that is a link. Where they are much of the text, they are the items of a list."""
+    layout, boxes = choice.layout, np.zeros_like(choice.flows)
+    boxes[layout.ancestors[0][choice.tagged(*SUBHEADINGS) & (layout.link_share == 1)]] = True
+    in_box = choice.inside(boxes & (layout.held < SUBSTANCE))
+    return in_box & (5 * choice.size_of(in_box & choice.kept) < choice.size_of(choice.kept))
 
 
-class _Choice:
-    """Which blocks are kept. An array has a value for each block, or for each element."""
+# Applications, plain pages, and a manual's page that comes alone
 
-    def __init__(self, blocks: Blocks, layout: Layout, chances: Array) -> None:
-        self._blocks, self._layout, self._chances = blocks, layout, chances
-        self._tags, self._names = (
-            _Strings([blocks.tags[element] for element in blocks.elements]),
-            _Strings(blocks.names),
-        )
-        self.kept = self._above(_LIKELY)
-        self._questions = self._find_questions()
-        in_frame = layout.down(self._find_frames(), np.logical_or)
-        is_framed_link = in_frame[layout.leaves] & (layout.link_share == 1)
-        self._framed = (in_frame[layout.elements] | is_framed_link) & ~self._questions
-        self._title = self._tagged("h1") & ~self._framed
-        self.flows = np.zeros(len(blocks.tags), bool)  # the elements that hold running text
-        self._add_flows(self.kept & self._tagged("p"))
 
-    def _above(self, chance: int) -> Array:
-        return self._chances > min(chance, 0.7 * self._chances.max())
+def _has_sections_that_open(choice: Choice) -> bool:
+    """With no site around it, such a page is an application that shows one document, such as an API's reference.
 
-    def _tagged(self, *tags: str) -> Array:
-        return self._tags.where(tags.__contains__)
+    Its text is short labels, which the model would take for menus.
+    """
+    buttons = (choice.layout.blocks.nodes[element] for element in np.flatnonzero(choice.named("^button")))
+    return sum(map(opens_content, buttons)) >= _FEWEST_SECTIONS
 
-    def _named(self, *words: str) -> Array:
-        return self._names.where(re.compile("|".join(words)).search)
 
-    def _inside(self, elements: Array) -> Array:
-        return self._layout.down(elements, np.logical_or)[self._layout.elements]
+def _is_plain_page(choice: Choice) -> bool:
+    """Whether it is a title and running text, with nothing else but its frame."""
+    layout = choice.layout
+    has_titled_flow = choice.flows[layout.ancestors[0][choice.is_title]].any()
+    return bool(has_titled_flow and layout.held[choice.flows].max() > 0.9 * choice.size_of(~choice.is_marginal))
 
-    def _add_flows(self, blocks: Array) -> None:
-        self.flows[self._layout.ancestors[0][blocks & ~self._framed]] = True
 
-    def _find_frames(self) -> Array:
-        layout = self._layout
-        mass, belief = layout.within(self.kept * layout.sizes), layout.within(self._chances * layout.sizes)
-        is_content = (2 * mass > mass[0]) | (4 * layout.held > 3 * layout.held[0])
-        is_content |= (mass >= _SUBSTANCE) & (belief >= _SURE * layout.held)
-        is_content &= layout.within(layout.prose + self._tagged("h1", "pre")) > 0
-        frames = (self._names.where(_is_frame) | self._banners()) & ~is_content
-        for element in np.flatnonzero(frames & self._named("^div toc")):  # a chapter's contents are its text
-            link = self._blocks.nodes[element].css_first("a[href]")
-            frames[element] = not link or (link.attributes["href"] or "#").startswith("#")
-        return frames
+def _keep_running_text(choice: Choice) -> None:
+    choice.kept = (choice.kept | choice.inside(choice.flows)) & ~choice.is_marginal
 
-    def _banners(self) -> Array:
-        """A header is the site's, unless it is within content or holds the title."""
-        layout = self._layout
-        in_content = layout.down(self._named("^(article|main|section)"), np.logical_or)
-        return self._named("^header") & ~in_content & (layout.within(self._tagged("h1")) == 0)
 
-    def _find_questions(self) -> Array:
-        """Buttons that open an answer."""
-        blocks, found = self._blocks, self._tagged("button")
-        for place in np.flatnonzero(found):
-            is_in_heading = blocks.tags[blocks.parents[blocks.elements[place]]] in (*HEADING_TAGS, "dt")
-            found[place] = is_in_heading or blocks.texts[place].endswith(("?", "？"))
-        return found
+def _keep_manual(choice: Choice, *, has_permalinks: bool) -> None:
+    is_code, is_heading = choice.tagged("pre"), choice.tagged(*SUBHEADINGS)
+    choice.add_flows(is_code)
+    choice.add_flows(is_heading | choice.is_title if has_permalinks else is_heading & choice.kept)
+    _keep_running_text(choice)
+    choice.kept |= choice.is_title & (choice.layout.link_share < 1)
+    choice.kept |= choice.inside(choice.named("footnote", "endnote", "admonition")) & ~choice.is_marginal
+    _keep_authors_asides(choice)
+    _keep_to_landmark(choice)
+    is_in_comment = choice.is_marginal & choice.inside(choice.named("comment"))
+    choice.kept |= is_code & ~is_in_comment
+    may_be_tool = choice.kept & ~choice.tagged("pre", "td", "li", "dt", "dd")
+    for place in np.flatnonzero(may_be_tool)[-_LAST_BLOCKS:]:
+        if is_page_tool(choice.layout.texts[place]):
+            choice.kept[place], choice.is_marginal[place] = False, True
 
-    @property
-    def has_code(self) -> bool:
-        return bool((self._tagged("pre") & ~self._framed).any())
 
-    @property
-    def is_plain_page(self) -> bool:
-        """Whether it is a title and running text, with nothing else but its frame."""
-        layout = self._layout
-        has_titled_flow = self.flows[layout.ancestors[0][self._title]].any()
-        return bool(has_titled_flow and layout.held[self.flows].max() > 0.9 * (layout.sizes * ~self._framed).sum())
+def _keep_authors_asides(choice: Choice) -> None:
+    """Paragraphs that are set beside the running text, unlike a theme's sidebar, which is mostly links."""
+    layout = choice.layout
+    in_article = layout.down(choice.named("^(article|section)"), np.logical_or)
+    in_text = layout.down(choice.flows & in_article, np.logical_or)
+    asides = choice.named("^aside", "sidebar") & in_text[layout.parents] & (layout.within(choice.tagged("p")) > 0)
+    asides &= ~choice.named("feedback", "newsletter", "related", "promo", "sponsor", "footer")
+    has_few_links = 4 * layout.within(layout.link_share * layout.sizes) < layout.held
+    is_the_authors = choice.inside(asides & has_few_links)
+    choice.kept |= is_the_authors
+    choice.is_marginal &= ~is_the_authors
 
-    def keep_running_text(self) -> None:
-        self.kept = ~self._framed & (self.kept | self._inside(self.flows))
 
-    def keep_manual(self, *, has_permalinks: bool) -> None:
-        is_code = self._tagged("pre")
-        self._add_flows(is_code | self._tagged(*HEADING_TAGS[1:]) & (self.kept | has_permalinks))
-        self._add_flows(self._title & has_permalinks)
-        self.keep_running_text()
-        self.kept |= self._title & (self._layout.link_share < 1)
-        self.kept |= self._inside(self._named("footnote", "endnote", "admonition")) & ~self._framed
-        asides = self._authors_asides()
-        self.kept, self._framed = self.kept | asides, self._framed & ~asides
-        in_main = self._in_landmark()
-        if (in_main & self._title).any() or 2 * (self._layout.sizes * in_main)[self.kept].sum() > self._layout.sizes[
-            self.kept
-        ].sum():
-            self.kept &= in_main | (self._title & ~(in_main & self._tagged("h1", "h2")).any())
-        self.kept |= is_code & ~(self._framed & self._inside(self._named("comment")))
-        self._drop_page_tools()
-
-    def _authors_asides(self) -> Array:
-        """Paragraphs that are set beside the running text, unlike a theme's sidebar, which is mostly links."""
-        layout = self._layout
-        in_text = layout.down(self.flows & layout.down(self._named("^(article|section)"), np.logical_or), np.logical_or)
-        asides = self._named("^aside", "sidebar") & in_text[layout.parents] & (layout.within(self._tagged("p")) > 0)
-        asides &= ~self._named("feedback", "newsletter", "related", "promo", "sponsor", "footer")
-        return self._inside(asides & (4 * layout.within(layout.link_share * layout.sizes) < layout.held))
-
-    def _drop_page_tools(self) -> None:
-        """A theme that styles by utility classes gives them no name, so their words must tell."""
-        for place in np.flatnonzero(self.kept & ~self._tagged("pre", "td", "li", "dt", "dd"))[-_LAST_BLOCKS:]:
-            if is_page_tool(self._blocks.texts[place]):
-                self.kept[place], self._framed[place] = False, True
-
-    def _in_landmark(self) -> Array:
-        named = self._named("main")
-        for element in np.flatnonzero(named):
-            node = self._blocks.nodes[element]
-            named[element] = node.tag == "main" or node.attributes.get("role") == "main"
-        return self._inside(named)
-
-    def keep_article(self) -> None:
-        """An article is the element with nearly all of its prose, less its title, captions and teasers."""
-        layout, chances = self._layout, self._chances
-        prose = layout.within(layout.prose * (10 * chances > 9 * chances.max()))
-        cores = np.flatnonzero((10 * prose >= 9 * prose[0]) & (layout.within(np.ones(layout.count)) > 1))
-        if len(cores) and prose[0]:
-            is_inside = (layout.elements >= cores[-1]) & (layout.elements < layout.ends[cores[-1]])
-            is_text = is_inside & ((layout.link_share < 0.8) | self._tagged("td", "h2", "h3"))
-            captions = self._inside(self._named("caption", "credit", "byline") & (4 * layout.held < layout.held[0]))
-            self.kept = self._above(_LIKELY_IN_AN_ARTICLE) & (is_text | (chances > _CERTAIN))
-            self.kept &= ~(captions | self._tagged("h1") | self._teasers())
-
-    def _teasers(self) -> Array:
-        """Boxes under a heading that is a link. Where they are much of the text, they are the items of a list."""
-        layout, boxes = self._layout, np.zeros(len(self.flows), bool)
-        boxes[layout.ancestors[0][self._tagged(*HEADING_TAGS[1:]) & (layout.link_share == 1)]] = True
-        in_box = self._inside(boxes & (layout.held < _SUBSTANCE))
-        return in_box & (5 * layout.sizes[in_box & self.kept].sum() < layout.sizes[self.kept].sum())
-
-    def keep_structure(self) -> None:
-        self.kept &= ~(self._framed & self._inside(self._named("nav")))
-        if (self._layout.sizes * self.kept).sum() < _NEXT_TO_NOTHING:  # it is an index, and its lists are its content
-            unframed = ~self._framed
-            choices = self._in_landmark() & unframed, unframed, np.ones_like(unframed)
-            self.kept = next(choice for choice in choices if choice.any())
-        self._keep_wholes()
-        self._keep_titles()
-
-    def _keep_wholes(self) -> None:
-        """Lists, tables and quotations of text. One that lays out a page, or holds cards, is judged in its parts."""
-        layout = self._layout
-        is_layout = ~self._tagged("li", "td", "th", "dt", "dd", "p", "caption", "pre", "blockquote")
-        wholes = np.fromiter(map({"table", "ul", "ol", "dl", "blockquote"}.__contains__, self._blocks.tags), bool)
-        wholes &= layout.within(is_layout) == 0
-        wholes &= ~layout.down(wholes, np.logical_or)[layout.parents]
-        units = layout.down(wholes * np.arange(len(wholes)), np.maximum)[layout.elements]
-        is_kept = 3 * layout.within(self.kept * layout.sizes) > layout.held
-        for before in np.flatnonzero((units[1:] != units[:-1]) & (units[1:] > 0) & self.kept[:-1]):
-            is_kept[units[before + 1]] |= self._blocks.texts[before].endswith((":", "："))  # it is introduced
-        self.kept = np.where(units > 0, is_kept[units], self.kept)
-
-    def _keep_titles(self) -> None:
-        layout, titles = self._layout, self._tagged(*HEADING_TAGS[1:], "summary", "caption") | self._questions
-        for place in np.flatnonzero(titles[:-1])[::-1]:
-            is_its_own = layout.elements[place + 1] < layout.ends[layout.ancestors[0][place]]
-            self.kept[place] |= self.kept[place + 1] and is_its_own
-
-    def keep_all_but_extras(self) -> None:
-        layout, chances = self._layout, self._chances
-        prose = layout.within(layout.prose * (10 * chances > 9 * chances.max()))
-        cores = np.flatnonzero((10 * prose >= 9 * prose[0]) & (layout.within(np.ones(layout.count)) > 1))
-        if not (len(cores) and prose[0]) or chances.max() < _SURE:
-            self.kept[:] = True
-            return
-        self._keep_wholes()
-        self._keep_titles()
-        is_named = self._inside(self._names.where(is_named_extra)) & self._framed
-        self.kept |= (layout.elements < layout.ends[cores[-1]]) | self._tagged("pre") & ~is_named
-        self.kept &= ~is_named
-        self.flows[: layout.ends[cores[-1]]] = True
-
-    def apply(self) -> float:
-        layout = self._layout
-        prune(self._blocks, layout, self.kept, self.flows)
-        own = (layout.sizes - layout.linked) * (self.kept | ~self._framed)
-        return round(float(own[self.kept].sum() / own.sum()), 2) if own.sum() else 1.0
+def _keep_to_landmark(choice: Choice) -> None:
+    """If <main> has the title or most of the text, nothing outside it stays but a title that it lacks."""
+    in_main = choice.in_landmark()
+    if not (in_main & choice.is_title).any() and 2 * choice.size_of(in_main & choice.kept) <= choice.size_of(
+        choice.kept
+    ):
+        return
+    has_heading = (in_main & choice.tagged("h1", "h2")).any()
+    choice.kept &= in_main if has_heading else in_main | choice.is_title

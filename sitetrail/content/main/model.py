@@ -2,6 +2,12 @@
 
 Two sets of boosted trees: the second also sees what the first has made of a block's surroundings. Leaves are whole
 numbers, so their sum is the same on every machine.
+
+All trees are run at once, as in the QuickScorer algorithm. Each split that a block exceeds rules out the leaves to its
+left, and the block lands in the first leaf that is left over. In a tree with the leaves a, b, c and d:
+
+    size > 50         exceeded: rules out a and b
+    link share > 0.5  not exceeded, or it would rule out c       so the block gets the value of c
 """
 
 from pathlib import Path
@@ -9,7 +15,8 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct, json
 
-from sitetrail.content.main.features import Array, Layout, Vocabulary
+from sitetrail.content.main.features import Vocabulary, as_matrix, first_features, second_features
+from sitetrail.content.main.layout import Array, Layout
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 LEAVES = 16
@@ -21,7 +28,7 @@ _LOWEST_BIT = np.frexp(np.arange(1 << LEAVES) & -np.arange(1 << LEAVES))[1].asty
 
 
 class Trees(Struct):
-    """A row a tree. A split that a block exceeds rules out the leaves to its left, and the first of the rest counts."""
+    """Each list has a row for each tree."""
 
     features: list[list[int]]
     thresholds: list[list[float]]
@@ -30,6 +37,7 @@ class Trees(Struct):
 
 
 class Weights(Struct):
+    features: list[str]  # a split names one by its place in this list
     names: dict[str, int]
     texts: dict[str, int]
     headings: dict[str, int]
@@ -41,10 +49,11 @@ class Forest:
     def __init__(self, trees: Trees) -> None:
         # Most splits recur, and each distinct one is tested once.
         numbers: dict[tuple[int, float], int] = {}
-        trees_splits = (zip(*tree, strict=True) for tree in zip(trees.features, trees.thresholds, strict=True))
-        self._splits = np.array(
-            [[numbers.setdefault(split, len(numbers)) for split in tree] for tree in trees_splits]
-        ).T
+        splits = []
+        for tree_features, tree_thresholds in zip(trees.features, trees.thresholds, strict=True):
+            tests = zip(tree_features, tree_thresholds, strict=True)
+            splits.append([numbers.setdefault(test, len(numbers)) for test in tests])
+        self._splits = np.array(splits).T
         features, thresholds = zip(*numbers, strict=True)
         self._features, self._thresholds = np.array(features), np.array(thresholds, np.float32)[:, None]
         self._ruled_out = np.array(trees.ruled_out, np.uint16).T[:, :, None]
@@ -68,8 +77,9 @@ class Model:
         self._first, self._second = Forest(weights.first), Forest(weights.second)
 
     def chances(self, layout: Layout) -> Array:
-        rows = layout.first(self._vocabulary)
-        return self._second.chances(np.vstack([rows, layout.second(self._first.chances(rows))]))
+        rows = as_matrix(first_features(layout, self._vocabulary), layout)
+        more_rows = as_matrix(second_features(layout, self._first.chances(rows)), layout)
+        return self._second.chances(np.vstack([rows, more_rows]))
 
 
 def trained_model() -> Model:

@@ -13,7 +13,7 @@ _PAGE_TOOL = re.compile(
     r"|(this page )?(was )?last (updated|modified)\b.*\d.*)\W*"
 )
 _LONGEST_TOOL = 150  # characters
-_LONGEST_COMMAND = 30  # characters. A button that says more is a title that opens something
+_COMMAND = re.compile(r"(?i)(show|hide|toggle|expand|collapse|copy|open|close|more|menu|search|on this page)\b")
 
 
 def is_page_tool(words: str) -> bool:
@@ -26,7 +26,8 @@ def remove_menus(document: Document) -> None:
     menus = document.body.css('nav, select, [role="navigation"]')
     if not menus:
         return
-    most = float("inf") if document.body.css_first("main") else len(document.body.text_lexbor()) / 2
+    has_main = document.body.css_first('main, [role="main"]') is not None
+    most = float("inf") if has_main else len(document.body.text_lexbor()) / 2
     for node in menus:
         if node.css_first("main, article, h1, pre") is None and len(node.text_lexbor()) < most:
             node.decompose()
@@ -36,14 +37,17 @@ def remove_buttons(document: Document) -> None:
     """Buttons such as "Copy", and the labels that only a screen reader speaks."""
     for node in document.body.css('button, [class*="sr-only"], [class*="visually"], [class*="screen-reader"]'):
         if node.tag == "button":
-            if not _opens_content(node):
+            if not opens_content(node):
                 node.decompose()
         elif node.tag not in HEADING_TAGS and FOR_SCREEN_READERS.search(node.attributes.get("class") or ""):
             node.decompose()
 
 
-def _opens_content(button: LexborNode) -> bool:
-    words = text.one_line(button)
-    is_in_heading = button.parent is not None and button.parent.tag in (*HEADING_TAGS, "dt")
-    is_title = is_in_heading and words == text.one_line(button.parent or button)
-    return is_title or words.endswith(("?", "？")) or len(words) > _LONGEST_COMMAND or "/" in words
+def opens_content(button: LexborNode) -> bool:
+    """Whether it is the title of what it opens, as a question or an endpoint of an API is, and no mere command."""
+    words, parent = text.one_line(button), button.parent
+    if parent and parent.tag in (*HEADING_TAGS, "dt") and words == text.one_line(parent):
+        return True
+    if _COMMAND.match(words) or not any(map(str.isalnum, words)):
+        return False
+    return "aria-expanded" in button.attributes or words.endswith(("?", "？")) or "/" in words

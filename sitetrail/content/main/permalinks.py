@@ -4,25 +4,32 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import HEADING_TAGS, Document, is_same
 
+_TITLES = {"dt", *HEADING_TAGS}
 _MARKS = "#¶§◆🔗⚓↩↑^\ufe0e\ufe0f\u200b\0 \n\t\xa0"
 
 
 def remove_permalinks(document: Document) -> bool:
     """Returns whether its headings had them, as a manual's do."""
     found = False
+    # The id of each heading, and that of the section around it
+    targets = {node.id for heading in document.headings for node in (heading, heading.parent) if node}
     for link in document.linking:
-        address, mark, name = (link.attributes.get("href") or "").partition("#")
-        if not (mark and name):
+        address, _, name = (link.attributes.get("href") or "").partition("#")
+        if not name:
+            continue
+        is_mark = not link.text_lexbor().strip(_MARKS) and not link.css_first("img")
+        is_term = not address and link.parent is not None and link.parent.tag in _TITLES
+        if not (is_mark or is_term or name in targets):  # an ordinary link, as most are
             continue
         heading = _heading_at(link)
-        is_mark = not link.text_lexbor().strip(_MARKS) and not link.css_first("img")
         is_own = heading is not None and name in (heading.id, heading.parent and heading.parent.id)
         if is_mark or (is_own and not is_same(link.parent, heading)):
             link.decompose()
         elif is_own or (not address and _is_in_its_title(link, heading, name)):
             link.unwrap()
         if heading and is_own:
-            heading.attrs["id"], found = name, True
+            heading.attrs["id"] = name
+            found = True
     return found
 
 
@@ -33,7 +40,10 @@ def _is_in_its_title(link: LexborNode, heading: LexborNode | None, name: str) ->
 
 def _heading_at(link: LexborNode) -> LexborNode | None:
     """The heading that holds a link, or stands right before it."""
+    parent = link.parent
+    if parent and parent.tag in HEADING_TAGS:
+        return parent
     before = link.prev
     while before and before.is_text_node and not (before.text_content or "").strip(_MARKS):
         before = before.prev
-    return next((node for node in (link.parent, before) if node and node.tag in HEADING_TAGS), None)
+    return before if before and before.tag in HEADING_TAGS else None

@@ -2,8 +2,9 @@
 
 import os
 import zlib
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -12,7 +13,7 @@ from sitetrail.content import text
 from sitetrail.content.document import Document, element_before
 from sitetrail.content.download import Download
 from sitetrail.content.frame import learning
-from sitetrail.content.frame.cutting import cut
+from sitetrail.content.frame.cutting import Cut, cut
 from sitetrail.content.frame.parts import divide
 from sitetrail.content.frame.samples import template_sample
 from sitetrail.content.icons import spell_out_icons
@@ -24,6 +25,7 @@ from sitetrail.content.main.tabs import label_panels
 from sitetrail.content.markdown.code import bare_code
 from sitetrail.content.metadata import Metadata
 from sitetrail.content.notation import reveal_scripted_formulas
+from sitetrail.domain import origin
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model.answers import Kind
 from sitetrail.model.errors import UsageError
@@ -35,7 +37,17 @@ if TYPE_CHECKING:
     from sitetrail.content.main.main_content import Chooser
 
 
-class MainContent(NamedTuple):
+@dataclass
+class _Page:
+    url: str
+    document: Document
+    metadata: Metadata
+    finder: LinkFinder
+    has_permalinks: bool = False  # on its headings, as a manual has
+
+
+@dataclass
+class MainContent:
     nodes: list[LexborNode]
     share_kept: float | None = None  # unknown where the user has chosen
     pending: PendingPage | None = None
@@ -79,11 +91,12 @@ class Selection:
         download: Download,
     ) -> PendingPage | None:
         """Put the main content into the record. Returns what the crawl has to keep, if that may not be final."""
-        main = self._main_content(document, metadata, finder, download)
+        main = self._main_content(_Page(download.url, document, metadata, finder), download)
         if main.pending:
+            outline.is_pending = True
             main.pending.digest = zlib.crc32(record.text.encode())
         if main.share_kept is not None:
-            record.share_kept = outline.share_kept = main.share_kept
+            record.share_kept = outline.share_kept = round(main.share_kept, 2)
         if self._settings.read == "main":
             record.text = "\n".join(filter(None, map(text.text_of, main.nodes)))
         if self._settings.markdown:
@@ -93,53 +106,57 @@ class Selection:
             record.markdown, record.anchors = markdown_of(main.nodes, title, finder)
         return main.pending
 
-    def _main_content(
-        self, document: Document, metadata: Metadata, finder: LinkFinder, download: Download
-    ) -> MainContent:
+    def _main_content(self, page: _Page, download: Download) -> MainContent:
         """Changes the tree, whose blocks must be marked."""
+        document = page.document
         if self._drop:
             for node in document.body.css(self._drop):
                 node.decompose()
         chosen = _outermost(document.body.css(self._content)) if self._content else []
-        has_permalinks = _tidy(document)
+        page.has_permalinks = _tidy(document)
         if chosen:
             return MainContent(chosen)
-        if not download.frame:  # there is no site around it
-            return self._alone(document, metadata, has_permalinks=has_permalinks)
+        remove_menus(document)
+        return self._within_site(page, download) if download.frame else self._alone(page)
 
+    def _within_site(self, page: _Page, download: Download) -> MainContent:
         if download.frame != self._packed_frame:
             self._packed_frame, self._frame = download.frame, msgpack.decode(download.frame, type=Frame)
-        template = template_sample(document, finder.found.assets.get(Kind.STYLESHEET, ()))
+        template = template_sample(page.document, page.finder.found.assets.get(Kind.STYLESHEET, ()))
         verdict = learning.verdict_on(self._frame, template)
-        if verdict is learning.CONTENT:
-            return self._alone(document, metadata, has_permalinks=has_permalinks)
+        if verdict is learning.CONTENT:  # the site has no other pages like it
+            return self._alone(page)
 
-        remove_menus(document)
-        frame = cut(divide(document, metadata.title or ""), self._frame)
-        is_article = not has_permalinks and claim_to_be_an_article(document, metadata) is not Claim.NONE
-        # Until its template is known, a page gets what is likelier to be final, and then need not be read again.
+        its_cut = cut(divide(page.document, page.metadata.title or ""), self._frame)
+        is_article = not page.has_permalinks and claim_to_be_an_article(page.document, page.metadata) is not Claim.NONE
+        # While its template is unknown, an article is read alone: it needs the model either way.
         is_read_alone = verdict is None and is_article
-        pending = None
-        if verdict is None or frame.unknown:
-            samples = [template, *frame.unknown]
-            pending = PendingPage(samples, is_read_alone, content_type=download.content_type, body=download.body)
-        if is_read_alone:
-            share_kept = self._chooser.keep_main_content(document, metadata, has_permalinks=has_permalinks)
-            return MainContent([document.body], share_kept, pending)
+        main = self._alone(page) if is_read_alone else self._without_frame(page, its_cut, is_article=is_article)
+        if verdict is None or its_cut.unknown:
+            samples = [template, *its_cut.unknown]
+            main.pending = PendingPage(samples, is_read_alone, content_type=download.content_type, body=download.body)
+        return main
 
-        for part in frame.frame:
+    def _without_frame(self, page: _Page, its_cut: Cut, *, is_article: bool) -> MainContent:
+        document, share_kept = page.document, 1.0
+        for part in its_cut.frame:
             for node in part.nodes:
                 node.decompose()
         remove_buttons(document)
-        share_kept = 1.0
-        if is_article or frame.has_extras:
-            share_kept = self._chooser.remove_extras(document, metadata)
-        return MainContent([document.body], share_kept, pending, frame.takes_h1)
+        if its_cut.own_text:
+            size = len(text.text_of(document.body))
+            share_kept = size / (size + its_cut.own_text)
+        if is_article or (its_cut.has_extras and not page.has_permalinks):
+            share_kept *= self._chooser.remove_extras(document, page.metadata)
+        return MainContent([document.body], share_kept, h1_is_frame=its_cut.takes_h1)
 
-    def _alone(self, document: Document, metadata: Metadata, *, has_permalinks: bool) -> MainContent:
-        remove_menus(document)
-        share_kept = self._chooser.keep_main_content(document, metadata, has_permalinks=has_permalinks)
-        return MainContent([document.body], share_kept)
+    def _alone(self, page: _Page) -> MainContent:
+        site = origin(page.url) + "/"
+        site_links = sum(url.startswith(site) for url in page.finder.found.targets)
+        share_kept = self._chooser.keep_main_content(
+            page.document, page.metadata, has_permalinks=page.has_permalinks, site_links=site_links
+        )
+        return MainContent([page.document.body], share_kept)
 
 
 def _tidy(document: Document) -> bool:
