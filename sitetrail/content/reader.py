@@ -46,7 +46,7 @@ class Reader:
             from sitetrail.content.main.selection import Selection
 
             self._selection = Selection(settings)
-        self._needs_classes = bool(self._fields or self._selection or settings.scraper)
+        self._needs_classes = bool(self._fields or settings.content or settings.drop or settings.scraper)
         self._may_be_endless = not settings.source.lists_its_pages or settings.render
         # Of a build that is only checked, the text is wanted for its digest alone, and lines are a third of the work.
         self._needs_lines = self._may_be_endless or not settings.no_text
@@ -56,7 +56,7 @@ class Reader:
         settings, url = self._settings, download.url
         encoding, html = as_utf8(download)
         source = close_empty_elements(html) if "xhtml" in download.content_type else html
-        parse = Document if self._needs_classes else parse_without_wrappers
+        parse = Document if self._needs_classes else partial(parse_without_wrappers, tokens_only=bool(self._selection))
         document = parse(source, lines=self._needs_lines)
         fallback, repaired = document.without_scripts(), (document.tree.html or "") if settings.scraper else ""
         metadata = describe(document, download)

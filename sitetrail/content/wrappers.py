@@ -19,16 +19,19 @@ _TRACE = "</>"
 _SPAN = rb'<span class="[a-zA-Z0-9_ -]*+">([^<]*+)</span>'
 _CODE = rb'<code class="[a-zA-Z0-9_ -]*+">(?:%b|([^<]*+))</code>' % _SPAN
 _WRAPPERS = {b"</code>": re.compile(_CODE), b"</span>": re.compile(_SPAN)}
+# Main content goes by classes too, so it only does without those of Pygments' tokens. "ln" is a line number.
+_TOKENS = {b"</span>": re.compile(rb'<span class="(?!ln")(?:[a-z][a-z0-9]?|pre)">([^<]*+)</span>')}
 # A wrapper has double quotes, so only an attribute in single ones can hold it. No trace is looked for there.
 _TAG_IN_AN_ATTRIBUTE = re.compile(rb"'(?:(?<==')|(?<==\s'))[^'<]*+<")
 _SAMPLE = 4096  # bytes from the middle of the page
 _WORTH_IT = 6  # wrappers in the sample
 
 
-def parse_without_wrappers(html: bytes, *, lines: bool = True) -> Document:
+def parse_without_wrappers(html: bytes, *, lines: bool = True, tokens_only: bool = False) -> Document:
     """For a reader that needs no classes. `lines` is as for `Document`."""
     middle = len(html) // 2
-    common = [pattern for end, pattern in _WRAPPERS.items() if html.count(end, middle, middle + _SAMPLE) >= _WORTH_IT]
+    wrappers = _TOKENS if tokens_only else _WRAPPERS
+    common = [pattern for end, pattern in wrappers.items() if html.count(end, middle, middle + _SAMPLE) >= _WORTH_IT]
     if not common or names_icon_font(html) or _TAG_IN_AN_ATTRIBUTE.search(html):
         return Document(html, lines=lines)
     lighter = html

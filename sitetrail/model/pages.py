@@ -58,6 +58,7 @@ class Outline(Stored):
     forwards: bool = False
     notice: Notice | None = None
     digest: str = ""  # of its text
+    is_pending: bool = False  # its main content may change once the site's frame is known
     share_kept: float | None = None  # of its own text, by the main content
     length: int | None = None  # of its text
     language: str | None = None

@@ -46,6 +46,7 @@ class PreviousPass:
             return None
         page = self.page(url)
         is_current = page and (page.outline.options_hash, page.outline.release) == (self._options_hash, VERSION)
+        is_current = is_current and not (page and page.outline.is_pending)
         return Visit(url, [entry], page) if is_current or not entry.record_id else None
 
     def close(self) -> None:
