@@ -1,4 +1,4 @@
-"""What a crawl says at its start and its end: why it ended, where the files are and how to go on."""
+"""What a crawl says at its end: why it ended, where the files are and how to go on."""
 
 import logging
 import shlex
@@ -6,7 +6,6 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from sitetrail.cli.terminal import program
-from sitetrail.domain import folder_of, origin
 from sitetrail.general import MIXED
 from sitetrail.jobs.outputs import Conclusion
 from sitetrail.jobs.plan import Result
@@ -24,15 +23,6 @@ if TYPE_CHECKING:
     from sitetrail.reports.ci.broken import BrokenReport
 
 log = logging.getLogger("sitetrail")
-
-
-def announce(target: Target) -> None:
-    settings = target.settings
-    source = f", from {settings.from_}," if settings.from_ else ""
-    log.info(f"Crawling {settings.seed}{source} into {target.folder}")
-    below = folder_of(settings.seed).removeprefix(origin(settings.seed))
-    if below != "/" and not (settings.include or settings.max_depth == 0 or not settings.source.has_whole_host):
-        log.info(f"The whole host is crawled; --include {shlex.quote(below)} would keep to that part.")
 
 
 def summarize(target: Target, conclusion: Conclusion) -> None:
