@@ -2,7 +2,7 @@
 
 import { sentenceColumn, urlColumn } from "./columns.js";
 import { addresses, data } from "./data.js";
-import { badge, element, heading, remark } from "./elements.js";
+import { badge, element, heading, remark, together } from "./elements.js";
 import { excerpt } from "./grid.js";
 import { table } from "./table.js";
 
@@ -17,23 +17,25 @@ const CHANGE_COLUMNS = [
 function sectionsOfChanges(level, drawTable) {
   const sectionHeading = (title) => element(`h${level}`, { className: "section" }, title);
 
-  function section(title, groups) {
-    const parts = groups.map(({ id, title: groupTitle, tone, label, noun, extent, explanation, rows }) => [
-      element(`h${level + 1}`, {}, label && badge(tone, label), " ", groupTitle, " ", element("small", {}, extent)),
-      explanation && remark(explanation),
-      drawTable({ id, name: `${title} ${groupTitle}`, noun, columns: CHANGE_COLUMNS, rows }),
-    ]);
-    return [sectionHeading(title), groups.length ? parts : remark("Nothing.")];
+  function section(sectionTitle, groups) {
+    const parts = groups.map(({ id, title, tone, label, noun, extent, explanation, rows }) =>
+      together(
+        element(`h${level + 1}`, {}, label && badge(tone, label), " ", title, " ", element("small", {}, extent)),
+        explanation && remark(explanation),
+        drawTable({ id, name: `${sectionTitle} ${title}`, noun, columns: CHANGE_COLUMNS, rows }),
+      ),
+    );
+    if (!parts.length) parts.push(together(remark("Nothing.")));
+    parts[0].prepend(sectionHeading(sectionTitle));
+    return parts;
   }
 
   const { worse, mended, other } = data.changes;
+  const parts = [...section("What got worse", worse), ...section("What was mended", mended)];
   const trend = document.getElementById("trend").content.cloneNode(true);
-  return [
-    section("What got worse", worse),
-    section("What was mended", mended),
-    trend.querySelector(".chart") && element("div", { className: "together" }, sectionHeading("The trend"), trend),
-    other.length > 0 && section("Other changes", other),
-  ];
+  if (trend.querySelector(".chart")) parts.push(together(sectionHeading("The trend"), trend));
+  if (other.length) parts.push(...section("Other changes", other));
+  return parts;
 }
 
 /** A short group needs no search. */
@@ -51,6 +53,7 @@ export function changesView() {
 
 export function changesForPrint() {
   if (!data.changes) return null;
-  const sections = sectionsOfChanges(3, (group) => excerpt(group, FIRST_CHANGES));
-  return element("section", {}, element("h2", {}, `Changes since ${data.changes.since}`), sections);
+  const parts = sectionsOfChanges(3, (group) => excerpt(group, FIRST_CHANGES));
+  parts[0].prepend(element("h2", {}, `Changes since ${data.changes.since}`));
+  return parts;
 }

@@ -8,6 +8,8 @@
 //   saved    what the CSV holds, if not the text. `savedName` is then its heading, if that differs
 //   below    a second column, which shares the cell
 //   matches  whether a term is among what the cell has no room for. `draw` must then show that match
+//
+// `isNumber` puts it on the right, and `isWide` gives it a whole line on a phone. A column of URLs has `addressOf`.
 
 import { HEALTHS } from "./data.js";
 import { badge, linkTo, withLinks, withShortUrls } from "./elements.js";

@@ -1,4 +1,4 @@
-// The site's data, unpacked. `data.py` writes it, and says what each field means.
+// The site's data, unpacked. `data.py` writes it, and the rows that it imports say what each field means.
 
 async function unpack(id) {
   const text = atob(document.getElementById(id).textContent);
@@ -15,7 +15,7 @@ for (let index = 1; index < listedNumbers.length; index++) listedNumbers[index] 
 const listStarts = [0];
 for (const size of data.listSizes) listStarts.push(listStarts.at(-1) + size);
 
-/** The numbers of the addresses in a list. An address that has no such list gives null for it. */
+/** The numbers of the addresses in a list. `list` is the list's own number, or null for none. */
 export function numbersIn(list) {
   return list == null ? [] : listedNumbers.subarray(listStarts[list], listStarts[list + 1]);
 }
@@ -37,8 +37,9 @@ export const pages = addresses.filter((address) => address.isPage);
 export const files = addresses.filter((address) => address.fileKind);
 
 for (const rule of data.rules) {
-  for (const finding of rule.findings) {
+  for (const [index, finding] of rule.findings.entries()) {
     finding.rule = rule;
+    finding.place = index + 1;
     finding.address = addresses[finding.address];
   }
 }

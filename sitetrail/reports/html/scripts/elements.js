@@ -27,6 +27,11 @@ export function badge(tone, text = tone) {
   return element("span", { className: `badge ${tone.replace(" ", "-")}` }, text);
 }
 
+/** Parts that stay on one printed page. Firefox does not keep a heading with what follows it by any other means. */
+export function together(...parts) {
+  return element("div", { className: "together" }, parts);
+}
+
 /** Pairs of a name and a value. Those without a value are left out. */
 export function definitions(pairs) {
   const known = pairs.filter(([, value]) => value);

@@ -11,6 +11,7 @@ import {
   remark,
   route,
   subheading,
+  together,
   withLinks,
   withShortUrls,
 } from "./elements.js";
@@ -23,7 +24,7 @@ const PAGES_NAMED = 3;
 const FINDINGS_IN_PRINT = 10;
 
 export function routeToFinding(finding) {
-  return route("finding", `${finding.rule.name}/${finding.rule.findings.indexOf(finding) + 1}`);
+  return route("finding", `${finding.rule.name}/${finding.place}`);
 }
 
 /** What holds for the page at this index of its `foundOn`, where that is more than the finding's detail says. */
@@ -98,7 +99,7 @@ const FINDING_COLUMNS = [
     }),
   }),
   textColumn("Title", (finding) => (finding.about === "page" ? finding.address.title : null)),
-  sentenceColumn("Detail", (finding) => finding.detail, { width: "minmax(0, 2fr)" }),
+  sentenceColumn("Detail", (finding) => finding.detail),
   numberColumn("Pages", (finding) => (finding.about === "page" ? null : finding.pages || null)),
   numberColumn("Visits", (finding) => finding.visits),
   textColumn("Found on", firstFoundOn, {
@@ -138,6 +139,7 @@ export function findingView(argument) {
   if (!finding) return null;
   const { rule } = finding;
   const rows = addressesIn(finding.foundOn).map((page, index) => ({ page, said: remarkOn(finding, index) }));
+  const noun = rows.every((row) => row.page.isPage) ? "page" : "URL"; // a sitemap or a style sheet may name it too
   const columns = [
     urlColumn("Page", (row) => row.page),
     textColumn("Title", (row) => row.page.title),
@@ -153,8 +155,8 @@ export function findingView(argument) {
       ["Cause", finding.isTemplate && "It is in the template, so one change mends all of these pages."],
       ...explanation(rule),
     ]),
-    subheading("Found on", count(rows.length, "page")),
-    table({ id: "found-on", name: `${rule.title} ${subjectOf(finding)}`, noun: "page", columns, rows, isMain: true }),
+    subheading("Found on", count(rows.length, noun)),
+    table({ id: "found-on", name: `${rule.title} ${subjectOf(finding)}`, noun, columns, rows, isMain: true }),
   ];
 }
 
@@ -188,9 +190,10 @@ export function templateView() {
 /** On paper no link can be followed, so the printed overview ends with the first findings of each rule. */
 export function findingsForPrint() {
   const rules = data.rules.filter((rule) => rule.findings.length);
-  const sections = rules.map((rule) => [
-    element("h3", {}, badge(rule.severity), " ", rule.title, " ", element("small", {}, rule.extent)),
-    excerpt(findingsOf(rule), FINDINGS_IN_PRINT),
-  ]);
-  return rules.length > 0 && element("section", {}, element("h2", {}, "The findings in detail"), sections);
+  const parts = rules.map((rule) => {
+    const title = element("h3", {}, badge(rule.severity), " ", rule.title, " ", element("small", {}, rule.extent));
+    return together(title, excerpt(findingsOf(rule), FINDINGS_IN_PRINT));
+  });
+  parts[0]?.prepend(element("h2", {}, "The findings in detail"));
+  return parts;
 }

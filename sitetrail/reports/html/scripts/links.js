@@ -1,4 +1,4 @@
-// Which pages link to an address or load it. The data holds only the other direction, which halves its size.
+// Which pages link to an address or load it. The data holds only the other direction, to stay small.
 
 import { addresses, numbersIn } from "./data.js";
 

@@ -5,7 +5,7 @@ import { isOwnHost, nameOf, unescaped } from "./words.js";
 
 /** Without the differences that a search ignores: case, escapes, and the kind of white space. */
 function folded(text) {
-  return text.replace(/(?:%[0-9a-f]{2})+/gi, unescaped).normalize().toLowerCase().replace(/\s+/g, " ");
+  return text.replace(/(?:%[0-9a-f]{2})+/gi, unescaped).normalize().toLowerCase().replace(/[^\S ]/g, " ");
 }
 
 /** Text that terms can be looked for in. It opens with a space, so that a term can ask for the start of a word. */
@@ -34,7 +34,7 @@ export function pastedUrl(word) {
   }
 }
 
-/** Rows show the site's own addresses as paths, so "https://example.com/a" also matches a word that starts with "/a". */
+/** Rows show the site's addresses as paths, so "https://example.com/a" also matches a word that starts with "/a". */
 function spellingsOf(word) {
   const url = pastedUrl(word);
   if (!url) return [folded(word)];

@@ -79,7 +79,8 @@ function drawSquares(card) {
     });
   }
   return Object.entries(card.tally).map(([health, size]) => {
-    const length = Math.ceil((size * MOST_SQUARES) / card.pages.length); // up, so that one error among thousands shows
+    const round = health === "fine" ? Math.floor : Math.ceil; // so that one error among thousands shows
+    const length = round((size * MOST_SQUARES) / card.pages.length);
     return Array.from({ length }, () => element("i", { className: health }));
   });
 }
@@ -154,9 +155,10 @@ export function loosePagesView(path) {
   const folder = `/${path}`;
   const card = cardsOf(folder, pagesBelow(folder)).find((each) => each.isLoose && each.folder === folder);
   const loose = card?.pages ?? [];
+  const linkToFolder = element("a", { href: route("folder", path) }, path ? folder : "the site");
   return [
     heading(looseName(folder)),
-    remark(`${count(loose.length, "URL")} outside the folders of `, element("a", { href: route("folder", path) }, folder)),
+    remark(`${count(loose.length, "URL")} outside the folders of `, linkToFolder, "."),
     pagesTable(looseName(folder), loose),
   ];
 }

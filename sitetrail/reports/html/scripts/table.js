@@ -54,11 +54,11 @@ class Table {
       "span",
       { className: "buttons" },
       button("Show more", () => this.showMore(this.shown + MORE_ROWS)),
-      button("Show all", () => this.showMore(this.matching.length)),
+      button("Show all", () => this.showAll()),
     );
     const searchBox = element("input", {
       type: "search",
-      placeholder: "Search, or paste an address",
+      placeholder: "Search, or paste a URL",
       ariaLabel: `Search in: ${this.name}`,
       value: this.search,
       oninput: () => this.changeSearch(searchBox.value),
@@ -98,6 +98,18 @@ class Table {
     const firstNewRow = this.grid.tBodies[firstNewGroup].rows[0];
     firstNewRow.tabIndex = -1;
     firstNewRow.focus();
+  }
+
+  /** 50,000 rows take seconds to draw, so the browser gets a turn after each part. */
+  async showAll() {
+    const wanted = this.matching;
+    this.showMore(this.shown + LONG_TABLE);
+    while (this.shown < wanted.length) {
+      await new Promise((resolve) => setTimeout(resolve));
+      const hasMovedOn = this.matching !== wanted || !this.grid.isConnected;
+      if (hasMovedOn) return;
+      this.showRows(this.shown + LONG_TABLE);
+    }
   }
 
   // Choosing the rows
