@@ -71,7 +71,7 @@ def _problem(site: Site, result: RuleResult) -> Problem:
 
 def _why_incomplete(site: Site) -> list[str]:
     states = Counter(address.entry.state for address in site.pages)
-    reasons = []
+    reasons = [] if site.read else ["no page was read"]
     if site.crawl.running:
         reasons.append("the crawl is running")
     elif site.why_partial:
@@ -82,8 +82,6 @@ def _why_incomplete(site: Site) -> list[str]:
         reasons.append(f"it has yet to read {count(states[State.QUEUED], 'URL')}")
     if states[State.FAILED]:
         reasons.append(f"{count(states[State.FAILED], 'URL')} could not be read")
-    if not (site.read or reasons):
-        reasons.append("no page could be read")
     return reasons
 
 
