@@ -38,8 +38,8 @@ _PLEASE_LOG_IN = re.compile(
     r"|login required|session (has )?(expired|timed out)"
 )
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-_SMALL_NUMBER = re.compile(rb"0(?<![\w:.-]0)0{0,2}(?![\w:]|[.-]\w)")
-_NUMBERS_KEPT = 20
+_SMALL_NUMBER = re.compile(rb"0(?<![0:.-]0)0{0,2}(?![\w:]|[.-]\w)")
+_NUMBERS_KEPT, _LONGEST_WORD = 20, 40
 _FROM_A_ZERO = re.compile(rb"0[\w-]*")
 
 
@@ -83,7 +83,11 @@ def message_of(outline: Outline, text: str) -> int | None:
     zeroed = data.translate(_DIGITS_AS_ZERO)  # a search for one byte is ten times as fast as one for any digit
     if b"0" not in zeroed:
         return crc32(data)
-    numbers = [data[found.start() : found.end()] for found in islice(_SMALL_NUMBER.finditer(zeroed), _NUMBERS_KEPT)]
+    numbers = []
+    for found in islice(_SMALL_NUMBER.finditer(zeroed), _NUMBERS_KEPT):
+        start_of_word = zeroed[max(found.start() - _LONGEST_WORD, 0) : found.start() + 1].split()[-1][:-1]
+        if b"0" not in start_of_word:  # so it is a number, as in "room 7" or "room7", and not the end of a reference
+            numbers.append(data[found.start() : found.end()])
     without_ends = _FROM_A_ZERO.sub(b"0", zeroed)
     without_words = _FROM_A_ZERO.sub(b"", without_ends[::-1])  # read backwards, the rest of each word is its end
     return crc32(b" ".join([without_words, *numbers]))

@@ -112,6 +112,14 @@ def test_an_application_whose_pages_differ_only_in_their_titles_is_no_wall(serve
     assert [folder.records[path]["title"] for path in RECIPES] == RECIPES
 
 
+def test_pages_that_differ_in_a_numbered_name_are_no_wall_when_their_frame_changes(serve, folder):
+    rooms = [f"/room{number}" for number in range(20)]
+    site = serve({"/": article("Hotel", *rooms)})
+    site.fallback = lambda request: f"<p>This is {request.target[1:]}<p>Trail: {'here ' * min(len(site.asked), 9)}"
+    folder.crawl(site, "-w", 1, "--discover", "links")
+    assert set(rooms) <= set(folder.records)
+
+
 def test_an_article_about_maintenance_is_no_wall(serve, folder):
     folder.crawl(serve(cookbook() | {RECIPES[3]: article("Scheduled maintenance of a sourdough")}))
     assert len(folder.records) == 1 + len(RECIPES)
