@@ -10,13 +10,12 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 from sitetrail.domain import Policy, identity
 from sitetrail.model.answers import Entry, Listing
 from sitetrail.model.errors import CannotGoOn
-from sitetrail.model.frame import FrameLine
 from sitetrail.model.notes import CheckState, Work
-from sitetrail.model.novelty import Contribution
 from sitetrail.model.outcomes import TYPED, Referral, Source, State
 from sitetrail.model.pages import Outline, Page, Visit
 from sitetrail.model.settings import Settings
@@ -29,6 +28,7 @@ from sitetrail.storage.project_file import ProjectFile
 from sitetrail.storage.repair import repair
 from sitetrail.storage.spool import Spool
 
+T = TypeVar("T")
 log = logging.getLogger("sitetrail")
 
 MIXED = "mixed"  # in place of the hash of the content options, if the records were made with several
@@ -128,39 +128,48 @@ class Project:
     def _add_what_query_had_dropped(self) -> None:
         """After a change of --query, links that were one URL before may be several now."""
         depths = {entry.record_id: entry.depth for entry in self.entries()}
-        pages = (
-            outline for outline in lines.read(self.folder / files.OUTLINES, Outline) if outline.record_id in depths
-        )
-        listings = lines.read(self.folder / files.LISTED, Listing)
-        for urls, referral in chain(
-            ((page.respelled, Referral(depths[page.record_id] + 1, Source.LINK, page.url)) for page in pages),
-            ((listing.urls, Referral(1, Source.SITEMAP, listing.sitemap)) for listing in listings),
-        ):
-            for url in urls:
-                self.frontier.add_new(self.policy.scope.clean(url), referral)
+        clean = self.policy.scope.clean
+        for page in self.read_log(files.OUTLINES, Outline):
+            if page.record_id in depths:
+                referral = Referral(depths[page.record_id] + 1, Source.LINK, page.url)
+                for url in page.respelled:
+                    self.frontier.add_new(clean(url), referral)
+        for listing in self.read_log(files.LISTED, Listing):
+            referral = Referral(1, Source.SITEMAP, listing.sitemap)
+            for url in listing.urls:
+                self.frontier.add_new(clean(url), referral)
 
     def entries(self) -> Iterator[Entry]:
         self._journal.flush()
         return ledger.read(self.folder / files.LEDGER)
 
-    def outlines(self) -> Iterator[Outline]:
+    def read_log(self, name: str, kind: type[T]) -> Iterator[T]:
+        """The lines of one of `files.LOGS`, with those that this run has added."""
         self._journal.flush()
-        return lines.read(self.folder / files.OUTLINES, Outline)
+        return lines.read(self.folder / name, kind)
 
-    def contributions(self) -> Iterator[Contribution]:
-        return lines.read(self.folder / files.GAINS, Contribution)
+    def append_to_log(self, name: str, value: object) -> None:
+        self._journal.write(name, lines.encode(value))
+
+    def replace_log(self, name: str, content: Iterable[bytes], *, at_once: bool = False) -> None:
+        """Unless `at_once`, it takes effect at the next commit, and nothing may be added to that log before."""
+        self._journal.replace(name, content)
+        if at_once:
+            self._journal.commit()
 
     def add_page(self, page: Page, visit: Visit, referral: Referral) -> int:
         """Save a page's outline and record, with how it was reached, and return their id."""
         *hops, last = visit.answers
-        record_id = page.outline.record_id = self._notes.last_record_id = self._notes.last_record_id + 1
-        page.outline.url = last.url
-        self._journal.write(files.OUTLINES, lines.encode(page.outline))
+        self._notes.last_record_id += 1
+        record_id = self._notes.last_record_id
+        page.outline.url, page.outline.record_id = last.url, record_id
+        self.append_to_log(files.OUTLINES, page.outline)
         if record := page.record:
             record.url, record.requested_url, record.redirects = last.url, visit.url, [hop.url for hop in hops]
             record.depth, record.source, record.found_on = referral.depth, referral.source, referral.found_on or None
             record.record_id, record.attempts, record.duration_ms = record_id, last.attempts, last.duration_ms
-            self._journal.write(files.PAGES, line := lines.encode(record))
+            line = lines.encode(record)
+            self._journal.write(files.PAGES, line)
             self.pages_size += len(line)
         if page.is_shell:
             self.shells += 1
@@ -174,12 +183,6 @@ class Project:
             self._notes.stale_records = True
         self.frontier.settle(entry)
 
-    def add_listing(self, listing: Listing) -> None:
-        self._journal.write(files.LISTED, lines.encode(listing))
-
-    def add_contribution(self, contribution: Contribution) -> None:
-        self._journal.write(files.GAINS, lines.encode(contribution))
-
     def requeue(self, urls: list[str]) -> None:
         """Move crawled URLs back into the queue. Each keeps its record until it is fetched again."""
         self._journal.commit()  # so that crawled.txt is whole
@@ -189,20 +192,6 @@ class Project:
             self.frontier.add(entry.url, entry.referral, first=True)
         crawled = lists.UrlList(self.folder / files.CRAWLED, self.policy.scope)
         self._journal.replace(files.CRAWLED, lists.encode(url for url in crawled if identity(url) not in keys))
-        self._journal.commit()
-
-    def frame_lines(self) -> Iterator[FrameLine]:
-        self._journal.flush()
-        return lines.read(self.folder / files.FRAME, FrameLine)
-
-    def add_to_frame(self, line: FrameLine) -> None:
-        self._journal.write(files.FRAME, lines.encode(line))
-
-    def replace_log(self, name: str, content: Iterable[bytes]) -> None:
-        """It takes effect at the next commit, and nothing may be added to that log before."""
-        self._journal.replace(name, content)
-
-    def commit_logs(self) -> None:
         self._journal.commit()
 
     def log_error(self, line: str) -> None:

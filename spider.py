@@ -103,8 +103,10 @@ class Spider:
             self._earlier.queue_unlinked()
             self._files.queue_unlinked()
         while self._can_take() and (url := self._frontier.take()):
-            if not self._actions.holds_back(url) and url not in self._saved and not self._endless.holds_back(url):
-                return url
+            # A rule holds back a URL that it may skip at its turn. A saved one was visited by a run that stopped.
+            if self._actions.holds_back(url) or url in self._saved or self._endless.holds_back(url):
+                continue
+            return url
         return None
 
     # Visit
@@ -168,17 +170,14 @@ class Spider:
         if saved is None and not was_held_back:  # a worker has it
             return False
         self._endless.skip_if_endless(url)
-        referral = self._frontier.referral(url)
-        if referral:  # else it has just been skipped, or the redirect of an earlier URL has settled it
-            if saved is None:
+        # Without a referral it has just been skipped, or the redirect of an earlier URL has settled it.
+        if referral := self._frontier.referral(url):
+            if saved is None:  # it was held back, and is wanted after all
                 self._saved.repeat([url], even_if_unsaved=True)
                 return False
-            if self._walls.holds(saved, more_will_start=self._can_take()):
+            visit = self._ready_for_admission(saved, referral)
+            if visit is None:
                 return False
-            visit = self._saved.with_final_answer(saved)
-            if visit is None or self._endless.awaits_second_answer(visit, referral) or not self._limits.admit(visit):
-                return False
-            self._actions.learn(visit, referral)
             self._admit(visit, referral)
             self._walls.admit(saved)
         if saved:
@@ -186,8 +185,18 @@ class Spider:
             self._walls.forget(url)
         return True
 
+    def _ready_for_admission(self, saved: Visit, referral: Referral) -> Visit | None:
+        """The visit, with the answer at the end of its redirects. None while a rule or a limit keeps it waiting."""
+        if self._walls.holds(saved, more_will_start=self._can_take()):
+            return None
+        visit = self._saved.with_final_answer(saved)
+        if visit is None or self._endless.awaits_second_answer(visit, referral):
+            return None
+        return visit if self._limits.admit(visit) else None
+
     def _admit(self, visit: Visit, referral: Referral) -> None:
         """Settle each URL in the visit's chain of redirects. One that occurs twice gets its last answer."""
+        self._actions.learn(visit, referral)
         if self._seed.admit(visit):
             self._sitemaps.add_seed_if_it_is_one(visit)
         came_from = ""
@@ -230,7 +239,8 @@ class Spider:
         judged = self._actions.judge_links(outline, new_links, referral)
         for url in new_links:
             own = judged.get(url, referral)
-            if own.objection is referral.objection and (objection := self._endless.objection_to(url, own.found_on)):
+            may_act = own.objection is not referral.objection  # which weighs more than being endless
+            if not may_act and (objection := self._endless.objection_to(url, own.found_on)):
                 own = own._replace(objection=objection)
             self._frontier.add(url, own)
         for href in outline.invalid:

@@ -5,8 +5,6 @@ from typing import Any
 
 from msgspec import Raw, Struct, json
 
-from sitetrail.model.pages import Page
-
 # Tabs and line ends stay. What writes a single line takes those out itself.
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]")
 _ODD_SPACE = re.compile(r"[\v\f]|\r(?!\n)")
@@ -15,11 +13,10 @@ _ESCAPED_IN_JSON = re.compile(rb"\\(?:u00|[bfr])")
 _SECOND_BLOCK_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")
 
 
-def remove_controls(page: Page) -> Page:
+def json_without_controls(value: Struct) -> bytes:
     """Nearly no page has one, and a search of its JSON shows that much faster than a look at each string."""
-    if _has_controls(json.encode(page)):
-        _cleaned(page)
-    return page
+    encoded = json.encode(value)
+    return json.encode(_cleaned(value)) if _has_controls(encoded) else encoded
 
 
 def _has_controls(encoded: bytes) -> bool:

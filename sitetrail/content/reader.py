@@ -9,7 +9,6 @@ from w3lib.encoding import to_unicode
 
 from sitetrail.content import text
 from sitetrail.content.clues import add_clues, is_stored_file
-from sitetrail.content.controls import remove_controls
 from sitetrail.content.document import Document, close_empty_elements
 from sitetrail.content.download import Download
 from sitetrail.content.emails import reveal_emails
@@ -48,51 +47,65 @@ class Reader:
             self._selection = Selection(settings)
         self._needs_classes = bool(self._fields or settings.content or settings.drop or settings.scraper)
         self._may_be_endless = not settings.source.lists_its_pages or settings.render
-        # Of a build that is only checked, the text is wanted for its digest alone, and lines are a third of the work.
+        # The check of a build folder under --no-text wants the text only for its digest, and so needs no lines.
         self._needs_lines = self._may_be_endless or not settings.no_text
 
     def read(self, download: Download) -> tuple[Page, str]:
-        """The page and, if a scraper is to get it, its HTML as a browser has repaired it."""
-        settings, url = self._settings, download.url
+        """The page and, if a scraper is to get it, its HTML as a browser has repaired it.
+
+        The order matters. Links and the user's fields come from the whole tree. What a browser does not show is then
+        taken out of it for the text, and at last the frame, for the main content.
+        """
+        settings = self._settings
         encoding, html = as_utf8(download)
-        source = close_empty_elements(html) if "xhtml" in download.content_type else html
-        parse = Document if self._needs_classes else partial(parse_without_wrappers, tokens_only=bool(self._selection))
-        document = parse(source, lines=self._needs_lines)
-        fallback, repaired = document.without_scripts(), (document.tree.html or "") if settings.scraper else ""
+        document = self._parse(html, download)
+        repaired_html = (document.tree.html or "") if settings.scraper else ""
+        fallback = document.without_scripts()
         metadata = describe(document, download)
-        finder = LinkFinder(url, metadata.base, encoding, self._scope)
-        finder.ids = document.ids
-        finder.has_anchors_in_routes = settings.render and has_anchors_in_routes(document, html, url)
+
+        new_finder = partial(LinkFinder, download.url, metadata.base, encoding, self._scope)
+        finder = new_finder()
+        finder.has_anchors_in_routes = settings.render and has_anchors_in_routes(document, html, download.url)
         self._find_references(document, fallback, metadata, finder)
-        outline = self._outline(url, document, metadata, finder)
-        add_signals(outline, metadata, finder)
+        outline = self._outline(download.url, document, metadata, finder)
         if b"data-proofer-ignore" in html:
-            documents = [document, fallback] if fallback else [document]
-            outline.ignored = ignored_references(
-                documents, partial(LinkFinder, url, metadata.base, encoding, self._scope)
-            )
-        targets = link_targets(finder.found.targets, outline)
-        finder.found.links.clear()  # their memory serves the text
-        record = Record(url, title=outline.title, description=outline.description, canonical=outline.canonical)
+            outline.ignored = ignored_references([document, fallback] if fallback else [document], new_finder)
+        page = Page(outline, targets=link_targets(finder.found.targets, outline))
+        finder.found.links.clear()  # the outline has them, and a large page needs their memory for its text
+
+        record = Record(download.url, title=outline.title, description=outline.description, canonical=outline.canonical)
         if self._fields:
             self._fields.fill(record, document.tree)
-
-        record.text = self._shown(document)
-        if fallback and len(record.text) < _SHORT_TEXT < len(unscripted := self._shown(fallback)):
-            document, record.text = fallback, unscripted  # an application that has a page for crawlers
-        self._describe_text(document, record, outline, metadata)
+        document = self._add_text(document, fallback, record, outline)
         is_generated = settings.render or (self._may_be_endless and not is_stored_file(download))
         add_clues(outline, document, record.text, asks_password=metadata.asks_password, is_generated=is_generated)
-        is_empty = outline.is_empty and len(targets) < 2
-        is_shell = metadata.has_scripts and (is_empty or finder.found.has_routes)
-        pending = None
         if self._selection and self._needs_lines:
-            pending = self._selection.fill(record, outline, document, metadata, finder, download)
+            page.pending = self._selection.fill(record, outline, document, metadata, finder, download)
         outline.digest = _digest(record.text)
-        self._shape(record, targets, metadata, html)
-        kept = None if settings.no_text else cast(CopiedRecord, record)  # as it is once it has been through a pipe
-        page = Page(outline, kept, targets, is_shell and not outline.forwards, pending=pending)
-        return remove_controls(page), repaired
+
+        is_empty = outline.is_empty and len(page.targets) < 2
+        page.is_shell = metadata.has_scripts and (is_empty or finder.found.has_routes) and not outline.forwards
+        self._shape(record, page.targets, metadata, html)
+        if not settings.no_text:
+            page.record = cast(CopiedRecord, record)  # which is what the crawl decodes it as
+        return page, repaired_html
+
+    def _parse(self, html: bytes, download: Download) -> Document:
+        if "xhtml" in download.content_type:
+            html = close_empty_elements(html)
+        if self._needs_classes:
+            return Document(html, lines=self._needs_lines)
+        return parse_without_wrappers(html, lines=self._needs_lines, tokens_only=bool(self._selection))
+
+    def _add_text(self, document: Document, fallback: Document | None, record: Record, outline: Outline) -> Document:
+        """Returns the document that gave the text. An application may have its page for crawlers in a <noscript>."""
+        record.text = self._shown(document)
+        if fallback and len(record.text) < _SHORT_TEXT:
+            unscripted = self._shown(fallback)
+            if len(unscripted) > _SHORT_TEXT:
+                document, record.text = fallback, unscripted
+        self._describe_text(document, record, outline)
+        return document
 
     def _shown(self, document: Document) -> str:
         """Leave in the tree only what is shown, and return its text."""
@@ -104,7 +117,7 @@ class Reader:
         text.remove_unseen(document)
         return text.text_of(document.body) if self._needs_lines else text.rough_text_of(document)
 
-    def _describe_text(self, document: Document, record: Record, outline: Outline, metadata: Metadata) -> None:
+    def _describe_text(self, document: Document, record: Record, outline: Outline) -> None:
         shown = [(node.tag, text.one_line(node)) for node in document.headings if self._needs_lines or node.tag == "h1"]
         record.headings = [heading for _, heading in shown if heading]
         record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
@@ -114,6 +127,7 @@ class Reader:
     def _find_references(
         self, document: Document, fallback: Document | None, metadata: Metadata, finder: LinkFinder
     ) -> None:
+        finder.ids = document.ids
         forward = metadata.refresh[1] if metadata.refresh else None
         finder.add_links(document.linking + (fallback.linking if fallback else []), forward, logged_in=self._logged_in)
         finder.add_assets(document.loading + (fallback.loading if fallback else []))
@@ -128,10 +142,11 @@ class Reader:
             reveal_emails(document)
 
     def _outline(self, url: str, document: Document, metadata: Metadata, finder: LinkFinder) -> Outline:
-        found, (seconds, href) = finder.found, metadata.refresh or (0, "")
+        found = finder.found
+        seconds, href = metadata.refresh or (0, "")
         is_soon = bool(href) and seconds <= _SECONDS_OF_A_FORWARD
         forwards = is_soon and identity(finder.absolute(href) or "") != identity(without_route(url))
-        return Outline(
+        outline = Outline(
             url,
             release=VERSION,
             read=self._settings.read if self._needs_lines else "rough",
@@ -151,6 +166,8 @@ class Reader:
             packed_links=packed(list(found.links)),
             packed_texts=packed(list(found.links.values())),
         )
+        add_signals(outline, metadata, finder)
+        return outline
 
     def _shape(self, record: Record, targets: list[str], metadata: Metadata, html: bytes) -> None:
         """Add and cut as the options say."""

@@ -63,6 +63,6 @@ def add_h1s(outline: Outline, document: Document, shown_h1s: int) -> None:
     """A heading that is a logo says what the logo's alt text says, to screen readers and to Google."""
     if outline.signals:
         outline.signals.h1s = max(shown_h1s, 1)
-    if not outline.h1:
+    if not outline.h1 and any(node.tag == "h1" for node in document.headings):
         names = (image.attributes["alt"] or "" for image in document.body.css("h1 img[alt]"))
         outline.h1 = " ".join(" ".join(names).split())

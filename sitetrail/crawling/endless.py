@@ -12,13 +12,16 @@ from sitetrail.model.novelty import Contribution, Novelty
 from sitetrail.model.outcomes import Objection, Reason, Referral, Source, State
 from sitetrail.model.pages import Fingerprint, Page, Visit
 from sitetrail.network.visitor import Visitor
+from sitetrail.storage import files
 
 
 class EndlessAddresses:
     def __init__(self, project: Project, visitor: Visitor) -> None:
         self._project, self._frontier, self._policy = project, project.frontier, project.policy
         self._visitor = visitor
-        self._families = Families(project.contributions() if self._frontier.count(State.QUEUED) else ())
+        self._families = Families(
+            project.read_log(files.GAINS, Contribution) if self._frontier.count(State.QUEUED) else ()
+        )
         self._held_back: set[str] = set()
         self._may_ask_twice = not project.settings.source.is_on_disk and project.settings.follow != "all"
         # The rest is about the visit whose turn it is.
@@ -100,7 +103,7 @@ class EndlessAddresses:
             contribution = assess_other(answer)
         if contribution:
             self._families.learn(contribution)
-            self._project.add_contribution(contribution)
+            self._project.append_to_log(files.GAINS, contribution)
 
     def _leads_to_new_page(self, redirect: Answer) -> bool:
         """As /latest/17 does to an article, and not to /login?next=/latest/17."""

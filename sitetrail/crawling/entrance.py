@@ -24,6 +24,7 @@ from sitetrail.model.job import Task
 from sitetrail.model.outcomes import LinkRole, Referral, Source, State, Trouble
 from sitetrail.model.pages import Notice, Outline, Page, Visit
 from sitetrail.network.visitor import Visitor
+from sitetrail.storage import files
 
 log = logging.getLogger("sitetrail")
 
@@ -239,7 +240,7 @@ class Entrance:
     def _pages_if_all_alike(self) -> list[Outline]:
         pages: list[Outline] = []
         first = None
-        for page in self._project.outlines():
+        for page in self._project.read_log(files.OUTLINES, Outline):
             appearance = _appearance(page)
             first = first or appearance
             if appearance != first:

@@ -41,7 +41,7 @@ class SiteFrame:
             # A refresh goes on from the frame by which its unchanged pages were read.
             self._save(self._replay(lines.read(earlier_pass / files.FRAME, FrameLine)).frame)
         self._pending = {page.record_id for page in self._pending_pages()}
-        self._learner = self._replay(project.frame_lines())
+        self._learner = self._replay(project.read_log(files.FRAME, FrameLine))
         readers.frame = msgpack.encode(self._learner.frame)
 
     def _replay(self, saved: Iterable[FrameLine]) -> Learner:
@@ -56,15 +56,14 @@ class SiteFrame:
         return learner
 
     def _save(self, frame: Frame) -> None:
-        self._project.replace_log(files.FRAME, [lines.encode(FrameLine(self._options_hash, frame=frame))])
-        self._project.commit_logs()
+        self._project.replace_log(files.FRAME, [lines.encode(FrameLine(self._options_hash, frame=frame))], at_once=True)
 
     def admit(self, page: Page) -> None:
         """Call once the page has its record."""
         if pending := page.pending:
             pending.url, pending.record_id = page.outline.url, page.outline.record_id
             self._pending.add(pending.record_id)
-            self._project.add_to_frame(FrameLine(self._options_hash, page=pending))
+            self._project.append_to_log(files.FRAME, FrameLine(self._options_hash, page=pending))
             if self._learner.learn(pending):
                 self._readers.frame = msgpack.encode(self._learner.frame)
 
@@ -82,15 +81,15 @@ class SiteFrame:
         if not ending:
             self._save(frame)
         elif corrections.outlines:
-            self._project.add_to_frame(FrameLine(self._options_hash, were_read_again=True))
+            self._project.append_to_log(files.FRAME, FrameLine(self._options_hash, were_read_again=True))
 
     def _outdated(self, frame: Frame) -> Iterator[PendingPage]:
         """The pending pages whose record the frame may change."""
-        were_read_again = any(line.were_read_again for line in self._project.frame_lines())
+        were_read_again = any(line.were_read_again for line in self._project.read_log(files.FRAME, FrameLine))
         return (page for page in self._pending_pages() if were_read_again or _may_change(page, frame))
 
     def _pending_pages(self) -> Iterator[PendingPage]:
-        for line in self._project.frame_lines():
+        for line in self._project.read_log(files.FRAME, FrameLine):
             if line.page and line.options_hash == self._options_hash:
                 yield line.page
 

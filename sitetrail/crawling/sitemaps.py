@@ -11,6 +11,7 @@ from sitetrail.model.outcomes import Referral, Source, State
 from sitetrail.model.pages import Visit
 from sitetrail.network.sitemaps import ROBOTS, SitemapVisit, visit_sitemap
 from sitetrail.network.visitor import Visitor
+from sitetrail.storage import files
 from sitetrail.storage.sitemap_queue import SitemapQueue
 
 _MEDIA_TYPE_OF_A_SITEMAP = re.compile(r"text/plain|(text|application)/((rss\+|atom\+)?xml|(x-)?gzip|octet-stream)|")
@@ -56,7 +57,7 @@ class Sitemaps:
         sitemap, referral = visit.sitemap, Referral(1, Source.SITEMAP, visit.url)
         listed = [url for url in sitemap.pages if url in self._scope]
         if listed:
-            self._project.add_listing(Listing(visit.url, listed, sitemap.hreflang))
+            self._project.append_to_log(files.LISTED, Listing(visit.url, listed, sitemap.hreflang))
         for url in map(self._scope.clean, listed):
             state = self._frontier.state(url)
             if state is not None:

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from msgspec import Struct, field, json, msgpack
+from msgspec import Struct, field, msgpack
 
 from sitetrail.content.download import Download
 from sitetrail.jobs import allocator, processes
@@ -62,6 +62,8 @@ def serve(channel: processes.Channel) -> None:
     assignment = msgpack.decode(channel.receive(), type=Assignment)
     watchdog = _Watchdog(assignment.parent)
     watchdog.start()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts threads that we have no use for
+    from sitetrail.content.controls import json_without_controls
     from sitetrail.content.reader import Reader
 
     try:
@@ -75,7 +77,7 @@ def serve(channel: processes.Channel) -> None:
     while True:
         download = decode(channel.receive())
         watchdog.page_began = time.process_time()
-        channel.send(json.encode(_read(reader, download, assignment.settings)))
+        channel.send(json_without_controls(_read(reader, download, assignment.settings)))
 
 
 def _read(reader: "Reader", download: Download, settings: Settings) -> Result:

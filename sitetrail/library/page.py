@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import json
 
+from sitetrail.content.controls import json_without_controls
 from sitetrail.content.download import Download
 from sitetrail.domain import web_url
 from sitetrail.library.options import settings_from
@@ -78,4 +79,4 @@ def extract(html: str | bytes, url: str, **options: object) -> Page:
         raise CannotGoOn(f"{address} cannot be read: {fault.cause}") from None
     assert page.record
     page.record.requested_url = address
-    return decode_page(json.encode(page.record))
+    return decode_page(json_without_controls(page.record))

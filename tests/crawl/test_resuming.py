@@ -5,7 +5,7 @@ import signal
 import threading
 
 from support.command import Folder, finish, posix_only, run, start, wait_until
-from support.site import Answer, article, links
+from support.site import Answer, article
 
 
 def hold(site, target):
@@ -74,9 +74,9 @@ def test_a_skipped_url_that_is_typed_into_the_queue_during_a_run_is_fetched(serv
 
 def test_a_queued_url_that_proved_to_act_is_not_taken_for_typed_after_a_kill(serve, folder):
     warning = '<a href="/jobs/7/x" data-confirm="Sure?">Delete</a>'
-    pages = {"/": article("Home", "/a", "/b", "/slow", "/c", "/d", "/jobs/7/x"), "/a": article("A") + warning}
-    site = serve(pages | {"/b": article("B"), "/slow": "Slow", "/c": links("/"), "/d": "D", "/jobs/7/x": "Deleted"})
-    site.pages["/a"] = Answer(site.pages["/a"], wait=1.2)  # so that a commit writes the queue first
+    pages = {"/": article("Home", "/a", "/b", "/c", "/slow"), "/a": article("A", "/jobs/7/x"), "/jobs/7/x": "Deleted"}
+    site = serve(pages | {"/c": article("C"), "/slow": "Slow"})
+    site.pages["/b"] = Answer(article("B") + warning, wait=1.2)  # so that a commit writes the queue first
     go_on = hold(site, "/slow")
     login = "-H", "Authorization: Bearer x", "-w", 1
     process = folder.start(site, *login)

@@ -101,13 +101,14 @@ def test_two_crawls_at_once_leave_their_host_as_it_was(serve, tmp_path):
     source = """
 import gc, logging, os, signal, sys, threading, warnings
 from concurrent.futures import ThreadPoolExecutor
-import requests
+import numpy, requests  # they add filters of warnings themselves
 
 def state():
     children = open(f"/proc/self/task/{os.getpid()}/children").read()
     return (
         sys.path[:], sys.meta_path[:], signal.getsignal(signal.SIGINT), gc.get_threshold(), gc.get_freeze_count(),
         os.sched_getaffinity(0), os.sched_getscheduler(0), logging.root.handlers[:], warnings.filters[:],
+        dict(os.environ),
         threading.active_count(), children, len(os.listdir("/proc/self/fd")),
     )
 
@@ -116,6 +117,7 @@ import sitetrail
 with ThreadPoolExecutor(2) as pool:
     folders = list(pool.map(lambda name: sitetrail.crawl(sys.argv[1], name, check=True, insecure=True), "ab"))
 assert [len(list(folder.pages())) for folder in folders] == [2, 2]
+assert sitetrail.extract("<p>One page, read by the model.", "https://example.com/").markdown
 assert [(old, new) for old, new in zip(before, state()) if old != new] == [], state()[-3:] + before[-3:]
 import domain, main, model
 assert domain.MINE and main.MINE and model.MINE

@@ -1,6 +1,5 @@
 """Chooses a page's main content: by the user's selectors, by the site's frame, or else by the model."""
 
-import os
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,7 +63,6 @@ class Selection:
     @cached_property
     def _chooser(self) -> "Chooser":
         """The model needs numpy, which a site with a frame may never have to import."""
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts threads that we have no use for
         from sitetrail.content.main.main_content import Chooser
         from sitetrail.content.main.model import trained_model
 
