@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from sitetrail.detect.fingerprint import paired_checksums, plain_checksums
-from sitetrail.detect.url_shapes import UrlShape, adds_a_filter, may_have_family, shape_of
+from sitetrail.detect.url_shapes import UrlShape, adds_a_filter, carries_query, may_have_family, shape_of
 from sitetrail.domain import origin, target
 from sitetrail.model.answers import Answer
 from sitetrail.model.novelty import Contribution, Novelty
@@ -114,9 +114,10 @@ class Families:
             return False
         if found_on in self._empty_pages:
             return True
-        # The links of a page that gave something are followed, except to that same page, filtered or with a token.
-        is_same_family = name == self._names.of(shape_of(found_on))
-        return is_same_family and (bool(shape.token_parameter) or adds_a_filter(url, found_on))
+        if name != self._names.of(shape_of(found_on)):
+            # A page that gave only links was trusted for where they lead, and this one leads nowhere after all.
+            return found_on in self._steps_from_content
+        return bool(shape.token_parameter) or adds_a_filter(url, found_on)
 
     def _family(self, name: str) -> _Family:
         return self._families.get(name) or _Family()
@@ -150,7 +151,7 @@ class Families:
             if arrangement not in self._seen:
                 result.novelty, result.checksums = Novelty.ARRANGEMENT, [arrangement]
                 return result
-        prospects = {self._prospect(link, shape) for link in chain(first_link, links)}
+        prospects = {self._prospect(link, url) for link in chain(first_link, links)}
         if Novelty.LINKS_TO_CONTENT in prospects:
             result.novelty = Novelty.LINKS_TO_CONTENT
         elif Novelty.LINKS_TO_LISTS in prospects:
@@ -165,15 +166,15 @@ class Families:
                 new += [without_echo, as_written]
         return new
 
-    def _prospect(self, link: str, own_shape: UrlShape) -> Novelty:
+    def _prospect(self, link: str, found_on: str) -> Novelty:
         """What a link is likely to lead to, to judge by the latest pages of its kind."""
         if not may_have_family(link):
             return Novelty.LINKS_TO_CONTENT
-        shape = shape_of(link)
+        shape, own_shape = shape_of(link), shape_of(found_on)
         if shape.text != own_shape.text and shape.text in self._productive_shapes:
             return Novelty.LINKS_TO_CONTENT
         name = self._names.of(shape)
-        if name == self._names.of(own_shape):
+        if name == self._names.of(own_shape) or carries_query(link, found_on):
             return Novelty.NOTHING
         family = self._family(name)
         if family.size - family.size_at_last_content < _LATELY:

@@ -89,5 +89,11 @@ def adds_a_filter(link: str, page: str) -> bool:
     return _choices(link) > _choices(page)
 
 
+def carries_query(link: str, page: str) -> bool:
+    """Whether the link only passes the page's own query along, as /row/7?back=sort%3Dname does on /rows?sort=name."""
+    query = unquote(page.partition("?")[2])
+    return bool(query) and query in unquote(unquote(link.partition("?")[2]))
+
+
 def _choices(url: str) -> set[str]:
     return set(re.findall(r"[\w=]+", unquote(target(url))))

@@ -28,14 +28,14 @@ class Outages:
     def __init__(self, client: Client) -> None:
         self._client, self._lock = client, threading.Lock()
         self._logged_in = client.settings.carries_login
-        self._witness: str | None = None
+        self._control: str | None = None  # the latest page that has worked
         self._up_at = self._back_at = 0.0  # by perf_counter: on Windows, monotonic is too coarse to order requests
         self._verdict: str | None = None
 
     def has_worked(self, url: str) -> None:
         """An action that the user has queued is not asked for again."""
         if not is_acting_address(target(url), logged_in=self._logged_in):
-            self._witness = url
+            self._control = url
 
     def outlast(self, fetch: Callable[[], Fetch[T]]) -> Fetch[T]:
         """Fetch, and do so again if that failed because of the site as a whole."""
@@ -56,18 +56,18 @@ class Outages:
         with self._lock:
             if self._verdict:
                 raise CannotGoOn(self._verdict)
-            if self._witness and answer.attempts and (in_a_row or is_limited) and self._up_at < failed_at:
-                self._wait_for(self._witness)
+            if self._control and answer.attempts and (in_a_row or is_limited) and self._up_at < failed_at:
+                self._wait_for(self._control)
             return self._back_at > started or (is_limited and self._up_at > failed_at)
 
-    def _wait_for(self, witness: str) -> None:
+    def _wait_for(self, control: str) -> None:
         began, attempt = time.perf_counter(), 0
-        while (answer := self._ask(witness)).outcome is State.FAILED:
+        while (answer := self._ask(control)).outcome is State.FAILED:
             is_limited = answer.status == "429"
             patience = PATIENCE_WITH_A_LIMIT if is_limited else PATIENCE
             if time.perf_counter() > began + patience or answer.trouble in (Trouble.LONG_WAIT, Trouble.CHALLENGE):
                 state = "limits our requests" if is_limited else "turns us away" if answer.trouble else "is down"
-                self._verdict = f"the site {state}: {witness} worked before, and now gives {answer}"
+                self._verdict = f"the site {state}: {control} worked before, and now gives {answer}"
                 raise CannotGoOn(self._verdict)
             attempt += 1
             if attempt == 1:
@@ -78,5 +78,5 @@ class Outages:
         if attempt:
             self._back_at = self._up_at
 
-    def _ask(self, witness: str) -> Answer:
-        return self._client.follow(witness, Fetch(Source.REDIRECT, is_admitted=True, retries=0, is_trial=True)).last
+    def _ask(self, control: str) -> Answer:
+        return self._client.follow(control, Fetch(Source.REDIRECT, is_admitted=True, retries=0, is_trial=True)).last

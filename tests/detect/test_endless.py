@@ -303,6 +303,21 @@ def test_filters_end_with_every_product_behind_them():
     assert set(WINES) <= set(walk(cellar, most=900))  # of 3,125 mixes
 
 
+def admin(target):
+    """A table of eight rows that sorts by several columns at once. Each row's link carries the order along."""
+    path, _, order = target.partition("?o=")
+    if "/row/" in path:
+        return prose(path) + (f"<a href={path}/history?o={order}>History</a>" if "history" not in path else "")
+    columns = order.replace("-", "").split(".") if order else []
+    orders = (".".join([sign + c, *(other for other in columns if other != c)]) for c in "123456" for sign in ("", "-"))
+    rows = "".join(f"<li><a href=/row/{number}?o={order}>Row {number}</a>" for number in range(8))
+    return rows + "".join(f"<li><a href=/table?o={new}>Sort</a>" for new in orders)
+
+
+def test_a_table_that_sorts_in_every_order_ends_with_its_rows():
+    assert {f"/row/{number}?o=" for number in range(8)} <= set(walk(admin, most=1200))
+
+
 TAGS = [word(f"tag {number}") for number in range(13)]
 BOOKS = {f"/book/{word(number)}": set(random.Random(number).sample(TAGS, 3)) for number in range(50)}
 
