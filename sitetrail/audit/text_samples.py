@@ -77,7 +77,8 @@ def _distinct_texts(paths: list[Path], numbers: list[dict[int, int]]) -> Iterato
             text, new = memoryview(record.text)[1:-1], len(known)
             number_of[record.record_id] = known.setdefault(len(text) << 32 | zlib.crc32(text), new)
             if len(known) > new:
-                yield bytes(text[:_MOST_BYTES])
+                # Without the escaped backslashes, each backslash before an "n" is a line end.
+                yield bytes(text[:_MOST_BYTES]).replace(b"\\\\", b"//")
 
 
 def _batches(texts: Iterable[bytes]) -> Iterator[list[bytes]]:

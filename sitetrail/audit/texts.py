@@ -1,4 +1,8 @@
-"""What each page says of its own, once the site's template is left aside, and which pages say nearly the same."""
+"""What each page says of its own, once the site's template is left aside, and which pages say nearly the same.
+
+`detect/repeats.py` says on how many pages a thing must stand to be the site's. Here the things are the sampled pieces
+of all texts, counted in arrays, since a near copy has to be told from a page that only shares a template.
+"""
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
@@ -6,11 +10,10 @@ from functools import lru_cache
 import numpy as np
 
 from sitetrail.audit.text_samples import Array, Samples
+from sitetrail.detect.repeats import ENOUGH_PAGES, FEWEST_PAGES, pages_needed
 
 THIN = 200  # bytes, or about 30 words
 _NEARLY = 0.8
-_PAGES_OF_A_MENU = 8
-_FEWEST_OF_A_TEMPLATE = 4
 _ORIGINAL_SHARE = 0.25
 _TRIES = 4  # pieces of a page by which others are looked up
 
@@ -31,13 +34,13 @@ class OwnTexts:
             return np.bincount(pieces[counted & is_first_on_page], minlength=len(pieces)).astype(np.int32)[pieces]
 
         repeats = holders(np.ones_like(is_new))
-        is_own = ~(in_short_line & (repeats >= _PAGES_OF_A_MENU))
+        is_own = ~(in_short_line & (repeats >= ENOUGH_PAGES))  # a line of a menu
         # Prose belongs to a template if pages that say much else have it. Copies have only each other.
         unique = self._sum(texts, sizes * (repeats == 1))
         is_original = (unique >= THIN) & (unique >= _ORIGINAL_SHARE * self._sum(texts, sizes * is_own))
-        is_own &= (repeats < 3) | (holders(is_original[texts]) < 2)
+        is_own &= (repeats < FEWEST_PAGES) | (holders(is_original[texts]) < 2)
         # What many pages have, most of which add something, is one too, however long it is.
-        many = np.clip(len(numbers) / 2, _FEWEST_OF_A_TEMPLATE, _PAGES_OF_A_MENU)
+        many = max(pages_needed(len(numbers)), FEWEST_PAGES + 1)  # three pages may be near copies of each other
         is_own &= (repeats < many) | (2 * holders((unique >= THIN)[texts]) < repeats)
         self.sizes = self._sum(texts, sizes * is_own)
         is_shared = is_own & (repeats > 1)

@@ -91,6 +91,16 @@ def test_a_page_that_has_its_own_text_in_the_frames_place_keeps_it():
     assert texts(pages)[-1] == [*own_lines(14), (PROSE * 2).strip()]
 
 
+def test_what_is_outside_the_main_element_is_frame_if_that_has_the_title():
+    basket = "<div class=drawer>{}</div>"
+    inside = [
+        f"<title>T{n}</title>{basket.format(prose(-n - 1))}<main><h1>T{n}</h1>{prose(n)}</main>" for n in range(4)
+    ]
+    assert texts(inside)[2] == ["T2", prose(2)[3:-4]]
+    outside = [f"<title>T{n}</title><h1>T{n}</h1>{prose(-n - 1)}<main>{prose(n)}</main>" for n in range(4)]
+    assert texts(outside)[2] == ["T2", prose(-3)[3:-4], prose(2)[3:-4]]
+
+
 def test_copies_of_a_page_teach_nothing():
     note = {"beside": "<div class=erratum>The second table is wrong.</div>"}
     assert "The second table is wrong." in texts([page(0, **note)] * 12 + [page(n) for n in range(1, 14)])[0]

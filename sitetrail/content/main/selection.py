@@ -146,7 +146,7 @@ class Selection:
             share_kept = size / (size + its_cut.own_text)
         if is_article or (its_cut.has_extras and not page.has_permalinks):
             share_kept *= self._chooser.remove_extras(document, page.metadata)
-        return MainContent([document.body], share_kept, h1_is_frame=its_cut.takes_h1)
+        return MainContent([_landmark(document) or document.body], share_kept, h1_is_frame=its_cut.takes_h1)
 
     def _alone(self, page: _Page) -> MainContent:
         site = origin(page.url) + "/"
@@ -155,6 +155,12 @@ class Selection:
             page.document, page.metadata, has_permalinks=page.has_permalinks, site_links=site_links
         )
         return MainContent([page.document.body], share_kept)
+
+
+def _landmark(document: Document) -> LexborNode | None:
+    """The page's one main element, if it has the title. Baskets and dialogs are outside, however much they say."""
+    landmarks = document.body.css(':is(main, [role="main"])')
+    return landmarks[0] if len(landmarks) == 1 and landmarks[0].css_first("h1") else None
 
 
 def _tidy(document: Document) -> bool:
