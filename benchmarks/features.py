@@ -1,4 +1,4 @@
-"""Times every feature through the command line, on made-up manuals, and prints a Markdown table."""
+"""Times every feature through the command line and the library, on made-up manuals, and prints a Markdown table."""
 
 import argparse
 import re
@@ -30,8 +30,12 @@ FEATURES = {
     "`--render`, a hundredth of the pages": "{seed} -p rendered --render --max-pages {hundredth}",
     "a sitemap of 50,000 URLs": "{seed} -p listed --sitemap /sitemap-big.xml --max-pages 2",
     "`--refresh`, unchanged": "plain --refresh",
-    "`diff`": "diff plain",
+    "`diff`, unchanged": "diff plain",
+    "`--refresh`, 1% changed": "plain --refresh --user-agent later",
+    "`diff`, 1% changed": "diff plain",
+    "`diff` of two folders": "diff checked plain",
     "`audit`": "audit checked",
+    "`audit --traffic`": "audit checked --traffic traffic.csv",
     "`status`": "status plain",
     "`why`": "why plain /part-7/page-7.html",
     **{
@@ -39,13 +43,23 @@ FEATURES = {
     },
     **{
         f"`export` {kind}": f"export checked --format {kind}"
-        for kind in ("junit", "html", "pages", "links", "findings")
+        for kind in ("junit", "html", "pages", "links", "findings", "xlsx")
     },
-    **{f"`export` {kind}": f"export markdown --format {kind}" for kind in ("markdown", "llms", "chunks")},
+    **{f"`export` {kind}": f"export markdown --format {kind}" for kind in ("markdown", "llms")},
+    "`export` chunks": "export markdown --format chunks -o chunks.jsonl",
+    "`export` chunks `--since`, unchanged": "export markdown --format chunks --since chunks.jsonl",
     "`migrate`, every page moved": "migrate moved plain -o map.csv",
     "`rules`": "rules map.csv --format nginx --accept-review",
     "`verify`": "verify redirects.csv",
     f"`batch`, the pages over {BATCH_SITES} sites": "batch sites.txt --into many",
+    "the same with `--jobs 1`": "batch sites.txt --into one-by-one --jobs 1",
+}
+LIBRARY = {
+    "`sitetrail.crawl`": "sitetrail.crawl('{seed}', 'library')",
+    "`folder.pages()`": "all(sitetrail.open('markdown').pages())",
+    "`folder.chunks()`": "all(sitetrail.open('markdown').chunks())",
+    "`folder.findings()`": "all(sitetrail.open('checked').findings())",
+    "`folder.broken()`": "all(sitetrail.open('checked').broken())",
 }
 
 
@@ -60,8 +74,8 @@ def manual(pages: int) -> Iterator[str]:
             server.kill()
 
 
-def _prepare_move(folder: Path, seed: str, pages: int) -> None:
-    """The manual as a build folder, a crawl of it under other addresses, and a map of what its server redirects."""
+def _prepare_inputs(folder: Path, seed: str, pages: int) -> None:
+    """The manual as a build folder, a crawl of it under other addresses, its server's redirects, and its traffic."""
     site = Manual(pages)
     for number in range(pages):
         path = folder / "public" / (path_of(number)[1:] or "index.html")
@@ -74,6 +88,15 @@ def _prepare_move(folder: Path, seed: str, pages: int) -> None:
     measure([*SITETRAIL, "https://old.example/", "--from", "old", "-p", "moved"], folder)
     rows = (f"{seed}old/page-{number}.html,{seed}{path_of(number)[1:]}\n" for number in range(1, pages))
     (folder / "redirects.csv").write_text("Old_URL,New_URL\n" + "".join(rows))
+    visits = (f"{path_of(number)},{pages - number}\n" for number in range(pages))
+    (folder / "traffic.csv").write_text("Page,Clicks\n" + "".join(visits))
+
+
+def _command(name: str, seed: str, pages: int) -> list[str]:
+    if name in LIBRARY:
+        return [sys.executable, "-c", f"import sitetrail; {LIBRARY[name].format(seed=seed)}"]
+    arguments = FEATURES[name].format(seed=seed, hundredth=max(pages // 100, 1))
+    return [*SITETRAIL, *shlex.split(arguments)]
 
 
 def one_round(pages: int, names: list[str]) -> Iterator[tuple[str, Measure]]:
@@ -81,10 +104,9 @@ def one_round(pages: int, names: list[str]) -> Iterator[tuple[str, Measure]]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         seed, *sites = (stack.enter_context(manual(n)) for n in [pages] + [pages // BATCH_SITES] * BATCH_SITES)
         (folder / "sites.txt").write_text("\n".join(sites))
-        _prepare_move(folder, seed, pages)
+        _prepare_inputs(folder, seed, pages)
         for name in names:
-            arguments = FEATURES[name].format(seed=seed, hundredth=max(pages // 100, 1))
-            yield name, measure([*SITETRAIL, *shlex.split(arguments)], folder)
+            yield name, measure(_command(name, seed, pages), folder)
 
 
 def main() -> None:
@@ -93,7 +115,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="of which the median is shown (default: 3)")
     parser.add_argument("--no-render", action="store_true", help="where there is no Chromium")
     options = parser.parse_args()
-    names = [name for name in FEATURES if not (options.no_render and "--render" in name)]
+    names = [name for name in FEATURES | LIBRARY if not (options.no_render and "--render" in name)]
     results: defaultdict[tuple[str, int], list[Measure]] = defaultdict(list)
     for pages in options.pages * options.rounds:
         for name, result in one_round(pages, names):

@@ -1,7 +1,7 @@
 """Serves a made-up manual on loopback, and prints its port. usage: generated_site.py PAGES
 
 Pages are about 20 KB, with prose, code, a table and 100 links. /sitemap-big.xml lists 50,000 URLs, and
-/old/page-N.html redirects.
+/old/page-N.html redirects. For the user agent "later", one page in a hundred has changed.
 """
 
 import asyncio
@@ -78,7 +78,8 @@ class Connection(asyncio.Protocol):
         *requests, self._received = (self._received + data).split(b"\r\n\r\n")
         for request in map(bytes.decode, requests):
             method, path, _ = request.split(" ", 2)
-            if "If-None-Match" in request:
+            has_changed = "User-Agent: later" in request and path.endswith("01.html")
+            if "If-None-Match" in request and not has_changed:
                 self._transport.write(b"HTTP/1.1 304 Not Modified\r\n\r\n")
                 continue
             if number := path.partition("/old/page-")[2].removesuffix(".html"):
@@ -87,8 +88,11 @@ class Connection(asyncio.Protocol):
                 continue
             found = self._manual.answer(path, request.partition("Host: ")[2].partition("\r")[0])
             kind, body = found or ("text/plain", "")
+            if has_changed:
+                body = body.replace("</h1>", "</h1><p>This page has changed.</p>")
             head = f'HTTP/1.1 {200 if found else 404} -\r\nContent-Type: {kind}\r\nETag: "1"\r\n'
-            self._transport.write(f"{head}Content-Length: {len(body)}\r\n\r\n{body * (method == 'GET')}".encode())
+            sent = body if method == "GET" else ""
+            self._transport.write(f"{head}Content-Length: {len(body)}\r\n\r\n{sent}".encode())
 
 
 async def serve(pages: int) -> None:

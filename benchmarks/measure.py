@@ -1,5 +1,6 @@
 """The time and memory of one whole command."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -8,7 +9,10 @@ from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
-SITETRAIL = [sys.executable, str(Path(__file__).resolve().parents[1] / "main.py")]
+CHECKOUT = Path(__file__).resolve().parents[1]
+SITETRAIL = [sys.executable, str(CHECKOUT / "main.py")]
+# Programs find this checkout's library, and have cached bytecode, as they do for users.
+_ENVIRONMENT = os.environ | {"PYTHONPATH": str(CHECKOUT), "PYTHONDONTWRITEBYTECODE": ""}
 
 
 class Measure(NamedTuple):
@@ -31,7 +35,9 @@ def _megabytes(process: int) -> float:
 
 def measure(command: list[str], folder: Path, codes: Container[int] = (0,)) -> Measure:
     samples, ended, start = [0.0], threading.Event(), time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, cwd=folder, env=_ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as process:
 
         def watch() -> None:
             while not ended.wait(0.05):
