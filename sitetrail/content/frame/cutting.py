@@ -178,11 +178,17 @@ def _may_end_the_page(one: _Evidence) -> bool:
 def _mainstay(parts: list[_Evidence]) -> _Evidence | None:
     """The part that the page is there for, even if that is only links, or the same text as on other pages."""
     unnamed = [one for one in parts if not one.part.is_title and not _calls_itself_frame(one)]
-    best = max(unnamed, key=lambda one: one.size - one.repeated, default=None)
+    best = max(unnamed, key=_unrepeated_size, default=None)
     if best is None or best.size > best.repeated:
         return best
     is_prose = not unnamed[0].has_links and unnamed[0].size > _A_PARAGRAPH  # that variants of a product share
     return unnamed[0] if is_prose else None
+
+
+def _unrepeated_size(one: _Evidence) -> int:
+    if one.is_sampled:
+        return one.size - one.repeated
+    return len(one.part.short_text) or one.size
 
 
 def _calls_itself_frame(one: _Evidence) -> bool:

@@ -36,7 +36,7 @@ class Chooser:
     def keep_main_content(
         self, document: Document, metadata: Metadata, *, has_permalinks: bool, site_links: int
     ) -> float:
-        """Of a page with no others like it, which links to so many pages of its site."""
+        """Of a page with no others like it, which links to so many pages of one site."""
         choice = self._first_choice(document, metadata)
         if choice is None:
             return 1.0

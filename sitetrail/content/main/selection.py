@@ -1,6 +1,7 @@
 """Chooses a page's main content: by the user's selectors, by the site's frame, or else by the model."""
 
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
 
 @dataclass
 class _Page:
-    url: str
     document: Document
     metadata: Metadata
     finder: LinkFinder
@@ -89,7 +89,7 @@ class Selection:
         download: Download,
     ) -> PendingPage | None:
         """Put the main content into the record. Returns what the crawl has to keep, if that may not be final."""
-        main = self._main_content(_Page(download.url, document, metadata, finder), download)
+        main = self._main_content(_Page(document, metadata, finder), download)
         if main.pending:
             outline.is_pending = True
             main.pending.digest = zlib.crc32(record.text.encode())
@@ -149,8 +149,9 @@ class Selection:
         return MainContent([_landmark(document) or document.body], share_kept, h1_is_frame=its_cut.takes_h1)
 
     def _alone(self, page: _Page) -> MainContent:
-        site = origin(page.url) + "/"
-        site_links = sum(url.startswith(site) for url in page.finder.found.targets)
+        # A menu need not lead to the page's own host: a shop's may lead to its brand's.
+        links_by_site = Counter(map(origin, page.finder.found.targets))
+        site_links = max(links_by_site.values(), default=0)
         share_kept = self._chooser.keep_main_content(
             page.document, page.metadata, has_permalinks=page.has_permalinks, site_links=site_links
         )
