@@ -168,6 +168,7 @@ VERSIONS = [
         ({"Refers_To_Target_URI": ORIGIN + "/a", "Refers_To_Date": date(1)}, b"First"),
         ({"Refers_To_Target_URI": ORIGIN + "/a", "Payload_Digest": "md5:F", "Refers_To_Date": date(2)}, b"Second"),
         ({"Refers_To_Target_URI": ORIGIN + "/a"}, b"Second"),
+        ({"Refers_To_Target_URI": f"<{ORIGIN}/a>", "Refers_To_Date": date(1)}, b"First"),
     ],
 )
 def test_a_revisit_finds_its_original(archive, headers, body, is_before):
@@ -216,6 +217,13 @@ def test_only_the_answer_to_a_get_is_the_page(archive, method, sent, link, is_re
     assert body_of(theirs, "/", method, sent) == b"Other"
 
 
+@pytest.mark.parametrize("link", [{}, {"Concurrent_To": "<urn:q>"}])
+def test_a_request_is_not_taken_for_that_of_the_page_before_it(archive, link):
+    post = request("POST", "/", b"q=1", Record_ID="<urn:q>")
+    theirs = archive(response("/", PAGE), post, response("/", b"Other", day=2, **link))
+    assert (body_of(theirs), body_of(theirs, "/", "POST", b"q=1")) == (PAGE, b"Other")
+
+
 def test_a_head_is_known_by_its_missing_body_but_an_empty_page_is_a_page(archive):
     assert body_of(archive(response("/", PAGE), response("/", b"", "Content-Length: 900"))) == PAGE
     assert body_of(archive(response("/", PAGE), response("/", b"", "Content-Length: 0"))) == b""
@@ -244,8 +252,9 @@ WACZ = {"datapackage.json": "{}", "archive/1.warc.gz": NEWER, "archive/2.warc": 
         ("site.wacz", {"site.wacz": zipped({"one.wacz": zipped(WACZ)})}),
         ("", {"job/warcs/1.warc.gz.open": NEWER, "job/warcs/2.warc.gz": OLDER, "job/crawl.log": "text"}),
         ("", {"site.wacz": zipped(WACZ)}),
+        ("", {"1.warc.gz": NEWER, "._1.warc.gz": b"\0\5\26\7Mac OS X"}),
     ],
-    ids=["stored", "deflated", "nested", "folder", "folder of a WACZ"],
+    ids=["stored", "deflated", "nested", "folder", "folder of a WACZ", "copied on a Mac"],
 )
 def test_a_wacz_or_a_folder_gives_the_latest_of_all_its_files(tmp_path, folder, source, files):
     theirs = Build(tmp_path / "theirs", files)

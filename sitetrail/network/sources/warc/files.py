@@ -64,15 +64,20 @@ def warc_files(source: Path, temporary: ExitStack) -> list[WarcFile]:
 
 def _archives_below(folder: Path) -> list[Path]:
     """A WACZ that lies among WARC files is the same records once more."""
-    paths = sorted(path for path in folder.rglob("*.[wW][aA]*") if path.is_file())
+    paths = sorted(path for path in folder.rglob("*.[wW][aA]*") if path.is_file() and not _is_finder_note(path.name))
     return [path for path in paths if is_warc_name(path.name)] or [path for path in paths if is_wacz_name(path.name)]
+
+
+def _is_finder_note(path: str) -> bool:
+    """In a ZIP or on another system's disk, macOS keeps the attributes of a.warc in a file ._a.warc."""
+    return path.startswith("__MACOSX/") or path.rpartition("/")[2].startswith("._")
 
 
 def _members(wacz: WarcFile, temporary: ExitStack, depth: int) -> Iterator[WarcFile]:
     try:
         with wacz.open() as file, zipfile.ZipFile(file) as bundle:
             for info in sorted(bundle.infolist(), key=lambda info: info.filename):
-                if info.filename.startswith("__MACOSX/"):  # the Finder's notes on each file, under the same name
+                if _is_finder_note(info.filename):
                     continue
                 if is_warc_name(info.filename):
                     yield _member(wacz, bundle, info, temporary)

@@ -10,8 +10,9 @@ Records refer to each other forwards and across files, so the rest waits until a
 
 import logging
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from sitetrail.domain import identity, web_url
@@ -69,6 +70,16 @@ class _Revisit:
     original_date: str
 
 
+@dataclass(slots=True)
+class _Neighbour:
+    """A request or an answer, among the records of one URL that follow each other."""
+
+    url: str
+    ids: list[str]  # its own, and those that it names
+    digest: str = ""  # of a request
+    answer: Capture | None = None
+
+
 def index(files: list[WarcFile]) -> dict[str, Capture]:
     """The best answer under each key. A file that is damaged or cut short gives the records before that place."""
     indexer = _Indexer()
@@ -84,9 +95,7 @@ class _Indexer:
         self._by_id: dict[str, Capture] = {}
         self._by_payload: dict[str, Capture] = {}
         self._request_digests: dict[str, str] = {}  # by the ids that a request has or names; none for a GET
-        # Some tools link no request to its answer, and only write them next to each other.
-        self._unpaired_answer: Capture | None = None
-        self._unpaired_request: tuple[str, str] | None = None  # its URL and its digest
+        self._neighbours: list[_Neighbour] = []  # the last records, which all have one URL
 
     def read(self, file: WarcFile) -> None:
         whole_records = 0
@@ -105,6 +114,7 @@ class _Indexer:
                 if not whole_records:
                     raise UsageError(f"{file.name} is not a WARC file") from None
                 log.warning(f"{file.name} is damaged or cut short, and only its first {whole_records:,} records count")
+        self._pair_neighbours()
 
     def _take(self, record: Any, records: Any, file: WarcFile) -> None:
         url = web_url(record.rec_headers["WARC-Target-URI"] or "")
@@ -122,13 +132,7 @@ class _Indexer:
             read_fields(stream)
             digest = request_digest(method, stream.read(_LONGEST_REQUEST))
             self._request_digests.update(dict.fromkeys(_ids_of(record), digest))
-        answer, self._unpaired_answer = self._unpaired_answer, None
-        if record.rec_headers["WARC-Concurrent-To"]:
-            self._unpaired_request = None
-        elif answer and answer.url == url:
-            answer.request_digest = answer.request_digest or digest
-        else:
-            self._unpaired_request = url, digest
+        self._add_neighbour(_Neighbour(url, _ids_of(record), digest=digest))
 
     def _take_answer(self, record: Any, url: str, records: Any, file: WarcFile) -> None:
         headers = record.rec_headers
@@ -146,7 +150,7 @@ class _Indexer:
             is_whole=not (headers["WARC-Truncated"] or headers["WARC-Segment-Number"]),
             request_digest=headers[REQUEST_DIGEST] or "",
         )
-        self._pair_with_request(capture, is_linked=bool(headers["WARC-Concurrent-To"]))
+        self._add_neighbour(_Neighbour(url, _ids_of(record), answer=capture))
         if record.raw_stream.limit:  # the file ends inside it
             return
         if is_revisit:
@@ -161,21 +165,38 @@ class _Indexer:
             return
         self._captures.append((capture, _ids_of(record)))
 
-    def _pair_with_request(self, answer: Capture, *, is_linked: bool) -> None:
-        request, self._unpaired_request = self._unpaired_request, None
-        if is_linked:
-            self._unpaired_answer = None
-        elif request and request[0] == answer.url:
-            answer.request_digest = answer.request_digest or request[1]
-            self._unpaired_answer = None
-        else:
-            self._unpaired_answer = answer
+    def _add_neighbour(self, neighbour: _Neighbour) -> None:
+        if self._neighbours and self._neighbours[0].url != neighbour.url:
+            self._pair_neighbours()
+        self._neighbours.append(neighbour)
+
+    def _pair_neighbours(self) -> None:
+        """Some tools link no request to its answer by an id, and only write the two next to each other.
+
+        The request comes first, unless the records of a URL begin with an answer and end with a request.
+        """
+        neighbours, self._neighbours = self._neighbours, []
+        if not any(each.digest for each in neighbours):
+            return
+        mentions = Counter(record_id for each in neighbours for record_id in each.ids)
+        unlinked = []
+        for each in neighbours:
+            names_another = len(each.ids) > 1
+            is_named = any(mentions[record_id] > 1 for record_id in each.ids)
+            if not names_another and not is_named:
+                unlinked.append(each)
+        if unlinked and unlinked[0].answer and not unlinked[-1].answer:
+            unlinked.reverse()
+        for request, following in pairwise(unlinked):
+            if request.digest and following.answer:
+                following.answer.request_digest = following.answer.request_digest or request.digest
 
     def _take_revisit(self, capture: Capture, headers: Any) -> None:
         payload_digest = headers["WARC-Payload-Digest"] or ""
         if capture.status == 304:  # the original's head holds still, and the digest may be that of no body at all
             capture.status, payload_digest = 0, ""
-        original_url = identity(web_url(headers["WARC-Refers-To-Target-URI"] or "") or "")
+        named_url = (headers["WARC-Refers-To-Target-URI"] or "").strip("<>")  # WARC 1.0 has a URI in angle brackets
+        original_url = identity(web_url(named_url) or "")
         self._revisits.append(
             _Revisit(
                 capture,
