@@ -133,6 +133,24 @@ def test_text_between_two_rules_is_no_front_matter():
     assert "High water" in record_of(b"---\n\nHigh water\n\n---\n\nLow water\n", "text/markdown").text
 
 
+def test_a_footnote_is_text_and_no_link():
+    record = record_of(b"High water[^1] at [noon].\n\n[^1]: Ibid.\n\n[noon]: b.md\n", "text/markdown")
+    assert record.markdown == "High water\\[^1\\] at [noon](https://site.test/docs/b.md).\n\n\\[^1\\]: Ibid.\n"
+
+
+@pytest.mark.parametrize("tag", ["<String>", "<textarea>", "<title>", "<script>", "<template>", "</main>"])
+def test_a_lone_tag_in_markdown_is_a_word_and_hides_nothing(tag):
+    record = record_of(f"Write {tag} there.\n\nPress <kbd>Q</kbd><br>to go.\n".encode(), "text/markdown")
+    assert record.text.split() == f"Write {tag} there. Press Q to go.".split()
+
+
+@pytest.mark.parametrize("media_type", ["application/download", "application/x-download", "application/acrobat"])
+def test_a_pdf_that_a_script_sends_for_saving_is_read(serve, folder, media_type):
+    site = serve({"/": links("/get?id=7"), "/get?id=7": Answer(pdf(column("Dogs go free.")), type=media_type)})
+    folder.crawl(site, "--documents")
+    assert folder.records["/get?id=7"]["text"] == "Dogs go free."
+
+
 def test_a_text_file_stays_text():
     source = "Café hours\n\n# not a heading\n  <meta charset=koi8-r> *as written*\n"
     record = record_of(source.encode(), "text/plain")

@@ -13,12 +13,21 @@ class DocumentKind(NamedTuple):
 
 
 KINDS = {
-    "application/pdf": DocumentKind("pdf.reader", (".pdf",), ("application/x-pdf",), b"%PDF-"),
+    "application/pdf": DocumentKind("pdf.reader", (".pdf",), ("application/x-pdf", "application/acrobat"), b"%PDF-"),
     "text/markdown": DocumentKind("markdown_file", (".md", ".markdown"), ("text/x-markdown",)),
     "text/plain": DocumentKind("text_file", (".txt",)),
 }
-# What servers say of a file whose type they do not know.
-_UNKNOWN_TYPES = ("", "application/octet-stream", "binary/octet-stream", "application/force-download")
+# What servers say of a file whose type they do not know, or that they want a browser to save.
+_UNKNOWN_TYPES = (
+    "",
+    "application/octet-stream",
+    "binary/octet-stream",
+    "application/binary",
+    "application/unknown",
+    "application/download",
+    "application/x-download",
+    "application/force-download",
+)
 
 
 def document_type(media_type: str, url: str) -> str:
