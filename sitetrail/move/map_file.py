@@ -17,18 +17,26 @@ from sitetrail.storage import lists, sheets
 _OLD = ("old", "source", "from", "redirect from", "original", "origin", "request")
 _NEW = ("new", "target", "to", "redirect to", "destination", "redirect")
 _ADDRESS = ("url", "urls", "uri", "path", "address", "link", "page", "")
+_STATUS = ("status", "status code", "code")
+_OTHER_STATUS = ["redirect type", "action code"]
 _HEADINGS = {
     "old": [f"{side} {noun}" for side in _OLD for noun in _ADDRESS],
     "new": [f"{side} {noun}" for side in _NEW for noun in _ADDRESS],
-    "status": ["status", "status code", "http status", "http status code", "http code", "code", "redirect type"],
+    "status": [f"{kind} {noun}" for kind in ("", "http", "redirect", "response") for noun in _STATUS] + _OTHER_STATUS,
+    "type": ["type"],  # the status in some tools, and the kind of row in others
+    "permanent": ["permanent", "is permanent"],
     "match": ["match"],
 }
 _STATUS_WORDS = {"": 301, "permanent": 301, "temporary": 302, "gone": GONE}
+_PERMANENT_WORDS = {"true": "301", "yes": "301", "1": "301", "false": "302", "no": "302", "0": "302"}
 
 _NOT_ONE_ADDRESS = re.compile(r"[\0-\x1f\x7f\ufffd]|\s(https?:/|/)")  # control characters, or two addresses
 _LONE_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 _OTHER_WILDCARD = re.compile(r"/\*[/.?]|\.\*|\(\.\+\)")  # /*/comments, /*.html, and regular expressions
 _OTHER_PLACEHOLDER = re.compile(r":splat|/\$1")
+# Groups such as (\d+), ([a-z]+) and ([^/]*), and an optional slash at the end.
+_REGULAR_EXPRESSION = re.compile(r"\\[dw][+*{]|\][+*]\)|/\?\$$")
+_NAMED_PART = re.compile(r"/(:[A-Za-z]\w*|\{\w+\})")  # /:slug or /{slug}
 
 
 class MapFile(NamedTuple):
@@ -93,10 +101,22 @@ def _table(path: Path, bad_rows: list[BadRow]) -> list[_Cells]:
         if any(row[len(header) :]):
             bad_rows.append(BadRow(line, "more cells than the header has; quote a cell with a separator"))
         elif not _is_note(cell["old"], cell["new"]):
-            table.append(_Cells(line, cell["old"], cell["new"], cell.get("status"), cell.get("match", "").lower()))
+            table.append(_Cells(line, cell["old"], cell["new"], _status_cell(cell), cell.get("match", "").lower()))
     if not table and not bad_rows:
         raise UsageError(f"{path} has no rows below its header")
     return table
+
+
+def _status_cell(cell: dict[str, str]) -> str | None:
+    """Other tools have a column `type` with the status, or a column `permanent` with true or false."""
+    if cell.get("status"):
+        return cell["status"]
+    kind = cell.get("type", "").lower()
+    if kind and (re.match(r"\d{3}", kind) or kind in _STATUS_WORDS):
+        return kind
+    if permanent := cell.get("permanent"):
+        return _PERMANENT_WORDS.get(permanent.lower(), permanent)
+    return cell.get("status")
 
 
 def _header_of(rows: sheets.Rows) -> int | None:
@@ -148,6 +168,8 @@ def _row(cells: _Cells, old_home: str, new_home: str) -> Redirect:
     is_pattern = old.endswith("*") and not is_crawled
     if (new or status == GONE) and not is_crawled:
         _check_stars(old, new)
+    if (new or status == GONE) and not cells.match:
+        _refuse_other_patterns(cells.old, cells.new)
     if is_pattern:
         old = old[:-1]
     needs_review = cells.match == Match.REVIEW and bool(new)
@@ -171,6 +193,15 @@ def _check_stars(old: str, new: str) -> None:
         raise _BadCell("in New_URL, write * for what the pattern matched")
     if not is_pattern and new.endswith("/*"):
         raise _BadCell("New_URL ends in a *, but Old_URL does not")
+
+
+def _refuse_other_patterns(old: str, new: str) -> None:
+    """Taken as they are spelled, these would give a rule that no visitor ever meets, and that `verify` passes."""
+    if _REGULAR_EXPRESSION.search(old):
+        raise _BadCell("Old_URL is a regular expression, but the only wildcard is one * at the end of a path")
+    for name in _NAMED_PART.findall(old):
+        if name in _NAMED_PART.findall(new):
+            raise _BadCell(f"{name} is a placeholder, but the only wildcard is one * at the end of a path")
 
 
 def _url(cell: str, home: str, column: str) -> str:

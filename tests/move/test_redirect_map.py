@@ -119,6 +119,11 @@ def test_what_people_type(tmp_path, lines, expected):
         (["/blog/(.*),/b/$1"], "line 2: the only wildcard"),
         (["/page.php?id=*,/b/*"], "line 2: the only wildcard"),
         (["/blog/*,/b/:splat"], r"line 2: in New_URL, write \*"),
+        ([r"/item/(\d+),/shop"], "line 2: Old_URL is a regular expression"),
+        (["/tag/([^/]+)/feed,/feed"], "line 2: Old_URL is a regular expression"),
+        (["/about/?$,/team"], "line 2: Old_URL is a regular expression"),
+        (["/blog/:slug,/posts/:slug"], "line 2: :slug is a placeholder"),
+        (["/blog/{id}/print,/posts/{id}"], "line 2: {id} is a placeholder"),
         (["/blog/,/b/*"], "line 2: New_URL ends in a"),
         (["/a/*,/b/*", "/b/*,/a/*"], "lines 2, 3 make a loop"),
         (["/a/*,/b/*", "/b/x,/a/x"], "lines 2, 3 make a loop"),
@@ -140,6 +145,30 @@ def test_a_table_without_the_header_is_refused(tmp_path):
 @pytest.mark.parametrize("header", ["source,target", "From,To", "Old URL,Destination", "redirect_from,redirect_to"])
 def test_the_headers_of_other_tools_are_read(tmp_path, header):
     assert rows(tmp_path, "/a,/b,302", header=header + ",Code") == {"/a": "302 /b"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "expected"),
+    [
+        ("Redirect Code", "302", "302 /b"),
+        ("response_code", "307", "307 /b"),
+        ("Type", "302", "302 /b"),
+        ("Type", "Temporary", "302 /b"),
+        ("Type", "page", "/b"),
+        ("code,type", "308,url", "308 /b"),
+        ("permanent", "FALSE", "302 /b"),
+        ("permanent", "true", "/b"),
+        ("statusCode,permanent", ",false", "302 /b"),
+        ("Visits", "302", "/b"),
+    ],
+)
+def test_the_status_is_read_as_other_tools_write_it(tmp_path, columns, cells, expected):
+    assert rows(tmp_path, f"/a,/b,{cells}", header=f"source,target,{columns}") == {"/a": expected}
+
+
+@pytest.mark.parametrize("path", ["/wiki/C_(language)", "/wiki/Help:All", "/p/:w:/x", "/5$", "/a?b[]=1"])
+def test_an_address_that_only_looks_like_a_pattern_is_read(tmp_path, path):
+    assert rows(tmp_path, f"{path},/b") == {path: "/b"}
 
 
 def test_our_own_columns_count_before_others(tmp_path):
