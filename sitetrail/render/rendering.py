@@ -156,7 +156,7 @@ class Rendering:
     def _handle_next(self) -> Message:
         """Wait for one thing to happen, and deal with it. The message is empty if it is of no use to the caller."""
         traffic = self._traffic
-        deadline = self._timed_from + self._timeout + traffic.extra_seconds
+        deadline = traffic.with_grace(self._timed_from + self._timeout + traffic.extra_seconds)
         if self._stopping.is_set():
             raise Abandoned
         if time.monotonic() > deadline:

@@ -39,6 +39,7 @@ _MOST_ROUNDS = 60  # of requests that each start after the last has been answere
 _SHARE_FOR_AN_OPTIONAL_SOURCE = 0.8  # of --timeout
 _SECONDS_FOR_A_DEAD_SOURCE = 1
 _SECONDS_FOR_A_WORKER = 2  # to report that it has a response; it may have been ended, or never read the body
+_SECONDS_TO_GIVE_UP = 1
 _MOST_MISSES = 20
 
 
@@ -84,6 +85,18 @@ class Traffic:
         unanswered = (each.deadline for each in self._unanswered.values())
         unreceived = (each.deadline for each in self._unreceived.values())
         return min(chain(unanswered, unreceived), default=inf)
+
+    def with_grace(self, deadline: float) -> float:
+        """The page's deadline, put off until an optional request that it has started in time is given up.
+
+        Otherwise a hung tracker would fail each page that is slow to ask for it.
+        """
+        if self._has_given_up:
+            return deadline
+        for each in self._unanswered.values():
+            if each.deadline < inf and each.deadline - each.seconds_allowed < deadline:
+                return max(deadline, each.deadline + _SECONDS_TO_GIVE_UP)
+        return deadline
 
     def allow_more(self) -> None:
         """The page is about to be scrolled, which is a good reason for it to ask again."""
@@ -169,7 +182,7 @@ class Traffic:
         self._relay.run_on_thread(load)
 
     def _seconds_allowed(self, request: BrowserRequest, wait_for_pace: float) -> float:
-        """An optional source is given up before the page's own time is over, or a hung tracker would fail it."""
+        """An optional source is given up before its request times out, or a hung tracker would fail the page."""
         if not self._relay.optional_source(request.url):
             return inf
         seconds = self._client.settings.timeout * _SHARE_FOR_AN_OPTIONAL_SOURCE

@@ -121,3 +121,11 @@ def test_a_file_is_fetched_once_and_live_data_each_time(serve, folder):
     site = serve(dict.fromkeys(("/", "/1", "/2"), page) | files)
     folder.crawl(site, "--render")
     assert [site.asked.count(name) for name in files] == [1, 1, 3]
+
+
+def test_a_page_that_is_slow_to_ask_for_a_hung_tracker_does_not_fail(serve, folder):
+    other = serve({"/hangs": Raw([b""], 30)})
+    busy = "<script>for (const end = new Event('').timeStamp + 1500; new Event('').timeStamp < end; );</script>"
+    late = f"<script>fetch('{other.url}hangs')</script>"
+    folder.crawl(serve({"/": f"{busy}{late}Whole"}), "--render", "--timeout", 5, "--retries", 0)
+    assert list(folder.records["/"]["not_loaded"].values()) == ["TIMEOUT"]
