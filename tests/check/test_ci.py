@@ -61,6 +61,19 @@ def test_such_links_fail_the_check_with_their_reason(serve, folder):
     assert "mistyped https:" in said and "author's own computer" in said
 
 
+def test_an_invalid_link_is_shown_as_written_less_its_password(serve, folder):
+    as_written = ["maito:pier@a.test", "file:///C:/Users/me@work/a.html"]
+    folder.crawl(serve({"/": links(*as_written, "htps://me:hush@a.test/")}), "--check", code=1)
+    assert [url for url, _, _ in folder.broken] == [*as_written, "htps://a.test/"]
+
+
+def test_a_scheme_that_is_written_twice_is_broken(serve, folder):
+    doubled = ["http://https://a.test/", "https://https//a.test/"]
+    site = serve({"/": links(*doubled, "https://a.test/2020/https://b.test/", "https://http.test/")})
+    assert "scheme twice" in folder.crawl(site, "--check", "--no-external", code=1).said
+    assert folder.broken == [(href, "INVALID_URL", "/") for href in doubled]
+
+
 def test_marked_elements_are_passed_over(serve, folder):
     other = serve({})
     marked = f"""<a href=/gone data-proofer-ignore>a</a> <a href=/twice data-proofer-ignore>a</a> <a href=/twice>b</a>

@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 from urllib.parse import unquote
 
 from sitetrail.audit.links import BadLink, Links, Verdict
+from sitetrail.detect.schemes import may_hold_login
 from sitetrail.domain import page_url
 from sitetrail.model.outcomes import Reason, Status
 from sitetrail.model.words import count
@@ -78,8 +79,8 @@ def file_of(url: str, links: Links, crawl: Crawl) -> Path | None:
 
 
 def _shown_url(link: BadLink) -> str:
-    if link.status == Status.INVALID_URL:
-        return printable(lists.one_line(link.url))  # it is as written, and may hold a password
+    if link.status == Status.INVALID_URL and may_hold_login(link.url):
+        return printable(lists.one_line(link.url))  # it is as written, and this takes its password out
     return squeezed(link.url)
 
 
