@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
-from sitetrail.detect.schemes import why_it_cannot_work
+from sitetrail.detect.schemes import DOUBLED_SCHEMES, why_it_cannot_work
 from sitetrail.domain import Scope, origin, resolve
 
 _STARTS_AT_ROOT = ("/", "https://", "http://")
@@ -68,7 +68,7 @@ def _resolve(href: str, base: str, scope: Scope) -> Resolved:
         url = resolve(href, base)
     except ValueError:
         return Resolved(is_invalid=True)
-    if url is None:
+    if url is None or url.startswith(DOUBLED_SCHEMES):
         return Resolved(is_invalid=bool(why_it_cannot_work(href)))
     url = scope.as_real(url)
     return Resolved(url, scope.clean(url))
