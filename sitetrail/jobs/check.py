@@ -188,6 +188,8 @@ class Check:
         return [Entry(suspect.url, Status.SOFT_404)] if is_missing else []
 
     def _fetch_page(self, url: str) -> Outline | None:
+        if url not in self._client.scope:  # beside the home page of a build for /manual/, only the live host answers
+            return None
         page = self._pipeline.visitor.visit(url, Source.REDIRECT).page
         return page.outline.brief() if page else None
 

@@ -29,6 +29,13 @@ def test_the_live_host_does_not_excuse_a_forgotten_base_path(serve, folder, tmp_
     assert (folder.broken, live.asked) == ([("/guide.html", "MISSING_BASE_PATH", "/manual/")], ["/blog/"])
 
 
+def test_the_search_for_soft_404s_in_a_build_does_not_ask_the_live_host(serve, folder, tmp_path):
+    live = serve({})
+    build = Build(tmp_path / "public", {"index.html": "<title>Page not found</title>"}, live.origin)
+    build.check(folder, "--allow-private", seed="/manual/")
+    assert live.asked == []
+
+
 def test_a_translation_may_link_to_the_same_page_outside_its_base_path(folder, tmp_path):
     page = "<link rel=alternate hreflang=en href=/guide.html>" + links("/guide.html")
     Build(tmp_path / "public", {"index.html": "", "guide.html": page}).check(folder, seed="/fr/")
