@@ -19,7 +19,8 @@ def main() -> NoReturn:
         with explaining_os_errors():
             signals = Signals()
             typed = options.parse(signals.arguments(), terminal.program())
-            terminal.set_verbosity(quiet="quiet" in typed, verbose="verbose" in typed)
+            is_for_a_program = getattr(typed, "json", False)
+            terminal.set_verbosity(quiet="quiet" in typed or is_for_a_program, verbose="verbose" in typed)
             code: int = options.module_of(typed.command).run(typed, signals)
             sys.stdout.flush()
     except Stop as stop:

@@ -89,7 +89,9 @@ class Document:
     fallbacks: list[LexborNode]
     unseen: list[LexborNode]
 
-    def __init__(self, html: bytes, *, scripting: bool = True, lines: bool = True) -> None:
+    def __init__(
+        self, html: bytes, *, scripting: bool = True, lines: bool = True, may_have_icon_font: bool = True
+    ) -> None:
         """`html` is UTF-8. With `scripting`, as in a browser, a <noscript> holds text and no elements.
 
         Without `lines`, the elements that only end a line are left for `find_lines`.
@@ -110,7 +112,7 @@ class Document:
         if self.drawings:
             self.loading += self.tree.tags("use")
         self.ids = [node.id or "" for node in self.tree.css("[id]")]
-        self.has_icon_font = names_icon_font(html)
+        self.has_icon_font = may_have_icon_font and names_icon_font(html)
         self.styled = {node: node.attributes for node in self.tree.css(_STYLED)}
 
     def find_lines(self) -> None:

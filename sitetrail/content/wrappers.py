@@ -37,7 +37,7 @@ def parse_without_wrappers(html: bytes, *, lines: bool = True, tokens_only: bool
     lighter = html
     for pattern in common:
         lighter = _TRACE.encode().join(filter(None, pattern.split(lighter)))
-    document = Document(lighter, lines=lines)
+    document = Document(lighter, lines=lines, may_have_icon_font=False)
     return Document(html, lines=lines) if _has_trace(document) else document
 
 
