@@ -112,7 +112,7 @@ def _status_cell(cell: dict[str, str]) -> str | None:
     if cell.get("status"):
         return cell["status"]
     kind = cell.get("type", "").lower()
-    if kind and (re.match(r"\d{3}", kind) or kind in _STATUS_WORDS):
+    if kind and (kind[0].isdigit() or kind in _STATUS_WORDS):
         return kind
     if permanent := cell.get("permanent"):
         return _PERMANENT_WORDS.get(permanent.lower(), permanent)

@@ -166,6 +166,11 @@ def test_the_status_is_read_as_other_tools_write_it(tmp_path, columns, cells, ex
     assert rows(tmp_path, f"/a,/b,{cells}", header=f"source,target,{columns}") == {"/a": expected}
 
 
+def test_a_number_under_type_that_is_no_status_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="line 2: Status must be"):
+        rows(tmp_path, "/a,/b,3.02E+02", header="source,target,Type")
+
+
 @pytest.mark.parametrize("path", ["/wiki/C_(language)", "/wiki/Help:All", "/p/:w:/x", "/5$", "/a?b[]=1"])
 def test_an_address_that_only_looks_like_a_pattern_is_read(tmp_path, path):
     assert rows(tmp_path, f"{path},/b") == {path: "/b"}
