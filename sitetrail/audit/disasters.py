@@ -3,23 +3,30 @@
 Each is one finding. Beyond that the pages are judged as if it had been mended, or else no other rule would judge any.
 """
 
+import re
+from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sitetrail.audit.indexing import Indexing, WhyNot
-from sitetrail.domain import Scope, folder_of, identity, origin, target
+from sitetrail.domain import Scope, authority, folder_of, identity, origin, target
 from sitetrail.model.answers import Entry
 from sitetrail.model.pages import Outline
 
 _NEARLY_ALL = 0.9
 _FEWEST_THAT_NAME_HOME = 2
+_FRONT_PAGE = re.compile(r"/((index|default)\.\w{3,4})?")
 
 
 class ReadPage(NamedTuple):
     entry: Entry
     outline: Outline
+
+    @property
+    def canonical(self) -> str:
+        return self.outline.canonical or ""
 
 
 class Disasters:
@@ -49,16 +56,20 @@ class Disasters:
             self.naming_home = _if_nearly_all(naming_home, others)
 
     def _find_other_host(self, home: ReadPage, with_canonical: list[ReadPage], page_count: int) -> None:
-        if home.outline.canonical:
-            elsewhere = folder_of(home.outline.canonical)
-        elif 2 * len(with_canonical) > page_count:
-            elsewhere = origin(with_canonical[0].outline.canonical or "") + target(folder_of(home.entry.url))
-        else:
+        """The home page may be the one that is right, since its template is often another."""
+        foreign = [page for page in with_canonical if page.canonical not in self._scope]
+        if not foreign:
             return
-        if elsewhere not in self._scope:
-            naming_it = [page for page in with_canonical if (page.outline.canonical or "").startswith(elsewhere)]
-            self.naming_another_host = _if_nearly_all(naming_it, with_canonical)
-            self.published_at = elsewhere if self.naming_another_host else ""
+        host = Counter(origin(page.canonical) for page in foreign).most_common(1)[0][0]
+        naming_it = [page for page in foreign if origin(page.canonical) == host]
+        # A few articles that were first published elsewhere are no disaster, even if no other page has the link.
+        is_widespread = 2 * len(naming_it) > page_count or (home in naming_it and len(naming_it) > 1)
+        if not is_widespread:
+            return
+        judged = [page for page in with_canonical if page != home or page.canonical not in self._scope]
+        self.naming_another_host = _if_nearly_all(naming_it, judged)
+        if self.naming_another_host:
+            self.published_at = _folder_of_the_site(home, naming_it)
 
     @cached_property
     def _naming_home(self) -> set[str]:
@@ -74,11 +85,14 @@ class Disasters:
         return url
 
     def names_home(self, page: Outline) -> bool:
-        """Whether its canonical URL is that of the home page, or the site's root."""
+        """Whether its canonical URL is the home page, or the site's root in any spelling, such as /index.html."""
         if not (self._home and page.canonical):
             return False
-        named, home = identity(self.as_here(page.canonical)), self._home.entry.url
-        return named in (identity(home), origin(home) + "/")
+        named = self.as_here(page.canonical)
+        if identity(named) == identity(self._home.entry.url):
+            return True
+        is_on_this_host = authority(named).removeprefix("www.") == authority(self._home.entry.url).removeprefix("www.")
+        return is_on_this_host and bool(_FRONT_PAGE.fullmatch(target(named)))
 
     def why_not_once_mended(self, entry: Entry, page: Outline | None) -> WhyNot | None:
         despite = []
@@ -90,6 +104,24 @@ class Disasters:
             is_slip = page.url in self._naming_home
             page = replace(page, canonical=None if is_slip else self.as_here(page.canonical))
         return self._indexing.why_not(entry, page, despite)
+
+
+def _folder_of_the_site(home: ReadPage, naming_it: list[ReadPage]) -> str:
+    """Where the other host has what is in the home page's folder here.
+
+    If /guide.html names https://example.org/v2/guide.html, that is https://example.org/v2/.
+    """
+    here = folder_of(home.entry.url)
+    folders: Counter[str] = Counter()
+    for page in naming_it:
+        path = page.entry.url.removeprefix(here)
+        if page.canonical.endswith("/" + path):
+            folders[page.canonical.removesuffix(path)] += 1
+    if folders:
+        return folders.most_common(1)[0][0]
+    if home in naming_it:
+        return folder_of(home.canonical)
+    return origin(naming_it[0].canonical) + target(here)
 
 
 def is_same_page(one: Outline, other: Outline) -> bool:

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 _404_FILE = re.compile(r"([a-z]{2}([-_]\w+)?/)?404(/index)?\.html?")
 _VERIFICATION_FILE = re.compile(
-    r"/(google[0-9a-f]{16}|yandex_[0-9a-f]{16}|baidu_verify_[\w-]+|naver[0-9a-f]{32}|pinterest-[0-9a-f]{5})(\.html)?$"
+    r"/((google|yandex_|naver)[0-9a-f]{6,}|google(?=[a-z]*\d)[0-9a-z]{10,}|baidu_verify_[\w-]+|pinterest-[0-9a-f]{5})"
+    r"(\.html)?$"
 )
 
 

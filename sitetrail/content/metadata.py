@@ -1,6 +1,7 @@
 """What a page says about itself, in its markup and in its headers."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -19,9 +20,11 @@ _CARDS = {"og:image", "og:image:url", "og:image:secure_url", "twitter:image", "t
 _LINK_HEADER = re.compile(r"<([^<>]*)>((?:\s*;[^;,<]*+)*+)")
 _LINK_PARAMETER = re.compile(r"""(?i);\s*(rel|hreflang)\s*=\s*"?([^";]*)""")
 _HIDING_STYLE = re.compile(r"(?i)(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+_PIXEL = re.compile(r"(?i)\s*[01](px)?\s*")
+_SIZE_IN_STYLE = re.compile(r"(?i)(?:^|;)\s*(width|height)\s*:([^;!]*)")
 _UPGRADE = "upgrade-insecure-requests"
 _MOST_IMAGES_WITHOUT_ALT = 100
-_MOST_ANCESTORS = 30  # that are asked whether they hide an image
+_MOST_ANCESTORS = 30  # that are looked at around an image
 
 
 class Metadata(Struct):
@@ -29,6 +32,7 @@ class Metadata(Struct):
 
     title: str | None = None
     titles: int = 0
+    logo_title: str = ""  # the <title> of a drawing in an h1
     description: str = ""
     descriptions: int = 0
     base: str | None = None
@@ -55,6 +59,11 @@ class Metadata(Struct):
     def noindex(self) -> bool:
         """As Google reads it."""
         return says_noindex(rules_for_google([*self.robots_tags, *self.googlebot_tags, *self.robots_header]))
+
+    @property
+    def is_noindex_for_others(self) -> bool:
+        """Whether its header says noindex to other crawlers alone."""
+        return says_noindex(", ".join(self.robots_header).lower()) and not self.noindex
 
     @property
     def nofollow(self) -> bool:
@@ -99,6 +108,8 @@ def describe(document: Document, download: Download) -> Metadata:
 
 def _take_title(node: LexborNode, metadata: Metadata) -> None:
     if node.parent is not None and node.parent.tag in _DRAWING_TAGS:
+        if not metadata.logo_title and any(outer.tag == "h1" for outer in _outwards_from(node)):
+            metadata.logo_title = " ".join(node.text_lexbor().split())
         return
     metadata.titles += 1
     if metadata.title is None:
@@ -167,24 +178,34 @@ def _is_in_head(node: LexborNode) -> bool:
 
 
 def _needs_alt(node: LexborNode, image: Attributes) -> bool:
-    is_decoration = image.get("role") in ("presentation", "none")
-    is_pixel = image.get("width") in ("0", "1") and image.get("height") in ("0", "1")
+    is_decoration = (image.get("role") or "").strip().lower() in ("presentation", "none")
     has_a_name = any(image.get(name) for name in ("aria-label", "aria-labelledby", "title"))
-    return not (is_decoration or is_pixel or has_a_name or _is_hidden(node))
+    return not (is_decoration or has_a_name or _is_counting_pixel(image) or _is_hidden(node))
 
 
-def _is_hidden(node: LexborNode | None) -> bool:
+def _is_counting_pixel(image: Attributes) -> bool:
+    styled = dict(_SIZE_IN_STYLE.findall((image.get("style") or "").lower()))
+    return all(_PIXEL.fullmatch(styled.get(side) or image.get(side) or "") for side in ("width", "height"))
+
+
+def _is_hidden(image: LexborNode) -> bool:
     """From screen readers too. A page that hides its whole body shows it as soon as its scripts have run."""
-    for _ in range(_MOST_ANCESTORS):
-        if node is None or node.tag in ("body", "html"):
-            break
+    for node in _outwards_from(image):
         attributes = node.attributes
-        if "hidden" in attributes or attributes.get("aria-hidden") == "true":
+        if "hidden" in attributes or (attributes.get("aria-hidden") or "").lower() == "true":
             return True
         if _HIDING_STYLE.search(attributes.get("style") or ""):
             return True
-        node = node.parent
     return False
+
+
+def _outwards_from(node: LexborNode | None) -> Iterator[LexborNode]:
+    """The element and those around it, short of the body."""
+    for _ in range(_MOST_ANCESTORS):
+        if node is None or node.tag in ("body", "html"):
+            return
+        yield node
+        node = node.parent
 
 
 def _take_json_ld(source: str, metadata: Metadata) -> None:

@@ -1,8 +1,11 @@
 """Notes in a page's outline what the page tells search engines, with its addresses resolved."""
 
+from selectolax.lexbor import LexborNode
+
 from sitetrail.content.document import Document
 from sitetrail.content.metadata import Metadata
 from sitetrail.content.structured_data import type_names
+from sitetrail.content.text import one_line
 from sitetrail.domain import identity
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model.answers import Kind
@@ -17,6 +20,7 @@ _LONGEST_CODE = 40
 def add_signals(outline: Outline, metadata: Metadata, finder: LinkFinder) -> None:
     outline.signals = signals = Signals(
         robots=rules_for_google(metadata.robots_tags + metadata.googlebot_tags),
+        is_noindex_for_others=metadata.is_noindex_for_others,
         has_stray_hreflang=metadata.has_stray_hreflang,
         titles=max(metadata.titles, 1),
         descriptions=max(metadata.descriptions, 1),
@@ -27,6 +31,7 @@ def add_signals(outline: Outline, metadata: Metadata, finder: LinkFinder) -> Non
         signals.structured_data = type_names(metadata.json_ld, metadata.microdata_types)
     if outline.forwards and metadata.refresh:
         signals.forwards_to = finder.page(metadata.refresh[1]) or ""
+    outline.h1 = metadata.logo_title  # unless `add_h1s` finds a heading with more to say
     _add_canonical(outline, signals, metadata, finder)
     _add_hreflang(outline, signals, metadata, finder)
     images = (finder.absolute(href) or href[:_LONGEST_HREF] for href in dict.fromkeys(metadata.images_without_alt))
@@ -59,10 +64,22 @@ def _add_hreflang(outline: Outline, signals: Signals, metadata: Metadata, finder
         outline.assets[Kind.ALTERNATE][url] = "\n".join(of_url)
 
 
-def add_h1s(outline: Outline, document: Document, shown_h1s: int) -> None:
-    """A heading that is a logo says what the logo's alt text says, to screen readers and to Google."""
+def add_h1s(outline: Outline, document: Document, texts: list[str]) -> None:
+    """`texts` are those of its h1s. One that is a logo says the logo's name, to screen readers and to Google."""
+    names = list(texts)
+    if sum(node.tag == "h1" for node in document.headings) > len(texts):
+        names += filter(None, map(_name_of_logo, document.body.css("h1")))
+    if names:
+        outline.h1 = names[0]
     if outline.signals:
-        outline.signals.h1s = max(shown_h1s, 1)
-    if not outline.h1 and any(node.tag == "h1" for node in document.headings):
-        names = (image.attributes["alt"] or "" for image in document.body.css("h1 img[alt]"))
-        outline.h1 = " ".join(" ".join(names).split())
+        outline.signals.h1s = max(len(names), 1)
+
+
+def _name_of_logo(heading: LexborNode) -> str:
+    """Empty if the heading has text."""
+    if one_line(heading):
+        return ""
+    names = [image.attributes["alt"] or "" for image in heading.css("img[alt]")]
+    if not "".join(names).strip() and (labelled := heading.css_first("[aria-label]")):
+        names = [labelled.attributes["aria-label"] or ""]
+    return " ".join(" ".join(names).split())

@@ -8,7 +8,7 @@ GOOGLEBOT = "googlebot"
 
 _EVERY_CRAWLER = "robots"
 _RULES_WITH_A_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_NAME_AND_COLON = re.compile(r"([a-z][\w.-]*)\s*:")
+_NAME_AND_COLON = re.compile(r"([a-z][\w./ -]*):")  # a name may have spaces
 _RULE_WITH_A_VALUE = re.compile(r"max-[\w-]+\s*:\s*[\w-]*")
 _EXPIRY = re.compile(r"unavailable_after\s*:([^,]*)")
 _WEEKDAY = re.compile(r"(unavailable_after\s*:)\s*(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,")  # its comma ends no rule
@@ -27,8 +27,8 @@ def rules_for_google(lines: Iterable[str]) -> str:
         for part in _WEEKDAY.sub(r"\1", line[:_LONGEST].lower()).split(","):
             rule = part.strip()
             named = _NAME_AND_COLON.match(rule)
-            if named and named[1] not in _RULES_WITH_A_VALUE:
-                crawler, rule = named[1], rule[named.end() :].strip()
+            if named and not named[1].rstrip().endswith(_RULES_WITH_A_VALUE):
+                crawler, rule = named[1].rstrip(), rule[named.end() :].strip()
             if rule and crawler == _EVERY_CRAWLER:
                 rules.append(rule)
             elif rule and crawler == GOOGLEBOT:

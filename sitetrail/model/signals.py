@@ -7,6 +7,7 @@ class Signals(Stored):
     """Stored in the page's outline. On a sound and simple page every field has its default, and takes no space."""
 
     robots: str = ""  # the rules of its meta tags that Google obeys; those of the header are in its `Answer`
+    is_noindex_for_others: bool = False  # by its header, which an earlier release took to be for all crawlers
     rival_canonicals: list[str] = []  # if it names several, which then all count for nothing
     stray_canonical: str = ""  # one that stands outside the head
     relative_hreflang: str = ""  # the first address of a translation that lacks its scheme or host

@@ -8,6 +8,7 @@ from support.audited import NOINDEX, audit, canonical, page
 from support.command import Folder
 from support.site import Answer, redirect, text, urlset
 
+from sitetrail.audit.diff import records
 from sitetrail.audit.diff.same_answers import have_same_answers
 from sitetrail.jobs.folders import readable_folder
 from sitetrail.reports.sheets.history import read_history
@@ -147,11 +148,37 @@ def test_an_unfinished_refresh_cannot_pass(site, folder):
     assert "cannot pass" in folder.ask("diff", "--fail-on", "error", code=1).said
 
 
+def test_a_refresh_that_robots_txt_shuts_out_is_the_first_thing_said(site, folder):
+    changes = after(folder, site, {"/robots.txt": text("User-agent: *\nDisallow: /")}, alarm=1, code=3)
+    assert worse(changes) == {"refresh": ["/"]} and changes["robots_txt"] == ["+ User-agent: *", "+ Disallow: /"]
+    assert "robots.txt forbids" in folder.ask("diff").out.splitlines()[1]
+
+
+def test_a_refresh_that_did_not_stand_is_no_all_clear_until_one_does(site, folder):
+    after(folder, site, {}, alarm=0)
+    site.pages |= {path: Answer(status=404) for path in PATHS[1:]}
+    folder.resume("--refresh", code=3)
+    assert "would lose" in diff(folder, alarm=1)["worse"][0]["summary"]
+    healthy(site)
+    folder.resume("--refresh")
+    assert worse(diff(folder, alarm=0)) == {}
+
+
+def test_a_language_that_gives_way_to_another_is_lost_and_a_corrected_code_is_not(site, folder):
+    def naming(path, code):
+        return page(path, *PATHS, head=f'{DATA}<link rel=alternate hreflang={code} href="{site.origin}{path}">')
+
+    site.pages |= {"/a": naming("/a", "de"), "/b": naming("/b", "jp"), "/c": naming("/c", "en")}
+    pages = {"/a": naming("/a", "fr"), "/b": naming("/b", "ja"), "/c": naming("/c", "en-GB")}
+    assert worse(after(folder, site, pages, alarm=1)) == {"hreflang": ["/a"]}
+
+
 def forget_what_the_last_release_did_not_note(folder):
     outlines = [json.loads(line) for line in (folder / "state/outlines.jsonl").read_text().splitlines()]
     for outline in outlines:
         signals = outline.pop("signals")
-        outline |= {"release": "0.2", "noindex": False, "canonical": signals.get("stray_canonical")}
+        outline |= {"release": "0.2", "canonical": signals.get("stray_canonical")}
+        outline["noindex"] = signals.get("is_noindex_for_others", False)
         outline["h1"] = outline["h1"].replace("Logo", "")
     (folder / "state/outlines.jsonl").write_text("".join(json.dumps(outline) + "\n" for outline in outlines))
     commit = json.loads((folder / "state/commit.json").read_text())
@@ -165,6 +192,7 @@ def test_facts_that_an_older_folder_lacks_are_not_judged_and_are_no_changes(site
         "/a": page("a", head="<meta name=googlebot content=noindex>"),
         "/b": page("b", head="<title>Again</title>") + canonical("/c"),
         "/c": page("c", h1="<img src=/logo.png alt=Logo>"),
+        "/f": Answer(page("f"), headers={"X-Robots-Tag": "otherbot: nofollow, noindex"}),
         "/robots.txt": text("User-agent: Googlebot\nDisallow: /d"),
     }
     folder.crawl(site)
@@ -189,3 +217,18 @@ def test_each_finished_pass_has_one_line_of_history(site, folder):
     first, second = read_history(folder.path)
     assert first[1:] == (10, 10, 0, 0, 0, 0, 10, None) and second[1:] == (8, 7, 1, 0, 1, 1, 10, 1)
     assert first.date < second.date and folder.lines("history.csv")[1].endswith(",launch")
+
+
+@pytest.mark.parametrize("is_in_order", [True, False])
+def test_records_are_found_by_a_search_or_else_by_the_index(site, folder, monkeypatch, is_in_order):
+    monkeypatch.setattr(records, "_PAGES_FOR_THE_COST_OF_A_SEARCH", 1)
+    folder.crawl(site)
+    crawl = Crawl(*readable_folder(str(folder.path)))
+    written = list(crawl.records())
+    if is_in_order:
+        monkeypatch.delattr(Crawl, "record_index")
+    else:
+        path = folder / "pages.jsonl"
+        path.write_bytes(b"".join(reversed(path.read_bytes().splitlines(keepends=True))))
+    with records.Records(crawl) as found:
+        assert [found.get(record.record_id) for record in written] == written

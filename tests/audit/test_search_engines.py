@@ -69,6 +69,7 @@ def planted(tmp_path_factory):
     files = {
         "stub.html": '<meta http-equiv=refresh content="0; url=/sound">',
         "google0123456789abcdef.html": "google-site-verification: google0123456789abcdef.html",
+        "google1a2b3c4d.html": "google-site-verification: google1a2b3c4d.html",
         "robots.txt": "User-agent: *\nDisallow: /open.js\nUser-agent: Googlebot\nDisallow: /private/",
         "private/a.css": "",
         "open.js": "",
@@ -142,7 +143,9 @@ def test_what_is_indexable(serve, folder):
     [
         ("site-noindex", NOINDEX, ""),
         ("site-canonical", canonical("https://staging.example.net{}"), ""),
+        ("site-canonical", canonical("https://staging.example.net/v2{}"), ""),
         ("site-canonical-home", canonical("/"), ""),
+        ("site-canonical-home", canonical("/index.html"), ""),
         ("site-disallowed", "", "User-agent: *\nDisallow: /"),
     ],
 )
@@ -155,6 +158,34 @@ def test_a_launch_disaster_is_one_error_and_the_pages_are_still_judged(folder, r
         ("h1-missing", "warning"),
     ]
     assert len(findings[0]["found_on"]) >= len(PATHS) - 1
+
+
+@pytest.mark.parametrize("of_home", ["/", "https://staging.example.net/home"])
+def test_canonicals_on_another_host_are_a_disaster_whatever_the_home_page_names(folder, of_home):
+    pages = {path: page(path, *PATHS, head=canonical("https://staging.example.net" + path)) for path in PATHS[:5]}
+    built(folder, pages | {"/": page("home", *PATHS[:5], head=canonical(of_home))})
+    assert touched(folder)["site-canonical"] >= set(PATHS[1:5])
+
+
+@pytest.mark.parametrize("copies", [["/"], ["/p1", "/p2"]])
+def test_a_few_pages_that_name_another_host_are_no_disaster(folder, copies):
+    heads = {path: canonical("https://example.net" + path) for path in copies}
+    built(folder, {path: page(path, *PATHS, head=heads.get(path, "")) for path in PATHS})
+    assert touched(folder) == {}
+
+
+def test_forbidden_styles_and_scripts_that_are_preloaded_or_imported(serve, folder):
+    head = "<link rel=modulepreload href=/shut/a.js><link rel=icon href=/shut/a.ico><link rel=stylesheet href=/a.css>"
+    pages = {"/": page("home", head=head), "/robots.txt": text("User-agent: Googlebot\nDisallow: /shut/")}
+    pages["/a.css"] = Answer('@import "/shut/b.css";', type="text/css")
+    folder.crawl(serve(pages), "--check", code=1)
+    assert found(folder)["asset-disallowed"] == {"/shut/a.js", "/shut/b.css"}
+
+
+def test_a_relative_address_of_a_translation_in_the_sitemap(folder):
+    entry = f'<url><loc>{ORIGIN}/en</loc><x:link hreflang="en" href="/en"/></url>'
+    built(folder, {"/en": page("en")}, **{"sitemap.xml": f'<urlset xmlns:x="x">{entry}</urlset>'})
+    assert touched(folder)["hreflang-relative"] == {"/en"}
 
 
 def test_views_of_the_home_page_rightly_name_it(serve, folder):

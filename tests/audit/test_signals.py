@@ -26,7 +26,9 @@ NOW = datetime(2026, 6, 1, tzinfo=UTC)
         (["otherbot: index, googlebot: noindex"], True),
         (["max-snippet: 20, noindex"], True),
         (["unavailable_after: Friday, 25-Jun-99 15:00:00 GMT, noindex"], True),
+        (["noindex max-snippet:20"], True),
         (["otherbot: nofollow, noindex"], False),
+        (["Some SEO Spider: noindex"], False),
         (["googlebot-news: noindex"], False),
         (["max-image-preview: none"], False),
         (["googlebot: max-image-preview:none"], False),
@@ -91,6 +93,14 @@ def test_what_is_not_shown_is_no_second_title_or_heading():
 
 def test_a_logos_alt_text_is_its_heading():
     assert page_of('<h1><a href="/"> <img src=a.png alt="North  Pier"> </a></h1>').outline.h1 == "North Pier"
+    assert page_of('<h1><a href="/"><svg aria-label="North Pier"><path/></svg></a></h1>').outline.h1 == "North Pier"
+    assert page_of("<h1><svg><title>North Pier</title><path/></svg></h1>").outline.h1 == "North Pier"
+    assert page_of('<h1><img src=a.png alt=""></h1>').outline.h1 == ""
+
+
+def test_a_logo_counts_among_several_headings():
+    outline = page_of("<h1><img src=a.png alt=Pier></h1><h1><img src=b.png alt=Icon>Fares</h1>").outline
+    assert (outline.h1, outline.signals.h1s) == ("Fares", 2)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +113,11 @@ def test_a_logos_alt_text_is_its_heading():
         ('<div style="top:0;visibility:hidden"><p><img src=a.png>', False),
         ("<div aria-hidden=true><img src=a.png>", False),
         ("<img src=a.png aria-labelledby=caption>", False),
+        ("<div aria-hidden=TRUE><img src=a.png>", False),
+        ("<img src=a.png width=1px height=1px>", False),
+        ('<img src=a.png style="width:0; height: 0px !important">', False),
+        ('<img src=a.png width=1 height=1 style="width:100px">', True),
+        ('<img src=a.png style="border-width:0;line-height:0">', True),
     ],
 )
 def test_an_image_that_nobody_meets_needs_no_alt(html, needs_alt):
@@ -165,3 +180,14 @@ def test_later_pages_of_a_list(later, first):
 @pytest.mark.parametrize("path", ["/?p=2", "/?page_id=2", "/?page=1", "/?page=about", "/page/2/comments", "/homepage2"])
 def test_what_only_looks_like_a_later_page(path):
     assert not is_later_page("https://a.test" + path)
+
+
+@pytest.mark.parametrize("later", ["/blog/2/", "/blog/p3", "/blog?p=2", "/blog/?query-1-page=4", "/blog/index2.html"])
+def test_a_bare_number_is_a_page_number_beside_the_same_address_without_it(later):
+    assert is_first_page("https://a.test/blog/", of="https://a.test" + later)
+    assert not is_first_page("https://a.test/all/", of="https://a.test" + later)
+
+
+@pytest.mark.parametrize("other", ["/blog/1/", "/blog/2024/", "/blog?variant=2", "/blog/2/comments"])
+def test_other_numbers_are_no_page_numbers(other):
+    assert not is_first_page("https://a.test/blog/", of="https://a.test" + other)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from sitetrail.audit.causes import Finding
+from sitetrail.audit.diff.failed_refresh import FailedRefresh
 from sitetrail.audit.diff.faults import FaultChanges
 from sitetrail.audit.diff.pages import ChangedPage, PageChanges, PageLine, added_pages, as_number, removed_pages
 from sitetrail.audit.diff.same_answers import have_same_answers
@@ -15,6 +16,7 @@ from sitetrail.audit.diff.snapshot import Renaming, Snapshot, rename_urls, snaps
 from sitetrail.audit.findings import RuleFaults, RuleResult, apply_rules, is_as_bad
 from sitetrail.audit.ignoring import Ignored
 from sitetrail.audit.site import Site, TextsOf, start_sampling
+from sitetrail.domain import origin
 from sitetrail.model.outcomes import Severity
 from sitetrail.storage.crawl import Crawl
 
@@ -57,6 +59,14 @@ def changes(earlier: Crawl, later: Crawl) -> Changes:
     earlier_pass = read_earlier(earlier, later, texts[0])
     site = Site(later, texts[1])
     return _compare(earlier_pass, site, apply_rules(site))
+
+
+def put_first(found: Changes, failed: FailedRefresh, crawl: Crawl) -> None:
+    """Open the changes with a refresh of `crawl` that has failed since."""
+    home = crawl.notes.site.home or crawl.settings.seed
+    found.worse.insert(0, Setback("refresh", Severity.ERROR, failed.summary, [home]))
+    before, after = crawl.notes.site.robots_txt.get(origin(home)), failed.robots_txt.get(origin(home))
+    found.robots_txt += _changed_lines(before, after)
 
 
 def read_earlier(earlier: Crawl, later: Crawl, texts: TextsOf | None = None) -> EarlierPass:

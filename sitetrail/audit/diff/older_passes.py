@@ -29,6 +29,8 @@ def is_read_otherwise(earlier: Snapshot, old: PageState, new: PageState) -> bool
         return False
     if WhyNot.ROBOTS in (old.why_not, new.why_not):
         return earlier.robots_txt is None and old.was_fetched == new.was_fetched
+    if old.why_not is WhyNot.NOINDEX and is_old(old) and new.page and new.page.signals:
+        return new.page.signals.is_noindex_for_others
     if new.why_not is WhyNot.NOINDEX:
         if old.page is None:
             return old.was_fetched and old.status == new.status and not earlier.knows_headers

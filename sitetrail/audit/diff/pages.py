@@ -1,20 +1,19 @@
 """Which pages were added, removed and changed, judged by their content and not by what the server claims."""
 
 from collections import Counter
-from contextlib import ExitStack, closing
-from functools import cached_property
+from contextlib import ExitStack
 from typing import Any
 
 from msgspec import Struct
 
 from sitetrail.audit.diff.older_passes import has_other_canonical, is_old, is_read_otherwise
+from sitetrail.audit.diff.records import Records
 from sitetrail.audit.diff.setbacks import structured_data_of
 from sitetrail.audit.diff.snapshot import PageState, Renaming, Snapshot
 from sitetrail.audit.indexing import WhyNot
 from sitetrail.audit.site import Site
-from sitetrail.model.pages import Outline, Record
+from sitetrail.model.pages import Outline
 from sitetrail.storage.crawl import Crawl
-from sitetrail.storage.lines import Index
 
 _EXCERPT = 160  # characters of a line
 
@@ -68,22 +67,21 @@ def _why_gone(url: str, now: PageState | None, site: Site) -> str:
 
 
 class PageChanges(ExitStack):
-    """Opens the records of both passes only if a text has changed."""
+    """Reads a page's records only if its text has changed."""
 
     def __init__(self, earlier: Crawl, later: Crawl, rename: Renaming) -> None:
         super().__init__()
-        self._crawls, self._rename = (earlier, later), rename
-
-    @cached_property
-    def _records(self) -> list[Index[Record]]:
-        return [self.enter_context(closing(crawl.record_index())) for crawl in self._crawls]
+        self._records = [self.enter_context(Records(crawl)) for crawl in (earlier, later)]
+        self._rename = rename
 
     def changed_pages(self, earlier: Snapshot, later: Snapshot) -> list[ChangedPage]:
         """Those that have left the index come first."""
         changed = []
         for key, new in later.pages.items():
             old = earlier.pages.get(key)
-            if old and old.was_fetched and new.was_fetched and (changes := self._changes(earlier, old, new)):
+            if old is None or old == new or not (old.was_fetched and new.was_fetched):
+                continue
+            if changes := self._changes(earlier, old, new):
                 changed.append(ChangedPage(new.url, changes))
         return sorted(changed, key=_urgency)
 

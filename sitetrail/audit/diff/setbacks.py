@@ -8,6 +8,7 @@ from msgspec import Struct
 from sitetrail.audit.diff.older_passes import is_old, is_read_otherwise
 from sitetrail.audit.diff.snapshot import PageState, Snapshot
 from sitetrail.audit.indexing import WhyNot
+from sitetrail.audit.rules.hreflang import Validity, validity
 from sitetrail.audit.site import Site
 from sitetrail.model.outcomes import Severity
 from sitetrail.model.words import count
@@ -25,7 +26,7 @@ _NAMES_SHOWN = 5
 
 
 class Setback(Struct, frozen=True):
-    kind: str  # robots, error, noindex, canonical, redirect, unlinked, sitemap, structured-data or hreflang
+    kind: str  # refresh, robots, error, noindex, canonical, redirect, unlinked, sitemap, structured-data or hreflang
     severity: Severity
     summary: str  # a whole sentence, with its count
     urls: list[str]
@@ -107,14 +108,23 @@ def _lost_structured_data(kept: list[tuple[PageState, PageState]]) -> Iterator[S
 
 
 def _lost_translations(kept: list[tuple[PageState, PageState]]) -> Iterator[Setback]:
-    """A page that names as many languages as before may have had a code corrected."""
+    """A code that was invalid, or that has only gained or lost its country, may have been corrected."""
     lost = {}
     for old, new in kept:
-        names_fewer = len(new.languages) < len(old.languages) and not is_old(new)
-        if names_fewer and (codes := set(old.languages).difference(new.languages)):
+        if old.languages == new.languages or is_old(new):
+            continue
+        codes = {code for code in old.languages if code.lower() not in map(str.lower, new.languages)}
+        if len(new.languages) >= len(old.languages):
+            languages = set(map(_language_of, new.languages))
+            codes = {code for code in codes if validity(code) is Validity.VALID and _language_of(code) not in languages}
+        if codes:
             lost[new.url] = codes
     if lost:
         yield Setback("hreflang", Severity.WARNING, _summary_of_loss("hreflang", lost), list(lost))
+
+
+def _language_of(code: str) -> str:
+    return code.lower().partition("-")[0]
 
 
 def _summary_of_loss(what: str, lost: dict[str, set[str]]) -> str:

@@ -3,7 +3,7 @@
 from sitetrail.audit.disasters import is_same_page
 from sitetrail.audit.gaps import Gap
 from sitetrail.audit.indexing import WhyNot
-from sitetrail.audit.pagination import is_first_page, is_later_page
+from sitetrail.audit.pagination import is_first_page
 from sitetrail.audit.rule import Faults, Judges, PageFault, UrlFault, gap_if_old, rule
 from sitetrail.audit.rules.indexing import obstacle
 from sitetrail.audit.site import Site
@@ -116,7 +116,7 @@ def canonical_conflict(site: Site) -> Faults:
 
 
 def _names_first_page(site: Site, page: Outline) -> bool:
-    return bool(page.canonical and is_later_page(page.url) and is_first_page(site.as_here(page.canonical), of=page.url))
+    return bool(page.canonical and is_first_page(site.as_here(page.canonical), of=page.url))
 
 
 @rule(

@@ -116,6 +116,10 @@ def hreflang_relative(site: Site) -> Faults:
         if page.signals and page.signals.relative_hreflang:
             detail = f'href="{page.signals.relative_hreflang}"'
             yield PageFault(address.url, detail, symptom="its pages have relative addresses")
+    for listing in site.crawl.listings():
+        for url, href in listing.relative_hreflang.items():
+            if (listed := site.named(url)) and listed.url in site.indexable_urls:
+                yield PageFault(listed.url, f'href="{href}" in {listing.sitemap}', cause=listing.sitemap)
     yield from gap_if_old(site)
 
 

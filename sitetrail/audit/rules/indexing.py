@@ -110,12 +110,29 @@ def asset_disallowed(site: Site) -> Faults:
     yield from _gap_without_robots_txt(site)
     if site.disasters.disallowed:
         return
-    for kind, name in ((Kind.STYLESHEET, "a style sheet"), (Kind.SCRIPT, "a script")):
-        held = site.held_assets[kind]
-        forbidden = {url: url for url in held.numbers if site.indexing.forbids(url)}
-        for url, holders in site.holders(forbidden, [held]).items():
-            if pages := [page for page in holders if page in site.indexable_urls]:
-                yield UrlFault(url, name, pages)
+    forbidden = _forbidden_styles_and_scripts(site)
+    holders = site.holders({url: url for url in forbidden}, site.held_assets.values())
+    for sheet, holds in site.links.read_sheets.items():
+        for url, kind in holds.items():
+            if kind is Kind.STYLESHEET and site.indexing.forbids(url):
+                forbidden.setdefault(url, f"a style sheet that {sheet} imports")
+                holders.setdefault(url, []).extend(site.holders({sheet: sheet}).get(sheet, []))
+    for url, name in forbidden.items():
+        if pages := [page for page in dict.fromkeys(holders[url]) if page in site.indexable_urls]:
+            yield UrlFault(url, name, pages)
+
+
+def _forbidden_styles_and_scripts(site: Site) -> dict[str, str]:
+    """Of those that pages load or preload, each with what it is."""
+    names = dict.fromkeys(site.held_assets[Kind.STYLESHEET].numbers, "a style sheet")
+    names.update(dict.fromkeys(site.held_assets[Kind.SCRIPT].numbers, "a script"))
+    for url in site.held_assets[Kind.ASSET].numbers:
+        path = url.partition("?")[0]
+        if path.endswith(".css"):
+            names.setdefault(url, "a style sheet")
+        elif path.endswith((".js", ".mjs")):
+            names.setdefault(url, "a script")
+    return {url: name for url, name in names.items() if site.indexing.forbids(url)}
 
 
 def _sitemap_gaps(site: Site) -> list[Gap]:

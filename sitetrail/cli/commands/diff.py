@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from msgspec.structs import replace
 
-from sitetrail.audit.diff.changes import changes
+from sitetrail.audit.diff.changes import Changes, changes, put_first
+from sitetrail.audit.diff.failed_refresh import failed_refresh
 from sitetrail.cli.arguments import add_fail_on, add_folder, add_ignore_rule, add_json
 from sitetrail.cli.questions import open_folder, print_json, print_lines
 from sitetrail.cli.signals import Signals
@@ -29,15 +30,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(typed: Namespace, _signals: Signals) -> ExitCode:
     earlier, later = _two_folders(typed) if typed.new else _two_passes(typed)
+    failed = failed_refresh(later)
+    if earlier is None and failed is None:
+        raise UsageError(f"{later.folder} has no previous pass to compare with: crawl it again with --refresh first")
     with working("Comparing"):
-        found = changes(earlier, later)
+        found = changes(earlier, later) if earlier else Changes(later.date, None)
+    why_stale = found.why_partial
+    if failed:
+        put_first(found, failed, later)
+        why_stale = "the last refresh has not replaced the folder's pass, and any other changes are from before it"
     if typed.json:
         print_json(diff.as_json(found))
     else:
         print_lines(diff.in_words(found))
-    why_stale = found.why_partial
-    if passes.upcoming(later.folder).exists():
-        why_stale = "a refresh is unfinished, and these are the changes of the pass before it"
     if why_stale:
         log.warning(f"This cannot pass: {why_stale}." if typed.fail_on else f"Note that {why_stale}.")
     if typed.fail_on and (why_stale or found.fails(Severity(typed.fail_on))):
@@ -45,12 +50,11 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
     return ExitCode.FINISHED
 
 
-def _two_passes(typed: Namespace) -> tuple[Crawl, Crawl]:
+def _two_passes(typed: Namespace) -> tuple[Crawl | None, Crawl]:
+    """The first is None if no refresh has finished yet."""
     folder, settings = open_folder(typed.folder, typed)
-    if not passes.previous(folder).exists():
-        advice = "resume its refresh" if passes.upcoming(folder).exists() else "crawl it again with --refresh"
-        raise UsageError(f"{folder} has no previous pass to compare with: {advice} first")
-    return Crawl(passes.previous(folder), settings), Crawl(folder, settings)
+    previous = passes.previous(folder)
+    return Crawl(previous, settings) if previous.exists() else None, Crawl(folder, settings)
 
 
 def _two_folders(typed: Namespace) -> tuple[Crawl, Crawl]:
