@@ -277,7 +277,10 @@ class OutgoingPass:
         passes.promote(self._folder)
 
 
-def give_up_refresh(folder: Path) -> None:
+def give_up_refresh(folder: Path, refusal: str = "") -> None:
+    """`refusal` says why a finished pass does not stand. It is kept, so that `diff` gives no all-clear meanwhile."""
+    if refusal:
+        passes.note_refusal(folder, refusal)
     passes.give_up(folder)
 
 

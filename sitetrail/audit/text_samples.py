@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from sitetrail.storage import lines
 
 Array = NDArray[Any]
-_MOST_PIECES = 2_000_000  # of a whole site
+_MOST_PIECES = 500_000  # of a whole site
 _FEWEST_OF_A_PAGE = 40
 _MOST_BYTES = 1 << 20  # of one page
 _BATCH_BYTES = 1 << 18  # so that the arrays stay in the processor's cache

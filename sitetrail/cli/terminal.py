@@ -59,14 +59,18 @@ def set_verbosity(*, quiet: bool, verbose: bool) -> None:
 
 @contextmanager
 def working(what: str) -> Iterator[None]:
-    """For work that has nothing to count: says every other second that it goes on."""
+    """For work that has nothing to count: says every other second that it goes on.
+
+    Only on a terminal. Under `2>&1` the lines would spoil the output, and only when the machine is busy.
+    """
     done, start = threading.Event(), time.monotonic()
 
     def tell() -> None:
         while not done.wait(_SECONDS_OF_SILENCE):
             log.info(f"{what}: {time.monotonic() - start:.0f} s so far")
 
-    threading.Thread(target=tell, daemon=True).start()
+    if sys.stderr.isatty():
+        threading.Thread(target=tell, daemon=True).start()
     try:
         yield
     finally:

@@ -120,8 +120,9 @@ class Reader:
     def _describe_text(self, document: Document, record: Record, outline: Outline) -> None:
         shown = [(node.tag, text.one_line(node)) for node in document.headings if self._needs_lines or node.tag == "h1"]
         record.headings = [heading for _, heading in shown if heading]
-        record.h1 = outline.h1 = next((heading for tag, heading in shown if tag == "h1" and heading), "")
-        add_h1s(outline, document, sum(1 for tag, heading in shown if tag == "h1" and heading))
+        h1s = [heading for tag, heading in shown if tag == "h1" and heading]
+        record.h1 = h1s[0] if h1s else ""
+        add_h1s(outline, document, h1s)
         outline.length = len(record.text)
 
     def _find_references(

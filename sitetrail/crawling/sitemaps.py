@@ -57,7 +57,8 @@ class Sitemaps:
         sitemap, referral = visit.sitemap, Referral(1, Source.SITEMAP, visit.url)
         listed = [url for url in sitemap.pages if url in self._scope]
         if listed:
-            self._project.append_to_log(files.LISTED, Listing(visit.url, listed, sitemap.hreflang))
+            listing = Listing(visit.url, listed, sitemap.hreflang, sitemap.relative_hreflang)
+            self._project.append_to_log(files.LISTED, listing)
         for url in map(self._scope.clean, listed):
             state = self._frontier.state(url)
             if state is not None:

@@ -82,7 +82,7 @@ class Refresh:
         if ending:
             return ending
         if refusal := self._losses():
-            give_up_refresh(self._folder)
+            give_up_refresh(self._folder, refusal.reason)
             return refusal
         self._outgoing.make_way(self._typed)
         return None

@@ -107,6 +107,7 @@ class Listing(Stored):
     sitemap: str
     urls: list[str] = []
     hreflang: dict[str, list[tuple[str, str]]] = {}  # for a listed URL, the code and address of each translation
+    relative_hreflang: dict[str, str] = {}  # for a listed URL, the first such address that was not written whole
 
 
 # state/answers.bin

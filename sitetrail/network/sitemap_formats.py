@@ -27,6 +27,7 @@ class Sitemap(Struct):
     pages: list[str] = []
     sitemaps: list[str] = []
     hreflang: dict[str, list[tuple[str, str]]] = {}  # for a page, the code and address of each xhtml:link
+    relative_hreflang: dict[str, str] = {}  # for a page, the first such address that lacks its scheme or host
     error: str = ""  # what was read before it still counts
 
     def add(self, kind: list[str], location: str) -> None:

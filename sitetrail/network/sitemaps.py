@@ -37,6 +37,10 @@ def visit_sitemap(client: Client, outages: Outages, home: str, url: str) -> Site
         return SitemapVisit(url, Sitemap(error=str(answer)))
 
     sitemap.pages = [page for link in sitemap.pages if (page := _page(link, answer.url, scope))]
+    for link, translations in sitemap.hreflang.items():
+        relative = [href for _, href in translations if not web_url(href)]
+        if relative and (page := _page(link, answer.url, scope)):
+            sitemap.relative_hreflang[page] = relative[0]
     sitemap.hreflang = {
         page: [(code, other) for code, href in translations if (other := _page(href, answer.url, scope))]
         for link, translations in sitemap.hreflang.items()

@@ -23,6 +23,17 @@ def incoming(folder: Path) -> Path:
     return folder / files.STATE / "incoming"
 
 
+def refusal(folder: Path) -> Path:
+    """The file that says why the last refresh did not stand. It goes when one does."""
+    return folder / files.STATE / "refused" / "why.txt"
+
+
+def note_refusal(folder: Path, reason: str) -> None:
+    refusal(folder).parent.mkdir(exist_ok=True)
+    with files.replacing(refusal(folder), durable=True) as file:
+        file.write(reason.encode())
+
+
 def current(folder: Path) -> Path:
     """The pass that a run would go on with."""
     return upcoming(folder) if upcoming(folder).exists() else folder
@@ -37,6 +48,7 @@ def give_up(folder: Path) -> None:
 
 
 def promote(folder: Path) -> None:
+    shutil.rmtree(refusal(folder).parent, ignore_errors=True)
     (upcoming(folder) / "outgoing" / files.STATE).mkdir(parents=True, exist_ok=True)
     files.rename(upcoming(folder), incoming(folder))
     files.sync_folder(folder / files.STATE)
