@@ -14,11 +14,17 @@ _PAGES_AT_ONCE = 500
 
 
 class Holdings:
-    """The strings of one kind that each page holds."""
+    """The strings of one kind, such as links, that each page holds.
+
+    Each distinct string gets a number, and the numbers of all pages stand in one array, page after page. If page 7
+    holds /a and /b, and page 9 holds /b, then `_held` is [0, 1, 1], `_pages` is [7, 9] and `_starts` is [0, 2, 3].
+    """
 
     def __init__(self) -> None:
-        self.numbers: dict[str, int] = defaultdict(count().__next__)
-        self._held, self._pages, self._starts = array("i"), array("i"), array("q", [0])
+        self.numbers: dict[str, int] = defaultdict(count().__next__)  # a new string gets the next number
+        self._held = array("i")
+        self._pages = array("i")
+        self._starts = array("q", [0])
 
     def add(self, page: int, strings: Iterable[str]) -> list[str]:
         """Returns those that no page held before."""
@@ -26,16 +32,24 @@ class Holdings:
         self._held.fromlist(list(map(self.numbers.__getitem__, strings)))
         self._pages.append(page)
         self._starts.append(len(self._held))
-        return list(islice(reversed(self.numbers), len(self.numbers) - known))[::-1]
+        newest_first = list(islice(reversed(self.numbers), len(self.numbers) - known))
+        return newest_first[::-1]
 
     def pairs(self, meanings: Iterable[int]) -> Iterator[tuple[Numbers, Numbers]]:
-        """Each page with what its strings stand for, distinct and sorted, in slices. A negative meaning is left out."""
-        meaning, held = np.fromiter(meanings, np.int32, len(self.numbers)), np.asarray(self._held)
-        for first in range(0, len(self._pages) if (meaning >= 0).any() else 0, _PAGES_AT_ONCE):
+        """The distinct pairs of a page and a thing that it refers to, as two arrays, for some hundred pages at a time.
+
+        `meanings` has for each string the number of the thing that it stands for, or -1 to leave the string out.
+        """
+        meaning = np.fromiter(meanings, np.int32, len(self.numbers))
+        if not (meaning >= 0).any():
+            return
+        held = np.asarray(self._held)
+        for first in range(0, len(self._pages), _PAGES_AT_ONCE):
             starts = np.asarray(self._starts[first : first + _PAGES_AT_ONCE + 1])
             pages = np.repeat(np.asarray(self._pages[first : first + _PAGES_AT_ONCE], np.int64), np.diff(starts))
             meant = meaning[held[starts[0] : starts[-1]]]
-            yield _distinct(pages[meant >= 0], meant[meant >= 0])
+            is_wanted = meant >= 0
+            yield _distinct(pages[is_wanted], meant[is_wanted])
 
     def holders(self, subject_of: Callable[[str], str | None]) -> dict[str, Numbers]:
         """For each subject that some strings are about, the pages that hold one of them."""
@@ -43,11 +57,14 @@ class Holdings:
         parts = list(self.pairs(subjects[name] if (name := subject_of(text)) else -1 for text in self.numbers))
         if not parts:
             return {}
-        about, pages = _distinct(np.concatenate([part[1] for part in parts]), np.concatenate([p[0] for p in parts]))
-        return dict(zip(subjects, np.split(pages, np.flatnonzero(np.diff(about)) + 1), strict=True))
+        pages_in_parts, subjects_in_parts = zip(*parts, strict=True)
+        about, pages = _distinct(np.concatenate(subjects_in_parts), np.concatenate(pages_in_parts))
+        where_subjects_change = np.flatnonzero(np.diff(about)) + 1
+        return dict(zip(subjects, np.split(pages, where_subjects_change), strict=True))
 
 
 def _distinct(firsts: NDArray[np.integer], seconds: NDArray[np.integer]) -> tuple[Numbers, Numbers]:
+    """The pairs sorted, each once. A pair is packed into one number, so that a plain sort does it."""
     keys = firsts.astype(np.int64) << 32 | seconds
     keys.sort()
     keys = keys[np.diff(keys, prepend=-1) > 0]
@@ -68,7 +85,9 @@ class LinkGraph:
             holders, starts, sizes = np.unique(pages, return_index=True, return_counts=True)
             self.outlinks[holders] = sizes
             self._targets.update(zip(holders.tolist(), _slices(targets, starts, sizes), strict=True))
-            if (onward := is_redirect[targets] & (self.ends[targets] != pages)).any():  # it counts for its end too
+            # A link to a redirect also counts as one to where that leads.
+            onward = is_redirect[targets] & (self.ends[targets] != pages)
+            if onward.any():
                 _, targets = _distinct(np.append(pages, pages[onward]), np.append(targets, self.ends[targets[onward]]))
             self.inlinks += np.bincount(targets, minlength=len(ends))
 
@@ -76,7 +95,10 @@ class LinkGraph:
         return self._targets.get(page, self.ends[:0])
 
     def clicks(self, starts: Collection[int], known: Numbers | None = None) -> Numbers:
-        """From the nearest start to each address. A redirect takes none. What is `known` already stays."""
+        """The clicks from the nearest start to each address, by a breadth-first search. A redirect takes none.
+
+        Given the `known` depths of an earlier search, it fills in those that are missing there.
+        """
         depths = np.full(len(self.ends), UNREACHED, np.int32) if known is None else known
         level = np.fromiter(starts, np.int32)
         for depth in count():

@@ -22,9 +22,18 @@ _ADDRESS = re.compile(r"(?i)/|https?://|([a-z0-9-]+\.)+[a-z]{2,}(:\d+)?/")
 # Visits are whole numbers, so a point or a comma before three digits can only separate thousands.
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d{1,15})(?:[.,]00?)?")
 _NO_VISITS = ("", "-", "–")
+# The best measure first. Each is also named as the German, French and Spanish exports have it.
 _HEADS_OF_VISITS = [
-    re.compile(rf"(?i)(url |total |page ?|screen ?page ?)?{name}")
-    for name in ("clicks", "traffic", "views", "sessions", "visits", "(unique )?visitors", "(active )?users")
+    re.compile(rf"(?i)(url |total |page ?|screen ?page ?)?({names})")
+    for names in (
+        "clicks|klicks|clics",
+        "traffic",
+        "views|(seiten)?aufrufe|vues|vistas",
+        "sessions|sitzungen|sesiones",
+        "visits|besuche|visites|visitas",
+        "(unique )?visitors",
+        "(active )?users",
+    )
 ]
 
 

@@ -49,7 +49,7 @@ class Metadata(Struct):
     open_graph: dict[str, str] = {}
     json_ld: list[Any] = []
     json_ld_error: str = ""
-    microdata_types: list[str] = []
+    item_types: list[str] = []  # of its microdata and RDFa
     upgrades_requests: bool = False
     has_scripts: bool = False
     asks_password: bool = False
@@ -100,9 +100,9 @@ def describe(document: Document, download: Download) -> Metadata:
         _take_asset(node, metadata)
     if download.link:
         _take_link_header(download.link, metadata)
-    if b"://schema.org/" in download.body:  # most pages have no microdata, and are spared a walk of their tree
-        items = document.tree.css("[itemtype]:not([itemprop])")
-        metadata.microdata_types = [name for item in items for name in (item.attributes["itemtype"] or "").split()]
+    if b"//schema.org" in download.body:  # most pages have no such markup, and are spared a walk of their tree
+        for item in document.tree.css("[itemtype]:not([itemprop]), [typeof]:not([property])"):
+            metadata.item_types += (item.attributes.get("itemtype") or item.attributes.get("typeof") or "").split()
     return metadata
 
 

@@ -27,8 +27,8 @@ def add_signals(outline: Outline, metadata: Metadata, finder: LinkFinder) -> Non
         upgrades_requests=metadata.upgrades_requests,
         rels=finder.found.rels,
     )
-    if metadata.json_ld or metadata.microdata_types:
-        signals.structured_data = type_names(metadata.json_ld, metadata.microdata_types)
+    if metadata.json_ld or metadata.item_types:
+        signals.structured_data = type_names(metadata.json_ld, metadata.item_types)
     if outline.forwards and metadata.refresh:
         signals.forwards_to = finder.page(metadata.refresh[1]) or ""
     outline.h1 = metadata.logo_title  # unless `add_h1s` finds a heading with more to say

@@ -1,4 +1,4 @@
-"""A page's JSON-LD and microdata."""
+"""A page's JSON-LD, microdata and RDFa."""
 
 import json
 import re
@@ -56,10 +56,10 @@ def _is_shallow(data: object) -> bool:
     return False
 
 
-def type_names(json_ld: list[Any], microdata_types: list[str]) -> list[str]:
+def type_names(json_ld: list[Any], item_types: list[str]) -> list[str]:
     """What the page describes, such as Product or BreadcrumbList. The parts of a JSON-LD item are left out."""
-    types = [*_json_ld_types(json_ld), *microdata_types]
-    names = {name.rstrip("/").rpartition("/")[2][:100] for name in types}
+    types = [*_json_ld_types(json_ld), *item_types]
+    names = {name.rstrip("/").rpartition("/")[2].removeprefix("schema:")[:100] for name in types}
     return sorted(names - {""})[:_MOST_TYPES]
 
 
@@ -68,7 +68,7 @@ def _json_ld_types(data: object) -> Iterator[str]:
         for item in data:
             yield from _json_ld_types(item)
     elif isinstance(data, dict):
-        named = data.get("@type")
+        named = data.get("@type") or data.get("type")  # the context of schema.org allows both
         names = named if isinstance(named, list) else [named]
         yield from (name for name in names if isinstance(name, str))
         yield from _json_ld_types(data.get("@graph"))

@@ -16,6 +16,6 @@ class Signals(Stored):
     titles: int = 1  # these three are stored only if there are several
     descriptions: int = 1
     h1s: int = 1
-    structured_data: list[str] = []  # the types of its JSON-LD and microdata, such as "Product"
+    structured_data: list[str] = []  # the types of its JSON-LD, microdata and RDFa, such as "Product"
     upgrades_requests: bool = False  # its Content-Security-Policy turns http into https
     rels: dict[str, str] = {}  # the links that have a rel attribute, without their fragments

@@ -159,6 +159,7 @@ def test_a_refresh_that_did_not_stand_is_no_all_clear_until_one_does(site, folde
     site.pages |= {path: Answer(status=404) for path in PATHS[1:]}
     folder.resume("--refresh", code=3)
     assert "would lose" in diff(folder, alarm=1)["worse"][0]["summary"]
+    assert "did not stand" in folder.ask("audit", "--fail-on", "error", code=1).said
     healthy(site)
     folder.resume("--refresh")
     assert worse(diff(folder, alarm=0)) == {}

@@ -253,7 +253,8 @@ def test_a_loop_is_one_error_with_its_hops(serve, folder):
     loop = {"/one": redirect("/two"), "/two": redirect("/one"), "/into": redirect("/two")}
     site = serve(loop | {"/": page("home", "/one", "/a"), "/a": page("a", "/two", "/into")})
     site.pages["/sitemap.xml"] = urlset(site.url, site.url + "a")
-    folder.crawl(site, "--check", code=1)
+    run = folder.crawl(site, "--check", code=1)
+    assert "it redirects to /two, then /one, and so on" in folder.short(run.out + run.said)
     assert found(folder, "--ignore-rule", "page-slow") == {"redirect-loop": {"/one"}}
     assert touched(folder) == {"redirect-loop": {"/", "/a"}}
     row = next(row for row in sheet(folder, "redirects") if row["Source"] == "/one")

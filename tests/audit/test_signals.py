@@ -134,12 +134,29 @@ def test_the_types_of_structured_data():
     graph = '{"@graph": [{"@type": ["Product", "Thing"], "offers": {"@type": "Offer"}}, 7, {"@type": {}}]}'
     html = f"<script type=application/ld+json>{graph}</script><p itemscope itemtype=https://schema.org/Recipe>"
     assert page_of(html).outline.signals.structured_data == ["Product", "Recipe", "Thing"]
+    html = '<script type=application/ld+json>{"type": "Event"}</script>'
+    html += '<div vocab="https://schema.org/" typeof=Book><p property=author typeof=Person></div>'
+    assert page_of(html).outline.signals.structured_data == ["Book", "Event"]
 
 
 def test_link_text_is_as_it_is_shown():
     gap = "\n" + " " * 300
     html = f"<a href=a>{gap}Walking{gap}boots</a><a href=b>{gap}<span><img src=l.png alt=Logo></span></a>"
     assert page_of(html + "<a href=c title=Close><i></i></a>").outline.texts() == ["Walking boots", "Logo", "Close"]
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "Walking<br>boots",
+        "<div><h3>Walking</h3><p>boots</p></div>",
+        "<h3>Walking</h3>boots",
+        "<b>W</b>alking boot<i>s</i>",
+        "<svg><style>.a{}</style></svg>Walking boots",
+    ],
+)
+def test_the_lines_of_a_link_stay_apart_and_its_words_whole(inner):
+    assert page_of(f"<a href=a>{inner}</a><p>Next").outline.texts() == ["Walking boots"]
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ EXPORTS = {
         b"# ---\n# Pages and screens\n\nPage title,Page path,Users,Views\n,Grand total,9,1207\n"
         b'"A, again",/a,5,1000\nA,/a?utm_source=x,1,200\nC,/caf\xc3\xa9,3,7\nNone,(not set),1,4\n\nDay,Views\n0001,8\n'
     ),
+    "a number before the views": "Seite,Jahr,Aufrufe\n/a,2026,1200\n/café,2026,7\n".encode(),
     "matomo": "Label\tHits\n/a\t1\u202f200\n/café\t7\n".encode("utf-16"),
     "no header": b"www.example.com/a,1200\nexample.com/caf%c3%a9,7.0\n",
     "a whole domain": f"Page,Clicks\n{SITE}/a#x,1100\nhttp://www.example.com/a,100\nhttps://shop.example.com/a,5\n"
@@ -92,3 +93,9 @@ def test_visits_weigh_the_ranking(serve, folder, tmp_path):
     assert ranking() == [("/a", None), ("/b", None), ("/c", None)]
     assert ranking("--traffic", "visits.csv") == [("/c", 900), ("/b", 5), ("/a", 0)]
     assert "is not a file" in folder.ask("audit", "--traffic", "missing.csv", code=2).said
+
+
+def test_an_export_of_another_site_is_named(serve, folder, tmp_path):
+    folder.crawl(serve({"/": page("home")}))
+    (tmp_path / "visits.csv").write_text("Page,Clicks\n/elsewhere,9\n")
+    assert "no visits for any page" in folder.ask("audit", "--traffic", tmp_path / "visits.csv").said

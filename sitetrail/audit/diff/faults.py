@@ -7,7 +7,7 @@ rule judged it sound. It is not if the page has failed, gone or turned noindex, 
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from sitetrail.audit.causes import Causes, Finding
@@ -22,7 +22,7 @@ from sitetrail.audit.site import Site
 from sitetrail.detect.repeats import FEWEST_PAGES
 from sitetrail.domain import identity
 
-_BY_CHANCE = ("page-slow",)
+_BY_CHANCE = ("page-slow",)  # these come and go with the load of the server, and are not compared
 _HIDDEN = (WhyNot.NOINDEX, WhyNot.ROBOTS)
 _MERGED = (WhyNot.REDIRECT, WhyNot.CANONICAL)
 _NO_PAGE = ""  # stands for any sitemap or style sheet, since those change their names and pass their URLs around
@@ -45,14 +45,19 @@ class FaultChanges:
     def mended(self) -> list[Finding]:
         return worst_first([found for rule in self._rules for found in self._causes.findings(rule, self._mended(rule))])
 
-    def _only_in(self, one: Snapshot, other: Snapshot, rule: Rule) -> Iterator[Fault]:
-        """The faults of one pass that the other lacks. That of an address keeps the pages that lack it there."""
+    def _only_in(self, one: Snapshot, other: Snapshot, rule: Rule) -> Iterable[Fault]:
+        """The faults that `one` pass has and the `other` lacks.
+
+        If /dead is linked from /a and /b in the one, and from /a in the other, that gives /dead, found on /b.
+        """
         faults, others = one.rules[rule.name].faults, other.rules[rule.name].faults
         if rule.judges is Judges.THE_SITE:
-            yield from [] if others else faults
-            return
+            return [] if others else faults
         if faults == others:
-            return
+            return []
+        return self._lacking(faults, others)
+
+    def _lacking(self, faults: list[Fault], others: list[Fault]) -> Iterator[Fault]:
         faulty_pages = {identity(fault.url) for fault in others if isinstance(fault, PageFault)}
         holders: defaultdict[str, set[str]] = defaultdict(set)
         for fault in others:

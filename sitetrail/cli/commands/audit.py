@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from msgspec.structs import replace
 
+from sitetrail.audit.diff.failed_refresh import failed_refresh
 from sitetrail.audit.findings import audit, fails
 from sitetrail.audit.ignoring import rule_named
 from sitetrail.audit.site import Site
@@ -44,8 +45,13 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
         print_lines(findings.in_full(site, results))
     else:
         print_lines(findings.in_words(site, results))
+    if site.traffic and not site.traffic_of(site.page_urls):
+        log.warning(f"{crawl.settings.traffic} has no visits for any page of this crawl, so it changes no rank.")
     if not typed.fail_on:
         return ExitCode.FINISHED
+    if failed := failed_refresh(crawl):
+        log.warning(f"This cannot pass, since it is the site as it was before. {failed.summary}.")
+        return ExitCode.BROKEN
     if site.why_partial:
         log.warning(f"This cannot pass: {site.why_partial}.")
         return ExitCode.BROKEN

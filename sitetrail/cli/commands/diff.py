@@ -43,7 +43,7 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
         print_json(diff.as_json(found))
     else:
         print_lines(diff.in_words(found))
-    if why_stale:
+    if why_stale and not (failed and typed.json):  # the JSON says so itself
         log.warning(f"This cannot pass: {why_stale}." if typed.fail_on else f"Note that {why_stale}.")
     if typed.fail_on and (why_stale or found.fails(Severity(typed.fail_on))):
         return ExitCode.BROKEN
