@@ -22,6 +22,7 @@ from sitetrail.content.references.elements import (
     is_placeholder,
     label_of,
 )
+from sitetrail.content.references.link_text import link_text
 from sitetrail.content.references.resolver import Resolver
 from sitetrail.detect.links.actions import is_acting_label
 from sitetrail.detect.links.markup import SIGNS_OF_ACTION, objection_by_attributes
@@ -83,7 +84,7 @@ class LinkFinder:
             attributes = node.attributes
             href = attributes.get("href") or self._other_href(node, attributes)
             if href and href not in texts:
-                text = node.text_lexbor().strip() or label_of(node)
+                text = link_text(node).strip() or label_of(node)
                 if "\n" in text:
                     text = " ".join(text.split())
                 texts[href] = text[:_LONGEST_TEXT]

@@ -204,6 +204,9 @@ class Links:
             return Judgement(Verdict.UNCHECKED, _why_unchecked(end))
         if _proves_nothing(end, is_foreign=is_foreign):
             return Judgement(Verdict.UNVERIFIED, end.status)
+        if end.status == Status.TOO_MANY_REDIRECTS:
+            way = ", then ".join(hop.location for hop in self.chains.trace(url).hops)
+            return Judgement(Verdict.BROKEN, end.status, reason=f"it redirects to {way}, and so on" if way else "")
         if is_error(end.status) and end.status != Status.TOO_LARGE:
             return Judgement(Verdict.BROKEN, end.status)
         if any(not hop.keeps_fragment for hop in hops):  # a redirect replaces the link's fragment with its own
