@@ -92,7 +92,7 @@ class Actions:
         for url in new_links:
             if objection := outline.objections.get(url):
                 judged[url] = referral._replace(objection=objection)
-            elif self._can_act and needs_its_page(url, logged_in=self._logged_in) and url in self._scope:
+            elif self._can_act and url in self._scope and needs_its_page(url, logged_in=self._logged_in):
                 page_links = page_links or links_of(outline, self._scope, logged_in=self._logged_in)
                 has_bounced = self._notes.bounced and shape_of(url) in self._notes.bounced
                 verdict = LinkVerdict.ACTS if has_bounced else page_links.verdict(url)
