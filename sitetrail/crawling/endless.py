@@ -95,7 +95,7 @@ class EndlessAddresses:
         """For each URL as it is settled, before its links are queued."""
         if page:
             contribution = self._assess(answer.url, page, referral, new_links)
-        elif answer.file or not may_have_family(answer.url):
+        elif answer.file or answer.reason is Reason.INVALID or not may_have_family(answer.url):
             return
         elif answer.redirects and self._leads_to_new_page(answer):
             contribution = Contribution(answer.url, Novelty.LINKS_TO_CONTENT)

@@ -15,6 +15,7 @@ from sitetrail.detect.walls.controls import Controls, first_fallen
 from sitetrail.detect.walls.symptoms import Sign, Symptom, symptom_of
 from sitetrail.detect.walls.waiting import WaitingAnswers
 from sitetrail.general import Project
+from sitetrail.model import VERSION
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.job import Task
 from sitetrail.model.notes import ControlPage
@@ -115,10 +116,15 @@ class WallWatch:
         referral = self._frontier.referral(url)
         # A button, or a URL that the user has typed, may be an action, and is never asked for twice.
         may_act = referral is None or referral.source is Source.MANUAL or referral.role is LinkRole.BUTTON
-        may_repeat = not may_act and url not in self._repeated
+        may_repeat = not may_act and url not in self._repeated and not self._is_from_older_release(url)
         controls = self._controls.to_ask(url, symptom)
         probe = partial(self._probe, symptom, controls, url if may_repeat else None, time.monotonic())
         return errand(probe, self._judge)
+
+    def _is_from_older_release(self, url: str) -> bool:
+        """Its text was marked in another way, so a second answer would seem to differ although it is the same."""
+        visit = self._saved.get(url)
+        return visit is not None and visit.page is not None and visit.page.outline.release != VERSION
 
     def _probe(self, symptom: Symptom, controls: list[ControlPage], suspect: str | None, asked_at: float) -> _Probe:
         """Runs on a worker. The controls come first, so that a wall which goes in between is not missed."""
