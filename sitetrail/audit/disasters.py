@@ -63,8 +63,8 @@ class Disasters:
         host = Counter(origin(page.canonical) for page in foreign).most_common(1)[0][0]
         naming_it = [page for page in foreign if origin(page.canonical) == host]
         # A few articles that were first published elsewhere are no disaster, even if no other page has the link.
-        is_widespread = 2 * len(naming_it) > page_count or (home in naming_it and len(naming_it) > 1)
-        if not is_widespread:
+        is_on_most_pages = 2 * len(naming_it) > page_count
+        if not (is_on_most_pages or home in naming_it):
             return
         judged = [page for page in with_canonical if page != home or page.canonical not in self._scope]
         self.naming_another_host = _if_nearly_all(naming_it, judged)

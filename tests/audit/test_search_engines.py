@@ -167,11 +167,11 @@ def test_canonicals_on_another_host_are_a_disaster_whatever_the_home_page_names(
     assert touched(folder)["site-canonical"] >= set(PATHS[1:5])
 
 
-@pytest.mark.parametrize("copies", [["/"], ["/p1", "/p2"]])
-def test_a_few_pages_that_name_another_host_are_no_disaster(folder, copies):
+@pytest.mark.parametrize(("copies", "wanted"), [(["/"], {"site-canonical": {"/"}}), (["/p1", "/p2"], {})])
+def test_a_few_pages_may_name_another_host_but_not_the_home_page(folder, copies, wanted):
     heads = {path: canonical("https://example.net" + path) for path in copies}
     built(folder, {path: page(path, *PATHS, head=heads.get(path, "")) for path in PATHS})
-    assert touched(folder) == {}
+    assert touched(folder) == wanted
 
 
 def test_forbidden_styles_and_scripts_that_are_preloaded_or_imported(serve, folder):
