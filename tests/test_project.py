@@ -16,7 +16,7 @@ LAYERS = (
     "link_finder content.references detect domain detect.links model"
 ).split()
 SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("sitetrail/**/*.py")]
-DOCS = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+DOCS = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
 
 
@@ -68,5 +68,17 @@ def test_every_command_in_the_docs_parses():
 
 @pytest.mark.parametrize("path", DOCS, ids=lambda path: path.name)
 def test_links_between_the_docs_lead_somewhere(path):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text("utf-8"))
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", path.read_text("utf-8"), flags=re.S)
+    links = [link.partition("#") for link in re.findall(r"\]\((?!https?:)([^)]+)", prose)]
+    assert [name for name, _, _ in links if not (path.parent / name).exists()] == []
+    assert [
+        name + anchor
+        for name, _, anchor in links
+        if anchor and anchor not in anchors_of(path.parent / (name or path.name))
+    ] == []
+
+
+def anchors_of(path):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

@@ -54,7 +54,10 @@ def set_up() -> None:
 
 
 def set_verbosity(*, quiet: bool, verbose: bool) -> None:
-    log.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
+    if verbose:
+        log.setLevel(logging.DEBUG)
+    elif quiet:
+        log.setLevel(logging.WARNING)
 
 
 @contextmanager

@@ -34,9 +34,11 @@ class Rules(NamedTuple):
 
 
 def read_robots(reply: Reply) -> str:
+    if not reply.is_good:
+        return ""
     body = b""
     try:
-        for chunk in reply.chunks(_BYTES_READ) if reply.is_good else ():
+        for chunk in reply.chunks(_BYTES_READ):
             body += chunk
     except Fault as fault:
         if fault.status != Status.TOO_LARGE:

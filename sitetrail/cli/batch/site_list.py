@@ -99,5 +99,6 @@ def _arguments(settings: dict[str, Any]) -> Iterator[str]:
     for name, value in settings.items():
         if name in _PATHS and "://" not in value:
             value = Path(value).resolve()
-        for item in value if isinstance(value, list) else [value]:
+        items = value if isinstance(value, list) else [value]
+        for item in items:
             yield flag(name) if item is True else f"{flag(name)}={item}"

@@ -148,7 +148,8 @@ class BuildFolder:
         if self._redirects is None:
             return None
         base_path = target(self._root).removesuffix("/")
-        for prefix in ["", base_path] if base_path else [""]:
+        prefixes = ["", base_path] if base_path else [""]
+        for prefix in prefixes:
             path = sent_path.removeprefix(prefix)
             if match := self._redirects.match(origin(self._root), path, query, forced_only=exists):
                 kept_query = "" if match.rule.query else query
