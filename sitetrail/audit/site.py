@@ -25,14 +25,14 @@ from sitetrail.model.answers import Entry, Kind
 from sitetrail.model.outcomes import State
 from sitetrail.model.pages import Outline
 from sitetrail.model.settings import MEGABYTE
-from sitetrail.model.signals import Signals
+from sitetrail.model.signals import SearchSignals
 from sitetrail.model.words import count
 from sitetrail.storage import files
 from sitetrail.storage.crawl import Crawl
 
 _SEARCH_PAGE = re.compile(r"[^/]/search(/|/index\.html|\.html?|\.php)?$")
 _WORTH_A_PROCESS = 30 * MEGABYTE
-_NO_SIGNALS = Signals()
+_NO_SIGNALS = SearchSignals()
 
 TextsOf = Callable[[], tuple[Samples, dict[int, int]]]
 Hreflang = list[tuple[str, str]]  # the code and the address of each translation

@@ -11,14 +11,14 @@ from sitetrail.link_finder import LinkFinder
 from sitetrail.model.answers import Kind
 from sitetrail.model.pages import Outline
 from sitetrail.model.robots_tags import rules_for_google
-from sitetrail.model.signals import Signals
+from sitetrail.model.signals import SearchSignals
 
 _LONGEST_HREF = 200
 _LONGEST_CODE = 40
 
 
 def add_signals(outline: Outline, metadata: Metadata, finder: LinkFinder) -> None:
-    outline.signals = signals = Signals(
+    outline.signals = signals = SearchSignals(
         robots=rules_for_google(metadata.robots_tags + metadata.googlebot_tags),
         is_noindex_for_others=metadata.is_noindex_for_others,
         has_stray_hreflang=metadata.has_stray_hreflang,
@@ -38,7 +38,7 @@ def add_signals(outline: Outline, metadata: Metadata, finder: LinkFinder) -> Non
     outline.images_without_alt = list(images)
 
 
-def _add_canonical(outline: Outline, signals: Signals, metadata: Metadata, finder: LinkFinder) -> None:
+def _add_canonical(outline: Outline, signals: SearchSignals, metadata: Metadata, finder: LinkFinder) -> None:
     """Google ignores canonical links that contradict each other."""
     named: dict[str, str] = {}
     for href in metadata.canonicals:
@@ -52,7 +52,7 @@ def _add_canonical(outline: Outline, signals: Signals, metadata: Metadata, finde
         signals.stray_canonical = finder.page(metadata.stray_canonical) or metadata.stray_canonical[:_LONGEST_HREF]
 
 
-def _add_hreflang(outline: Outline, signals: Signals, metadata: Metadata, finder: LinkFinder) -> None:
+def _add_hreflang(outline: Outline, signals: SearchSignals, metadata: Metadata, finder: LinkFinder) -> None:
     """One address may have several codes, such as "x-default" and "en"."""
     codes: dict[str, dict[str, None]] = {}
     for code, href in metadata.hreflang:

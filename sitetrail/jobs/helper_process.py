@@ -34,7 +34,7 @@ class Assignment(Struct):
     parent: int = field(default_factory=os.getpid)
 
 
-class Result(Struct):
+class HelperReply(Struct):
     page: Page | None = None
     html: str = ""  # for the scraper
     too_large: str = ""
@@ -80,21 +80,21 @@ def serve(channel: processes.Channel) -> None:
         channel.send(json_without_controls(_read(reader, download, assignment.settings)))
 
 
-def _read(reader: "Reader", download: Download, settings: Settings) -> Result:
+def _read(reader: "Reader", download: Download, settings: Settings) -> HelperReply:
     try:
         if download.document_type:
             from sitetrail.content.documents.reader import read_document
 
-            return Result(read_document(download, settings))
-        return Result(*reader.read(download))
+            return HelperReply(read_document(download, settings))
+        return HelperReply(*reader.read(download))
     except UnreadableDocument as refusal:
-        return Result(unreadable=(refusal.reason, refusal.cause))
+        return HelperReply(unreadable=(refusal.reason, refusal.cause))
     except Fault as fault:
-        return Result(too_large=fault.cause)
+        return HelperReply(too_large=fault.cause)
     except MemoryError:
         os._exit(1)
     except BaseException as error:  # even a library's panic
-        return Result(error=f"{type(error).__name__}: {error!s:.200}")
+        return HelperReply(error=f"{type(error).__name__}: {error!s:.200}")
 
 
 def _set_up_process(assignment: Assignment) -> None:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from sitetrail.content.download import Download
 from sitetrail.jobs import helper_process, processes
-from sitetrail.jobs.helper_process import Assignment, Result
+from sitetrail.jobs.helper_process import Assignment, HelperReply
 from sitetrail.model.errors import Abandoned, CannotGoOn, UsageError
 from sitetrail.model.outcomes import Fault, Status, UnreadableDocument
 from sitetrail.model.pages import Page
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_HELPERS_FOR_PLAIN_PAGES = 4  # the threads, which share one core, cannot fetch fast enough for more
 _HEAVY_PAGE = MEGABYTE  # larger pages are parsed one at a time, since a tree takes up to 80 times its page
 
-_decode_result = json.Decoder(Result).decode
+_decode_result = json.Decoder(HelperReply).decode
 
 
 class PageError(Exception):
@@ -121,7 +121,7 @@ class Readers:
         except Fault:
             return None
 
-    def _result(self, download: Download) -> Result:
+    def _result(self, download: Download) -> HelperReply:
         if self.frame:
             download = download._replace(frame=self.frame)
         is_heavy = len(download.body) > _HEAVY_PAGE

@@ -11,7 +11,7 @@ from sitetrail.model.job import Ending, Progress, Task
 from sitetrail.model.outcomes import MAX_HOPS, Reason, Referral, Source, Status
 from sitetrail.model.pages import Notice, Outline, Visit
 from sitetrail.move.trials import Trial
-from sitetrail.move.verdicts import Journey, Problem, Verdict, problems
+from sitetrail.move.verdicts import Journey, Problem, RedirectVerdict, problems
 
 log = logging.getLogger("sitetrail")
 
@@ -24,32 +24,35 @@ class Verify:
             pipeline.client.stopping = pipelines[0].client.stopping
         self.threads = self.window = self._settings.workers
         self._waiting = iter(trials)
-        self._verdicts: dict[tuple[int, str], Verdict] = {}  # by the line and the old URL
+        self._verdicts: dict[tuple[int, str], RedirectVerdict] = {}  # by the line and the old URL
         self._failed = 0
         self._page_at = cache(lambda url: self._follow(url).page)  # for the made-up addresses that suspects share
         self._indexing = lru_cache(4)(lambda scope, robots_txt: Indexing(scope, dict(robots_txt)))
 
     @property
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[RedirectVerdict]:
         """One for each trial, in the order of the map."""
         unasked = [Problem.UNCHECKED], "the run stopped before it"
-        return [self._verdicts.get((trial.row.line, trial.old)) or Verdict(trial, *unasked) for trial in self._trials]
+        return [
+            self._verdicts.get((trial.row.line, trial.old)) or RedirectVerdict(trial, *unasked)
+            for trial in self._trials
+        ]
 
     def next_task(self) -> Task | None:
         trial = next(self._waiting, None)
         return partial(self._judge, trial) if trial else None
 
-    def _judge(self, trial: Trial) -> Verdict:
+    def _judge(self, trial: Trial) -> RedirectVerdict:
         """Runs on a worker."""
         is_live = self._settings.source.is_live
         if not is_live and trial.old not in self._pipelines[0].policy.scope:
-            return Verdict(trial, [Problem.UNCHECKED], "--from stands for another site")
+            return RedirectVerdict(trial, [Problem.UNCHECKED], "--from stands for another site")
         answers, page, _ = self._follow(trial.old)
         is_suspect = page and page.notice is Notice.MISSING and not trial.is_made_up
         if page and is_suspect and Soft404s().confirms(page, self._page_at):
             answers[-1].status = Status.SOFT_404
         journey = Journey(answers, page, self._why_not_indexable(answers[-1], page))
-        return Verdict(trial, problems(trial, journey, is_live=is_live), _route(journey))
+        return RedirectVerdict(trial, problems(trial, journey, is_live=is_live), _route(journey))
 
     def _follow(self, url: str) -> Journey:
         """A pipeline follows redirects only as far as its own site goes."""
@@ -80,7 +83,7 @@ class Verify:
         indexing: Indexing = self._indexing(pipeline.policy.scope, tuple(pipeline.client.robots.texts().items()))
         return indexing.why_not(answer, page, despite=[WhyNot.ROBOTS] if self._settings.ignore_robots else [])
 
-    def collect(self, results: list[Verdict]) -> None:
+    def collect(self, results: list[RedirectVerdict]) -> None:
         for verdict in results:
             log.debug("%s  %s", verdict.trial.old, verdict.route)
             self._verdicts[verdict.trial.row.line, verdict.trial.old] = verdict

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sitetrail.model.answers import Answer, Kind
 from sitetrail.model.frame import PendingPage
 from sitetrail.model.outcomes import Objection, Source
-from sitetrail.model.signals import Signals
+from sitetrail.model.signals import SearchSignals
 from sitetrail.model.stored import Count, Stored, WebUrl
 
 _NO_STRINGS = Raw(b"[]")
@@ -64,7 +64,7 @@ class Outline(Stored):
     language: str | None = None
     images_without_alt: list[str] | None = None
     json_ld_error: str | None = None
-    signals: Signals | None = None
+    signals: SearchSignals | None = None
     message: int | None = None  # a checksum of a short text, without what a notice would vary from page to page
     fingerprint: Fingerprint | None = None  # only where its address may be one of a family
 

@@ -3,7 +3,7 @@
 from sitetrail.model.stored import Stored
 
 
-class Signals(Stored):
+class SearchSignals(Stored):
     """Stored in the page's outline. On a sound and simple page every field has its default, and takes no space."""
 
     robots: str = ""  # the rules of its meta tags that Google obeys; those of the header are in its `Answer`

@@ -23,7 +23,7 @@ class Match(StrEnum):
     SAME = "same"
 
 
-class Kind(StrEnum):
+class RowKind(StrEnum):
     """What an old URL was."""
 
     PAGE = "page"
@@ -41,7 +41,7 @@ class ProposedRow(Struct, gc=False):
     match: Match
     why: str
     alternatives: list[str]
-    kind: Kind
+    kind: RowKind
     old_title: str
     new_title: str
     inlinks: int

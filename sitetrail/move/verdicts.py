@@ -30,7 +30,7 @@ class Problem(StrEnum):
     UNCHECKED = "not checked"
 
 
-class Verdict(NamedTuple):
+class RedirectVerdict(NamedTuple):
     trial: Trial
     problems: list[Problem]
     route: str  # each status on the way, and where it led

@@ -19,7 +19,7 @@ from sitetrail.render.installed import find_browser
 from sitetrail.render.relay import Relay, Resource
 from sitetrail.render.rendering import RenderedPage, Rendering, RenderTimeout
 from sitetrail.render.tab import Tab
-from sitetrail.render.traffic import Traffic
+from sitetrail.render.traffic import PageRequests
 
 _TABS_FOR_A_CORE = 2  # one builds while the other waits for the network
 _MOST_TABS = 16
@@ -88,7 +88,7 @@ class Browser:
 
     def _render_once(self, url: str, document: Resource, cookies: list[Crumb]) -> RenderedPage:
         tab = self._take_tab()
-        traffic = Traffic(tab, self._relay, self._client, self._tab_count)
+        traffic = PageRequests(tab, self._relay, self._client, self._tab_count)
         try:
             rendered = Rendering(tab, traffic, self._client).build(url, document, cookies)
         except BaseException:

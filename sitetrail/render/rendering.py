@@ -26,7 +26,7 @@ from sitetrail.network.cookies import Crumb
 from sitetrail.render.devtools import BrowserError, Message
 from sitetrail.render.relay import Arrival, Resource
 from sitetrail.render.tab import Tab
-from sitetrail.render.traffic import NETWORK_EVENTS, Traffic, fulfil
+from sitetrail.render.traffic import NETWORK_EVENTS, PageRequests, fulfil
 
 _NAVIGATIONS_BY_A_SCRIPT = ("scriptInitiated", "anchorClick", "formSubmissionGet", "reload")
 _NO_STEP = ""
@@ -50,7 +50,7 @@ class _Navigation(Exception):
 
 
 class Rendering:
-    def __init__(self, tab: Tab, traffic: Traffic, client: Client) -> None:
+    def __init__(self, tab: Tab, traffic: PageRequests, client: Client) -> None:
         self._tab, self._traffic = tab, traffic
         self._stopping, self._timeout = client.stopping, client.settings.timeout
         self._timed_from = time.monotonic()  # each turn of scrolling gets the whole timeout again

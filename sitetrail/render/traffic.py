@@ -55,7 +55,7 @@ class _Unreceived(NamedTuple):
     deadline: float
 
 
-class Traffic:
+class PageRequests:
     def __init__(self, tab: Tab, relay: Relay, client: Client, tab_count: int) -> None:
         self._tab, self._relay, self._client, self._tab_count = tab, relay, client, tab_count
         self._unanswered: dict[str, _Unanswered] = {}  # by the id of the Fetch domain

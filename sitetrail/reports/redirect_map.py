@@ -7,7 +7,7 @@ from typing import IO
 from sitetrail.move.addresses import NO_HOST
 from sitetrail.move.map_file import literal
 from sitetrail.move.rows import GONE, Match, ProposedRow
-from sitetrail.move.verdicts import Verdict
+from sitetrail.move.verdicts import RedirectVerdict
 from sitetrail.reports.plain_text import write_csv
 from sitetrail.reports.terminal.status import aligned
 
@@ -40,23 +40,23 @@ def map_in_words(rows: list[ProposedRow]) -> str:
     return aligned((match, f"{counts[match]:,} {meaning}") for match, meaning in _MEANINGS.items())
 
 
-def _cells(verdict: Verdict) -> list[str]:
+def _cells(verdict: RedirectVerdict) -> list[str]:
     trial, problems, route = verdict
     cells = [trial.old, trial.new, ", ".join(problems), route, str(trial.row.line)]
     return [text.replace(NO_HOST, "") for text in cells]
 
 
-def write_verdicts(verdicts: list[Verdict], file: IO[bytes]) -> None:
+def write_verdicts(verdicts: list[RedirectVerdict], file: IO[bytes]) -> None:
     write_csv(file, ("Old_URL", "New_URL", "Problem", "Answers", "Line"), map(_cells, verdicts))
 
 
-def verdicts_in_words(verdicts: list[Verdict]) -> Iterator[str]:
+def verdicts_in_words(verdicts: list[RedirectVerdict]) -> Iterator[str]:
     for old, new, problems, route, line in map(_cells, verdicts[:_SHOWN]):
         yield f"{problems}: {old} (line {line})\n    wanted {new or GONE}\n    got    {route}"
     if len(verdicts) > _SHOWN:
         yield f"and {len(verdicts) - _SHOWN:,} more"
 
 
-def tally(verdicts: list[Verdict]) -> str:
+def tally(verdicts: list[RedirectVerdict]) -> str:
     counts = Counter(problem for verdict in verdicts for problem in verdict.problems)
     return ", ".join(f"{number:,} {problem}" for problem, number in counts.most_common())

@@ -10,7 +10,7 @@ from support.site import Answer, Site, links, redirect
 
 from sitetrail.move.matching import likeness
 from sitetrail.move.matching.profiles import Profile, bare_path
-from sitetrail.move.matching.vectors import Vocabulary
+from sitetrail.move.matching.vectors import TermNumbers
 from sitetrail.move.redirect_map import read_map
 
 WORDS = [a + b + c for a in "bdfgklmnprst" for b in "aeiou" for c in ("lo", "mi", "ra", "tu", "ve", "zo", "xa", "qe")]
@@ -375,7 +375,7 @@ def test_spellings_of_one_path(first, second, is_same):
 def test_few_lookups_still_find_each_page_among_many(monkeypatch, tmp_path):
     monkeypatch.setattr(likeness, "_LOOKUPS_OF_A_PAGE", (100, 100))
     texts = [" ".join(random.Random(number).choices(WORDS, k=60)) for number in range(1200)]
-    vocabulary = Vocabulary(len(texts))
+    vocabulary = TermNumbers(len(texts))
     with (tmp_path / "old").open("w+b") as old_file, (tmp_path / "new").open("w+b") as new_file:
         old = vocabulary.vectors((Profile("", text=text[:200]) for text in texts), old_file)
         new = vocabulary.vectors((Profile("", text=text) for text in reversed(texts)), new_file)

@@ -45,7 +45,7 @@ class Changes(Struct):
         return any(is_as_bad(severity, threshold) for severity in severities)
 
 
-class EarlierPass(NamedTuple):
+class AuditedPass(NamedTuple):
     crawl: Crawl
     snapshot: Snapshot  # with the URLs of the later pass
     rename: Renaming
@@ -69,19 +69,19 @@ def put_first(found: Changes, failed: FailedRefresh, crawl: Crawl) -> None:
     found.robots_txt += _changed_lines(before, after)
 
 
-def read_earlier(earlier: Crawl, later: Crawl, texts: TextsOf | None = None) -> EarlierPass:
+def read_earlier(earlier: Crawl, later: Crawl, texts: TextsOf | None = None) -> AuditedPass:
     """For a caller that audits the later pass itself, and then calls `compare`."""
     site, rename = Site(earlier, texts), Renaming.between(earlier, later)
     snapshot = snapshot_of(site, apply_rules(site), rename)
     rename_urls(snapshot, rename)
-    return EarlierPass(earlier, snapshot, rename)
+    return AuditedPass(earlier, snapshot, rename)
 
 
-def compare(earlier: EarlierPass, site: Site, results: list[RuleResult]) -> Changes:
+def compare(earlier: AuditedPass, site: Site, results: list[RuleResult]) -> Changes:
     return _compare(earlier, site, {result.rule.name: RuleFaults(result.faults, result.gaps) for result in results})
 
 
-def _compare(earlier_pass: EarlierPass, site: Site, rules: dict[str, RuleFaults]) -> Changes:
+def _compare(earlier_pass: AuditedPass, site: Site, rules: dict[str, RuleFaults]) -> Changes:
     earlier, later = earlier_pass.snapshot, snapshot_of(site, rules, earlier_pass.rename)
     faults = FaultChanges(earlier, later, site)
     new_findings = faults.new()

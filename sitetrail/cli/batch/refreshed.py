@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import json
 
-from sitetrail.cli.batch.site_list import Site
+from sitetrail.cli.batch.site_list import ListedSite
 from sitetrail.cli.batch.site_process import SiteResult
 from sitetrail.model.errors import ExitCode
 from sitetrail.storage import files
@@ -23,13 +23,13 @@ class RefreshedSites:
         except (FileNotFoundError, ValueError):
             self._results = {}
 
-    def result_of(self, site: Site) -> SiteResult | None:
+    def result_of(self, site: ListedSite) -> SiteResult | None:
         """How the site's refresh ended, if the batch that was stopped had come to its end."""
         if site.refreshes and site.folder.exists():
             return self._results.get(site.folder.name)
         return None
 
-    def add(self, site: Site, result: SiteResult) -> None:
+    def add(self, site: ListedSite, result: SiteResult) -> None:
         exit_code, _message = result
         if site.refreshes and exit_code in _DONE:
             self._results[site.folder.name] = result

@@ -24,7 +24,7 @@ _SECOND_COLUMN = re.compile(r'\s|"[,;]|^(\w+://)?[^/]*/?[,;](?![^/]*@)')  # deep
 _PATHS = ("cookies", "scraper", "baseline", "urls", "from_")
 
 
-class Site(NamedTuple):
+class ListedSite(NamedTuple):
     folder: Path
     arguments: list[str]  # may hold secrets
 
@@ -33,11 +33,11 @@ class Site(NamedTuple):
         return "--refresh" in self.arguments
 
 
-def read_sites(path: Path, into: Path, shared: dict[str, Any]) -> tuple[list[Site], int]:
+def read_sites(path: Path, into: Path, shared: dict[str, Any]) -> tuple[list[ListedSite], int]:
     """The distinct sites of a list, and the number of its bad lines, each of which is named."""
     if not path.is_file():
         raise UsageError(f"there is no file {path}")
-    sites: dict[str, Site] = {}
+    sites: dict[str, ListedSite] = {}
     bad_lines = 0
     for number, line in files.read_lines(path):
         try:
@@ -53,7 +53,7 @@ def read_sites(path: Path, into: Path, shared: dict[str, Any]) -> tuple[list[Sit
     return list(sites.values()), bad_lines
 
 
-def _site(line: str, into: Path, shared: dict[str, Any]) -> Site | None:
+def _site(line: str, into: Path, shared: dict[str, Any]) -> ListedSite | None:
     if "\0" in line:
         raise UsageError("this is not text: save the list as plain text")
     address, *rest = re.split(r"\s+(?=[-#])", line, maxsplit=1)
@@ -74,7 +74,7 @@ def _site(line: str, into: Path, shared: dict[str, Any]) -> Site | None:
     settings = dict(shared)
     for name, value in typed.settings.items():
         settings[name] = shared.get(name, []) + value if isinstance(value, list) else value
-    return Site(folder, [seed, f"--project={folder.resolve()}", "--quiet", *_arguments(settings)])
+    return ListedSite(folder, [seed, f"--project={folder.resolve()}", "--quiet", *_arguments(settings)])
 
 
 def _words(text: str) -> list[str]:

@@ -14,7 +14,7 @@ import sitetrail
 from sitetrail.cli.arguments import add_crawl_options
 from sitetrail.cli.batch import site_process
 from sitetrail.cli.batch.refreshed import RefreshedSites
-from sitetrail.cli.batch.site_list import Site, read_sites
+from sitetrail.cli.batch.site_list import ListedSite, read_sites
 from sitetrail.cli.batch.site_process import SiteResult
 from sitetrail.cli.batch.table import table
 from sitetrail.cli.signals import Signals
@@ -82,7 +82,7 @@ def run(typed: Namespace, signals: Signals) -> int:
 
 
 def _crawl_all(
-    sites: list[Site], typed: Namespace, signals: Signals, refreshed: RefreshedSites
+    sites: list[ListedSite], typed: Namespace, signals: Signals, refreshed: RefreshedSites
 ) -> dict[Path, SiteResult]:
     """Each site's process goes on while the file `go_on` exists. A file reaches the machines of a cluster too."""
     results: dict[Path, SiteResult] = {
@@ -119,8 +119,8 @@ def _main_py_of_checkout() -> str:
 
 
 def _as_they_end(
-    futures: dict[Future[SiteResult], Site], signals: Signals, go_on: Path
-) -> Iterator[tuple[Site, SiteResult]]:
+    futures: dict[Future[SiteResult], ListedSite], signals: Signals, go_on: Path
+) -> Iterator[tuple[ListedSite, SiteResult]]:
     pending, give_up_at = set(futures), float("inf")
     while pending and time.monotonic() < give_up_at:
         done, pending = wait(pending, timeout=0.1)

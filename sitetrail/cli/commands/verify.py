@@ -27,7 +27,7 @@ from sitetrail.move.addresses import NO_HOST, main_origin, site_of
 from sitetrail.move.redirect_map import RedirectMap, read_map
 from sitetrail.move.rows import Redirect
 from sitetrail.move.trials import Trial, trials_of
-from sitetrail.move.verdicts import Problem, Verdict
+from sitetrail.move.verdicts import Problem, RedirectVerdict
 from sitetrail.storage import files
 from sitetrail.storage.crawl import Crawl
 
@@ -122,7 +122,7 @@ def _notes(redirect_map: RedirectMap, trials: list[Trial]) -> str:
     return notes
 
 
-def _conclude(verdicts: list[Verdict], ending: Ending | None, path: Path, notes: str) -> ExitCode:
+def _conclude(verdicts: list[RedirectVerdict], ending: Ending | None, path: Path, notes: str) -> ExitCode:
     from sitetrail.reports.redirect_map import tally, verdicts_in_words, write_verdicts
 
     wrong = [verdict for verdict in verdicts if set(verdict.problems) - {Problem.UNCHECKED}]

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from sitetrail.audit.site import SiteUrl
 from sitetrail.domain import target
-from sitetrail.move.matching.choice import Choice, Pages
+from sitetrail.move.matching.choice import CandidateScores, Pages
 from sitetrail.move.matching.likeness import candidates
 from sitetrail.move.matching.profiles import Profile, bare_path, profiles
 from sitetrail.move.matching.proposal import Proposal
 from sitetrail.move.matching.sites import NewSide, Side, grouped
-from sitetrail.move.matching.vectors import Vocabulary
+from sitetrail.move.matching.vectors import TermNumbers
 from sitetrail.move.rows import Match
 
 Described = Iterable[tuple[SiteUrl, Profile]]
@@ -66,13 +66,13 @@ class ByLikeness:
         old_pages, new_pages = _Compared(self._old), _Compared(self._new)
         sources, targets = old_pages.addresses, new_pages.addresses
         with TemporaryFile() as old_file, TemporaryFile() as new_file:
-            vocabulary = Vocabulary(size)
+            vocabulary = TermNumbers(size)
             old_vectors = vocabulary.vectors(old_pages.noting(old), old_file)
             new_vectors = vocabulary.vectors(new_pages.noting(new), new_file)
             del vocabulary  # its memory serves the index
             wanted = {place for place, address in enumerate(sources) if address.number not in self._settled}
             found = candidates(old_vectors, new_vectors, wanted)
-        choice = Choice(found, old_pages.pages(), new_pages.pages(), self._known(sources, targets))
+        choice = CandidateScores(found, old_pages.pages(), new_pages.pages(), self._known(sources, targets))
         proposals = {}
         for place in sorted(wanted):
             guess = choice.guess(place)

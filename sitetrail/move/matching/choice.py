@@ -52,7 +52,7 @@ class Guess(NamedTuple):
     why: str
 
 
-class Choice:
+class CandidateScores:
     """Its arrays have a row for each old page, and a column for each of that page's candidates."""
 
     def __init__(self, found: Candidates, old: Pages, new: Pages, known: dict[int, int]) -> None:

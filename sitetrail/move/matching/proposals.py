@@ -20,7 +20,7 @@ from sitetrail.move.matching.lists import Lists, to_a_list
 from sitetrail.move.matching.profiles import bare_path
 from sitetrail.move.matching.proposal import Proposal
 from sitetrail.move.matching.sites import NewSide, Side, grouped
-from sitetrail.move.rows import Kind, Match, ProposedRow
+from sitetrail.move.rows import Match, ProposedRow, RowKind
 
 _URGENCY = {Match.REVIEW: 0, Match.NONE: 0, Match.SURE: 1, Match.SAME: 2}  # the first two need a person
 
@@ -135,14 +135,14 @@ class Move:
             traffic=traffic.of(address.url) if traffic else None,
         )
 
-    def _kind(self, address: SiteUrl) -> Kind:
+    def _kind(self, address: SiteUrl) -> RowKind:
         if self._old.redirects(address):
-            return Kind.REDIRECT
+            return RowKind.REDIRECT
         if address.page and not address.page.is_document:
-            return Kind.PAGE
+            return RowKind.PAGE
         if address.entry.media_type.startswith("image/"):
-            return Kind.IMAGE
-        return Kind.FILE if address.is_page else Kind.ASSET
+            return RowKind.IMAGE
+        return RowKind.FILE if address.is_page else RowKind.ASSET
 
 
 def _title(address: SiteUrl | None) -> str:
@@ -150,5 +150,5 @@ def _title(address: SiteUrl | None) -> str:
 
 
 def _importance(row: ProposedRow) -> tuple[int, int, bool, bool, int, str]:
-    is_part_of_a_page = row.kind in (Kind.IMAGE, Kind.ASSET)
+    is_part_of_a_page = row.kind in (RowKind.IMAGE, RowKind.ASSET)
     return _URGENCY[row.match], -(row.traffic or 0), is_part_of_a_page, row.match is Match.NONE, -row.inlinks, row.old

@@ -19,14 +19,14 @@ _MOST_OF_ONE = 0.9
 _MANY_PARTS = 10  # so many need not be most of their section, since only twenty candidates are looked at
 
 
-class Part(NamedTuple):
+class SplitPart(NamedTuple):
     page: int
     share: float  # of the old page
 
 
 class Split(NamedTuple):
     front_page: int
-    parts: list[Part]  # the largest first
+    parts: list[SplitPart]  # the largest first
 
 
 class Sections:
@@ -44,13 +44,13 @@ class Sections:
 
     def split_of(self, length: int, candidates: Iterable[tuple[int, float]]) -> Split | None:
         """For an old page with so much text. Each candidate comes with the cosine of the two texts."""
-        by_folder: dict[str, list[Part]] = defaultdict(list)
+        by_folder: dict[str, list[SplitPart]] = defaultdict(list)
         largest_share = 0.0
         for page, cosine in candidates:
             share = cosine**2
             largest_share = max(largest_share, share)
             if cosine >= _LEAST_COSINE and share * length >= _LEAST_OVERLAP * self._lengths[page]:
-                by_folder[folder_of(self._paths[page])].append(Part(page, share))
+                by_folder[folder_of(self._paths[page])].append(SplitPart(page, share))
         folder = max(by_folder, key=lambda folder: _together(by_folder[folder]), default=None)
         if folder is None or folder not in self._front_pages or largest_share > _MOST_OF_ONE:
             return None
@@ -65,5 +65,5 @@ class Sections:
         return Split(self._front_pages[folder], parts) if are_most or len(parts) >= _MANY_PARTS else None
 
 
-def _together(parts: list[Part]) -> float:
+def _together(parts: list[SplitPart]) -> float:
     return sum(part.share for part in parts)

@@ -93,7 +93,7 @@ class Vectors:
             yield batch
 
 
-class Vocabulary:
+class TermNumbers:
     """Numbers the words of both sites."""
 
     def __init__(self, pages: int) -> None:

@@ -24,8 +24,8 @@ from sitetrail.reports.corpus.sections import (
     FENCE,
     LINK,
     LINK_OUTSIDE_CODE,
-    Block,
     Heading,
+    MarkdownBlock,
     Section,
     fence_after,
 )
@@ -200,7 +200,7 @@ def _dedented(text: str) -> str:
     return "\n".join(lines)
 
 
-def _pieces_of(block: Block, size: int) -> list[_Piece]:
+def _pieces_of(block: MarkdownBlock, size: int) -> list[_Piece]:
     """One for each line, except that a table's header is one piece with its first row."""
     pieces: list[_Piece] = []
     fence = header = ""

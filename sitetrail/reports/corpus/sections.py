@@ -19,7 +19,7 @@ _INLINE_MARKUP = re.compile(r"\\(?P<escaped>.)|``++ (?P<padded>.*?) ``++|`(?P<co
 _SAYS_NOTHING = re.compile(r"(?:[ >*\\]|- |\d+[.)] )*+")
 
 
-class Line(NamedTuple):
+class MarkdownLine(NamedTuple):
     text: str
     offset: int  # in the page's Markdown
 
@@ -30,17 +30,17 @@ class Heading(NamedTuple):
     number: int  # among the page's headings, from 0
 
 
-class Block(NamedTuple):
+class MarkdownBlock(NamedTuple):
     """A heading, or the lines between two blank ones. A blank line inside code ends no block."""
 
-    lines: list[Line]
+    lines: list[MarkdownLine]
     heading: Heading | None = None
 
 
 @dataclass
 class Section:
     headings: list[Heading] = field(default_factory=list)  # those above it, and last its own
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[MarkdownBlock] = field(default_factory=list)
 
     @property
     def has_only_headings(self) -> bool:
@@ -60,8 +60,8 @@ def sections_of(markdown: str, *, plain: bool = False) -> list[Section]:
     return [section for section in sections if section.blocks]
 
 
-def _blocks(markdown: str, *, plain: bool) -> list[Block]:
-    blocks = [Block([])]
+def _blocks(markdown: str, *, plain: bool) -> list[MarkdownBlock]:
+    blocks = [MarkdownBlock([])]
     fence = ""
     next_offset = headings = 0
     for text in markdown.split("\n"):
@@ -69,20 +69,20 @@ def _blocks(markdown: str, *, plain: bool) -> list[Block]:
         next_offset += len(text) + 1
         if fence or ("```" in text and FENCE.fullmatch(text)):
             fence = fence_after(text, fence)
-            blocks[-1].lines.append(Line(text, offset))
+            blocks[-1].lines.append(MarkdownLine(text, offset))
         elif not text:
-            blocks.append(Block([]))
+            blocks.append(MarkdownBlock([]))
         elif found := _HEADING.fullmatch(text):
             title = without_addresses(found["title"]) if plain else found["title"]
             heading = Heading(len(found["hashes"]), title, headings)
-            blocks += [Block([Line(f"{found['hashes']} {title}", offset)], heading), Block([])]
+            blocks += [MarkdownBlock([MarkdownLine(f"{found['hashes']} {title}", offset)], heading), MarkdownBlock([])]
             headings += 1
         elif plain and "](" in text:
             text = without_addresses(text)
             if not _SAYS_NOTHING.fullmatch(text):  # as an image without a description does
-                blocks[-1].lines.append(Line(text, offset))
+                blocks[-1].lines.append(MarkdownLine(text, offset))
         else:
-            blocks[-1].lines.append(Line(text, offset))
+            blocks[-1].lines.append(MarkdownLine(text, offset))
     return [block for block in blocks if block.lines]
 
 

@@ -10,7 +10,7 @@ from sitetrail.audit.graph import UNREACHED
 from sitetrail.audit.health import Health
 from sitetrail.audit.site import Site, SiteUrl
 from sitetrail.model.answers import Entry, Kind
-from sitetrail.reports.html.packing import Numbering, NumberLists
+from sitetrail.reports.html.packing import NumberLists, UrlNumbers
 from sitetrail.reports.html.words import indexable_in_words, reason_in_words, shortened, status_in_words
 
 _FILE_KINDS = {
@@ -54,7 +54,7 @@ def answer_in_words(entry: Entry) -> str:
 
 
 class AddressRows:
-    def __init__(self, site: Site, healths: dict[str, Health], number_of: Numbering, lists: NumberLists) -> None:
+    def __init__(self, site: Site, healths: dict[str, Health], number_of: UrlNumbers, lists: NumberLists) -> None:
         self._site, self._healths, self._number_of, self._lists = site, healths, number_of, lists
         self._file_kinds: dict[int, str] = {}
         self._assets: defaultdict[int, list[int]] = defaultdict(list)  # of each page and style sheet

@@ -13,7 +13,7 @@ from sitetrail.audit.rules import RULES
 from sitetrail.model.outcomes import Reason, Severity
 from sitetrail.model.words import count
 from sitetrail.reports.html import words
-from sitetrail.reports.html.packing import Numbering
+from sitetrail.reports.html.packing import UrlNumbers
 from sitetrail.reports.plain_text import squeezed
 
 _PAGES_NAMED = 3
@@ -46,7 +46,7 @@ class ChangesShown(Struct):
     other: list[Group]
 
 
-def changes_shown(changes: Changes, number_of: Numbering, origin: str) -> ChangesShown:
+def changes_shown(changes: Changes, number_of: UrlNumbers, origin: str) -> ChangesShown:
     worse = [*_setbacks(changes, number_of), *_finding_groups(changes.new_findings, number_of, is_mended=False)]
     worse.sort(key=lambda group: list(Severity).index(Severity(group.tone)))
     return ChangesShown(
@@ -83,7 +83,7 @@ def _since(changes: Changes) -> str:
     return words.date_in_words(earlier, with_time=later is not None and words.is_same_day(earlier, later))
 
 
-def _setbacks(changes: Changes, number_of: Numbering) -> Iterator[Group]:
+def _setbacks(changes: Changes, number_of: UrlNumbers) -> Iterator[Group]:
     what_changed = {page.url: page for page in changes.changed}
     for place, setback in enumerate(changes.worse, 1):
         rows = [
@@ -93,7 +93,7 @@ def _setbacks(changes: Changes, number_of: Numbering) -> Iterator[Group]:
         yield Group(f"setback-{place}", setback.summary, "URL", rows, tone=setback.severity, label=setback.severity)
 
 
-def _finding_groups(findings: list[Finding], number_of: Numbering, *, is_mended: bool) -> Iterator[Group]:
+def _finding_groups(findings: list[Finding], number_of: UrlNumbers, *, is_mended: bool) -> Iterator[Group]:
     rows_by_rule = defaultdict(list)
     for finding in findings:
         detail = _finding_in_words(finding)
@@ -119,7 +119,7 @@ def _finding_in_words(finding: Finding) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _page_groups(changes: Changes, number_of: Numbering, origin: str) -> Iterator[Group]:
+def _page_groups(changes: Changes, number_of: UrlNumbers, origin: str) -> Iterator[Group]:
     def group(id_: str, title: str, details: list[tuple[str, str]]) -> Group:
         rows = [Change(number_of(url), detail) for url, detail in details]
         return Group(id_, title, "URL", rows, count(len(rows), "URL"))

@@ -9,7 +9,7 @@ from sitetrail.domain import authority
 from sitetrail.reports.html.addresses import AddressRow, AddressRows, answer_in_words
 from sitetrail.reports.html.changes import ChangesShown
 from sitetrail.reports.html.findings import RuleRows
-from sitetrail.reports.html.packing import Numbering, NumberLists, packed
+from sitetrail.reports.html.packing import NumberLists, UrlNumbers, packed
 
 
 class RedirectRow(Struct, gc=False):
@@ -19,7 +19,7 @@ class RedirectRow(Struct, gc=False):
 
 
 def script_data(
-    site: Site, results: list[RuleResult], changes: ChangesShown | None, number_of: Numbering
+    site: Site, results: list[RuleResult], changes: ChangesShown | None, number_of: UrlNumbers
 ) -> dict[str, str]:
     """Packed, by the id of the element that holds it."""
     lists = NumberLists()

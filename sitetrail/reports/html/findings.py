@@ -12,7 +12,7 @@ from sitetrail.audit.rule import PageFault, UrlFault
 from sitetrail.audit.site import Site
 from sitetrail.model.outcomes import Severity
 from sitetrail.reports.html import words
-from sitetrail.reports.html.packing import Numbering, NumberLists
+from sitetrail.reports.html.packing import NumberLists, UrlNumbers
 from sitetrail.reports.plain_text import squeezed
 
 # What a finding's address is: something that pages refer to, the one page that has the fault, the first of a group of
@@ -43,7 +43,7 @@ class RuleRow(Struct):
 
 
 class RuleRows:
-    def __init__(self, site: Site, number_of: Numbering, lists: NumberLists) -> None:
+    def __init__(self, site: Site, number_of: UrlNumbers, lists: NumberLists) -> None:
         self._site, self._number_of, self._lists = site, number_of, lists
 
     def of(self, result: RuleResult) -> RuleRow:

@@ -13,7 +13,7 @@ from sitetrail.reports.html import words
 from sitetrail.reports.html.charts import Chart, site_charts
 
 
-class Problem(NamedTuple):
+class OverviewItem(NamedTuple):
     """A rule that has findings."""
 
     rule: Rule
@@ -29,7 +29,7 @@ class Overview(NamedTuple):
     pages_read: int
     indexable: int
     why_incomplete: list[str]
-    problems: list[Problem]
+    problems: list[OverviewItem]
     in_template: int  # of all findings
     charts: list[Chart]
     left_out: list[str]  # the URLs that were not read, counted by reason
@@ -58,8 +58,8 @@ def overview_of(site: Site, results: list[RuleResult]) -> Overview:
     )
 
 
-def _problem(site: Site, result: RuleResult) -> Problem:
-    return Problem(
+def _problem(site: Site, result: RuleResult) -> OverviewItem:
+    return OverviewItem(
         rule=result.rule,
         extent=words.extent_in_words(result),
         share=min(1, result.pages / max(site.read, 1)),

@@ -21,7 +21,7 @@ def packed(parts: Iterable[bytes]) -> str:
     return b64encode(b"".join(map(deflate.compress, parts)) + deflate.flush()).decode()
 
 
-class Numbering:
+class UrlNumbers:
     """A number for each URL. The site's addresses keep their own, and others, such as anchors, get the next free."""
 
     def __init__(self, site: Site) -> None:

@@ -21,7 +21,7 @@ from sitetrail.reports.html.changes import changes_shown
 from sitetrail.reports.html.charts import trend_charts
 from sitetrail.reports.html.data import script_data
 from sitetrail.reports.html.overview import overview_of
-from sitetrail.reports.html.packing import Numbering
+from sitetrail.reports.html.packing import UrlNumbers
 from sitetrail.reports.html.words import date_in_words
 from sitetrail.reports.plain_text import readable, squeezed
 from sitetrail.reports.sheets.history import read_history
@@ -43,7 +43,7 @@ def write_html(crawl: Crawl, file: IO[bytes]) -> None:
         texts, earlier = start_sampling(crawl)[0], None
     site = Site(crawl, texts)
     results = audit(site)
-    number_of = Numbering(site)
+    number_of = UrlNumbers(site)
     changes = changes_shown(compare(earlier, site, results), number_of, site.origin) if earlier else None
 
     page = (

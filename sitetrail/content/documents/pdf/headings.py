@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from sitetrail.content.documents.pdf.file import OutlineEntry
 from sitetrail.content.documents.pdf.lines import Line
-from sitetrail.content.documents.pdf.paragraphs import BULLET, Block, Layout
+from sitetrail.content.documents.pdf.paragraphs import BULLET, Block, PageLayout
 
 _TOP_LEVEL = 2  # the document's title has level 1
 _DEEPEST_LEVEL = 6
@@ -21,7 +21,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[^\W\d]{2}")
 
 
-def blocks_by_outline(pages: list[list[Line]], outline: list[OutlineEntry], layout: Layout) -> list[Block]:
+def blocks_by_outline(pages: list[list[Line]], outline: list[OutlineEntry], layout: PageLayout) -> list[Block]:
     """Each entry makes a heading of the lines that say its title. If none do, its title is put where it points."""
     entries_of: defaultdict[int, list[OutlineEntry]] = defaultdict(list)
     for entry in outline:

@@ -40,7 +40,7 @@ class Block:
     is_open: bool = False  # its last line is full, so it may go on in the next column
 
 
-class Layout:
+class PageLayout:
     """What is usual in one document: the distance between lines, and the spelling of words."""
 
     def __init__(self, lines: list[Line]) -> None:

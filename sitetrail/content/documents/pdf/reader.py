@@ -9,7 +9,7 @@ from sitetrail.content.documents.converted import Converted
 from sitetrail.content.documents.pdf.file import PdfFile, read_file
 from sitetrail.content.documents.pdf.headings import blocks_by_outline, largest_text, mark_headings_by_font
 from sitetrail.content.documents.pdf.lines import HYPHEN, Line
-from sitetrail.content.documents.pdf.paragraphs import BULLET, Block, Layout
+from sitetrail.content.documents.pdf.paragraphs import BULLET, Block, PageLayout
 from sitetrail.content.documents.pdf.running_heads import without_running_heads
 from sitetrail.content.download import Download
 from sitetrail.content.markdown import lines as spelling
@@ -32,7 +32,7 @@ def convert(download: Download) -> Converted:
     body_size = _commonest_size(pages)
     shown_title = largest_text(pages[0], body_size)
     pages = without_running_heads(pages, body_size)
-    layout = Layout([line for lines in pages for line in lines])
+    layout = PageLayout([line for lines in pages for line in lines])
     title = "" if _NO_TITLE.fullmatch(file.title) else file.title
     if shown_title and not title:
         title = layout.text_of(shown_title)[0]
@@ -89,7 +89,7 @@ def _commonest_size(pages: list[list[Line]]) -> float:
     return max(letters, key=letters.__getitem__, default=0)
 
 
-def _with_title(blocks: list[Block], title: str, layout: Layout) -> list[Block]:
+def _with_title(blocks: list[Block], title: str, layout: PageLayout) -> list[Block]:
     """The title comes first, and not again where the first page begins with it."""
     shown = ""
     for count, block in enumerate(blocks[:4], 1):
@@ -103,7 +103,7 @@ def _with_title(blocks: list[Block], title: str, layout: Layout) -> list[Block]:
 class _Writer:
     """Writes blocks as HTML and as Markdown, and notes where in the Markdown each page begins."""
 
-    def __init__(self, layout: Layout, page_count: int) -> None:
+    def __init__(self, layout: PageLayout, page_count: int) -> None:
         self.html: list[str] = []
         self.markdown: list[str] = []
         self.page_starts = [0]
