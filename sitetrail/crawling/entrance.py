@@ -6,17 +6,19 @@
 """
 
 import logging
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
 
 from sitetrail.crawling.actions import links_of
 from sitetrail.crawling.errands import errand
 from sitetrail.detect.links.page_links import LinkVerdict
-from sitetrail.detect.soft_404 import made_up_beside
 from sitetrail.detect.walls import logins
+from sitetrail.detect.walls.first_page import FirstPage, is_shown_anywhere
 from sitetrail.detect.walls.symptoms import CLOSED, text_mark
-from sitetrail.domain import origin, section
+from sitetrail.domain import section
 from sitetrail.general import Project
 from sitetrail.model.answers import Kind
 from sitetrail.model.errors import CannotGoOn
@@ -33,7 +35,9 @@ _ENOUGH_REFUSALS = 3
 _PAGES_COMPARED = 6  # with and without the login
 _QUEUE_SEARCHED = 2000
 _MOST_LOGIN_PAGES = 50
-_ENOUGH_COPIES = 5  # fewer may be the other names of a site's only page
+_ENOUGH_COPIES = 4  # fewer may be the other names of a site's only page
+_INDEX_FILE = re.compile(r"/(?:index|default)\.\w+$")
+_TEMPORARY_REDIRECTS = ("302", "303", "307")
 _TRY_LATER = "try again later, or with a browser's --cookies and --user-agent"
 _GIVE_LOGIN = "give a valid login with --cookies or -H"
 
@@ -47,6 +51,7 @@ class Entrance:
         self._doubts_login = self._can_ask and self._settings.carries_login
         self._first_with_form: dict[str, str] = {}  # by text, the first page that had it and asked for a login
         self._has_tested_seed = self._has_tested_end = False
+        self._only_looks_like_login: str | None = None  # the seed, once its test has shown that
         self._errand: Task | None = None
         self._is_testing = False
         self.is_shut = False
@@ -117,41 +122,42 @@ class Entrance:
         last = visit.answers[-1]
         if last.trouble is Trouble.CHALLENGE:
             self._stop(f"{visit.url} {CLOSED}: {_TRY_LATER}", [])
-        if logins.is_sent_to_login(visit) and not logins.names_login(visit.url):
+        if visit.page is None and _is_led_to_login(visit):
             self._stop(f"{visit.url} leads to the login page {last.url}: {_GIVE_LOGIN}", [])
 
     def _test_seed(self, visit: Visit) -> None:
         page = visit.page
         if page is None:
             return
-        if page.outline.notice is Notice.CLOSED:
+        if _is_led_to_login(visit):
+            reason = f"{visit.url} leads to the login page {page.outline.url}: {_GIVE_LOGIN}"
+            self._test(self._first_page(page).is_login_after_redirect, partial(self._judge_redirect, reason))
+        elif page.outline.notice is Notice.CLOSED:
             reason = f"{visit.url} {CLOSED}: {_TRY_LATER}"
-            self._test(partial(self._leads_nowhere, page), partial(self._stop_if, reason))
+            self._test(self._first_page(page).is_closed, partial(self._stop_if, reason))
         elif logins.is_login_page(page) and not logins.names_login(visit.url):
             reason = f"{visit.url} shows a login page: {_GIVE_LOGIN}"
-            self._test(partial(self._is_only_a_login, page), partial(self._stop_if, reason))
+            self._test(partial(self._is_only_a_login, page, self._first_page(page)), partial(self._stop_if, reason))
+
+    def _judge_redirect(self, reason: str, is_wall: bool) -> None:
+        self._stop_if(reason, is_wall)
+        self._only_looks_like_login = self._settings.seed
+        self._notes.login_pages.clear()  # the seed is fetched alone, so this held only the page that it led to
 
     def _stop_if(self, reason: str, is_wall: bool) -> None:
         if is_wall:
             self._stop(reason, [])
 
-    def _first_links(self, seed: Page) -> list[str]:
-        """Only those that the crawl would request too."""
+    def _first_page(self, seed: Page) -> FirstPage:
+        """It gets only links that the crawl would request too."""
         referral, policy = Referral(1, Source.LINK, seed.outline.url), self._project.policy
         page = links_of(seed.outline, policy.scope, logged_in=self._settings.carries_login)
         unmarked = (link for link in logins.own_links(seed) if link not in seed.outline.objections)
         links = (link for link in unmarked if page.verdict(link) is LinkVerdict.ORDINARY)
-        return list(islice((link for link in links if not policy.refusal(link, referral)), _LINKS_TRIED))
+        allowed = (link for link in links if not policy.refusal(link, referral))
+        return FirstPage(seed, list(islice(allowed, _LINKS_TRIED)), self._visit)
 
-    def _leads_nowhere(self, seed: Page) -> bool:
-        """Whether its first links show it again as often as they show anything else."""
-        links = self._first_links(seed)
-        pages = (visit.page for visit in map(self._visit, links))
-        others = [page.outline for page in pages if page and page.outline.url != seed.outline.url]
-        copies = sum(text_mark(other) == text_mark(seed.outline) for other in others)
-        return 2 * copies >= len(others)
-
-    def _is_only_a_login(self, seed: Page) -> bool:
+    def _is_only_a_login(self, seed: Page, first_page: FirstPage) -> bool:
         has_password_field = seed.outline.notice is Notice.LOGIN
         is_titled = logins.is_titled_login(seed)
         if self._doubts_login:
@@ -159,17 +165,10 @@ class Entrance:
             if logged_out.page is None:  # the login opens a proxy, and the site behind it may want another
                 return is_titled
             is_same = logged_out.page.outline.title == seed.outline.title and logins.is_login_page(logged_out.page)
-            return is_same and (is_titled or self._leads_to_no_content(seed))
-        return (is_titled and has_password_field) or (
-            (is_titled or has_password_field) and self._leads_to_no_content(seed)
-        )
-
-    def _leads_to_no_content(self, seed: Page) -> bool:
-        """A small home page with a login box links to the site. A login page links to little but its own kind."""
-        links = self._first_links(seed)
-        pages = [visit.page for visit in map(self._visit, links) if visit.page and not logins.is_turned_away(visit)]
-        texts = {text_mark(page.outline) for page in pages} - {text_mark(seed.outline)}
-        return not links or len(texts) < min(len(links), 2)
+            return is_same and (is_titled or first_page.leads_to_no_content())
+        if is_titled and has_password_field:
+            return True
+        return (is_titled or has_password_field) and first_page.leads_to_no_content()
 
     # 2. The login
 
@@ -181,6 +180,8 @@ class Entrance:
         if last.status == "403":  # which is common on open sites too, and so counts now only if nothing else works
             return len(self._notes.controls) <= 1
         if logins.names_login(visit.url):
+            return False
+        if visit.url == self._only_looks_like_login:
             return False
         if page and page.outline.notice in logins.NOTICES:  # a login box is beside text that differs, and a wall is not
             first = self._first_with_form.get(text_mark(page.outline), last.url)
@@ -227,20 +228,46 @@ class Entrance:
 
     def _test_at_end(self) -> None:
         copies = self._pages_if_all_alike()
-        if len({logins.without_query(page.url) for page in copies}) >= _ENOUGH_COPIES and not self._project.shells:
-            self._test(partial(self._is_shown_anywhere, copies[0]), partial(self._judge_copies, copies))
+        addresses = self._addresses_of(copies)
+        if len(set(map(_folder_or_file, addresses))) >= _ENOUGH_COPIES and not self._project.shells:
+            experiment = partial(is_shown_anywhere, copies[0], self._visit)
+            self._test(experiment, partial(self._judge_copies, copies[0], addresses))
         elif self._doubts_login:
             forbidden = [entry.url for entry in self._project.entries() if entry.status == "403"]
             if len(forbidden) >= _ENOUGH_REFUSALS:
                 self._notes.refused += forbidden
+            if not self._notes.refused:
+                self._notes.refused += self._pages_that_only_point_to_a_login()
             if refused := self._notes.refused:
                 # One link to "My account" does not make a large open site a wall.
                 self._test_login(refused[0], may_stop=10 * len(refused) >= self._frontier.count(State.CRAWLED))
 
+    def _pages_that_only_point_to_a_login(self) -> list[str]:
+        """A request to log in, in any words: most of the site is one and the same page, which links to a login."""
+        look_of_path = {logins.without_query(page.url): _look(page) for page in self._pages()}
+        looks = Counter(look_of_path.values())
+        for look, count in looks.most_common(1):
+            if count >= _ENOUGH_REFUSALS and 2 * count > looks.total():
+                copies = (page for page in self._pages() if _look(page) == look)
+                first = next(copies)
+                if any(map(logins.names_login, first.links())):
+                    return [first.url, *(page.url for page in copies)]
+        return []
+
+    def _pages(self) -> Iterable[Outline]:
+        return self._project.read_log(files.OUTLINES, Outline)
+
+    def _addresses_of(self, copies: list[Outline]) -> list[str]:
+        """If the seed was sent on to that page, all others that were count too."""
+        addresses = [page.url for page in copies]
+        if copies and self._notes.home != self._settings.seed:
+            addresses += [entry.url for entry in self._project.entries() if entry.status in _TEMPORARY_REDIRECTS]
+        return addresses
+
     def _pages_if_all_alike(self) -> list[Outline]:
         pages: list[Outline] = []
         first = None
-        for page in self._project.read_log(files.OUTLINES, Outline):
+        for page in self._pages():
             appearance = _appearance(page)
             first = first or appearance
             if appearance != first:
@@ -248,15 +275,26 @@ class Entrance:
             pages.append(page.brief())
         return pages
 
-    def _is_shown_anywhere(self, page: Outline) -> bool:
-        made_up = self._visit(made_up_beside(origin(page.url) + "/page")).page
-        return made_up is not None and text_mark(made_up.outline) == text_mark(page)
-
-    def _judge_copies(self, copies: list[Outline], is_wall: bool) -> None:
+    def _judge_copies(self, page: Outline, addresses: list[str], is_wall: bool) -> None:
         if is_wall:
-            advice = _GIVE_LOGIN if copies[0].notice is Notice.LOGIN else "try again later, or with --render"
-            reason = f'the site shows one page, "{copies[0].title[:100]}", at every address: {advice}'
-            self._stop(reason, [self._settings.seed, *(page.url for page in copies)])
+            advice = _GIVE_LOGIN if page.notice is Notice.LOGIN else "try again later, or with --render"
+            reason = f'the site shows one page, "{page.title[:100]}", at every address: {advice}'
+            self._stop(reason, [self._settings.seed, *addresses])
+
+
+def _is_led_to_login(visit: Visit) -> bool:
+    """A user who gives the login page as the seed wants it crawled."""
+    return logins.is_sent_to_login(visit) and not logins.names_login(visit.url)
+
+
+def _folder_or_file(url: str) -> str:
+    """/, /index.html and /?from=menu are one."""
+    return _INDEX_FILE.sub("", logins.without_query(url)).rstrip("/")
+
+
+def _look(page: Outline) -> int:
+    """Pages with one look say and show the same, apart from their headings."""
+    return hash((text_mark(page), frozenset(page.assets.get(Kind.IMAGE, ()))))
 
 
 def _appearance(page: Outline) -> tuple[object, ...]:

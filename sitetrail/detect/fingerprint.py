@@ -48,11 +48,13 @@ _NUMBER = re.compile(r"\d{1,18}")
 _MOST_ADDRESS_PARTS = 30
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _ZERO = ord("0")
-_FIGURE_BYTES = b"0123456789 .,:%+-"
+_FIGURE_BYTES = "0123456789 .,:%+-–".encode()
 _BETWEEN_LINKS = " ,;.|/·•–-".encode()
 _BETWEEN_LABELS = re.compile(rb"(?<=[a-z])(?:[,;:]| [|/>+-]) ")
 _VERSION_IN_QUERY = re.compile(r"[?&](?:(?:v|ver|version|t|ts|_)=[^&]*|\d+$)")
 _MEDIA_FILES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".mp3", ".ogg", ".mp4", ".webm")
+_PICTURE_FILES = (*_MEDIA_FILES, ".svg", ".ico")
+_SCORE = re.compile(r"\d{1,3} ?(?:-|–) ?\d{1,3}|\d ?: ?\d".encode())
 
 
 def fingerprint_of(outline: Outline, text: str, rows: Iterable[str]) -> Fingerprint:
@@ -106,14 +108,16 @@ def _as_lines(text: str) -> list[bytes]:
 def _with_figures_joined(lines: list[bytes], link_texts: set[bytes]) -> list[bytes]:
     """A bare figure belongs to the line before it: "7" is soon known, and "Drawn: 7 12 40" is not.
 
-    One that is a link is the number of a page or a day, and is left out.
+    One that is a link is the number of a page or a day, and is left out. A score belongs to the line after it too,
+    which makes a row of "Leeds", "2-1" and "York" where there is no table.
     """
     joined: list[bytes] = []
     figures: list[bytes] = []
     for line in [b"", *lines, b"end"]:
         if not line or line.strip(_FIGURE_BYTES):
             if figures:
-                joined[-1] = b" ".join([joined[-1], *figures])
+                is_score = _SCORE.fullmatch(b"".join(figures))
+                joined[-1] = b" ".join([joined[-1], *figures, line] if is_score else [joined[-1], *figures])
                 figures = []
             joined.append(line)
         elif line not in link_texts:
@@ -217,9 +221,11 @@ def _pictures(outline: Outline) -> set[str]:
     own_address = unquote(target(outline.url))
     pictures = set()
     for url in (*outline.assets.get(Kind.IMAGE, ()), *outline.frames):
-        query = unquote(unquote(url.partition("?")[2]))
-        if own_address not in query:
-            pictures.add(_VERSION_IN_QUERY.sub("", url))
+        path, _, query = url.partition("?")
+        if own_address + "&" in unquote(unquote(query)) + "&":  # all of a value's end: /comic/7.png is not /comic/7
+            continue
+        # On a file, ?v=7 is a version. On a script, it picks the picture.
+        pictures.add(_VERSION_IN_QUERY.sub("", url) if path.lower().endswith(_PICTURE_FILES) else url)
     # A file also counts without its query, which may be a signature that differs each time.
     for url in (*outline.assets.get(Kind.IMAGE, ()), *outline.assets.get(Kind.ASSET, ())):
         path = url.partition("?")[0]

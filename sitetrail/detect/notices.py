@@ -7,7 +7,7 @@ from zlib import crc32
 from sitetrail.domain import target
 from sitetrail.model.pages import Notice, Outline
 
-_ONE_SENTENCE = 300  # characters
+ONE_SENTENCE = 300  # characters
 SHORT_PAGE = 600
 _PAGE_WITH_A_MENU = 3000
 _LONGEST_WALL = 10_000
@@ -15,7 +15,8 @@ _LONGEST_WALL = 10_000
 # "(?! \w)" wants the phrase to end there, which it does not in "Just a Moment Photography".
 _CLOSED = re.compile(
     r"(under|scheduled|undergoing|performing|(down|closed|offline|unavailable) for( \w+)?) maintenance"
-    r"|maintenance (mode|in progress)|^(site )?maintenance$|(be right back|back (soon|shortly))(?! \w)"
+    r"|maintenance (mode|in progress)|(^|[-–—|:] )(site )?maintenance($| [-–—|])"
+    r"|(be right back|back (soon|shortly))(?! \w)"
     r"|(ll|will) be back|(temporarily|currently) (unavailable|offline|down)|service unavailable"
     r"|wartungs(arbeiten|modus)|en maintenance|en mantenimiento|in manutenzione|em manutenção|メンテナンス中|维护中"
 )
@@ -45,7 +46,7 @@ _FROM_A_ZERO = re.compile(rb"0[\w-]*")
 
 def notice_of(outline: Outline, text: str, *, asks_password: bool, asks_user_name: bool) -> Notice | None:
     said = {outline.title[:200].lower(), outline.h1[:200].lower()}
-    if len(text) < _ONE_SENTENCE:
+    if len(text) < ONE_SENTENCE:
         said.add(text.lower())
     if any(map(_MISSING.search, said)):
         return Notice.MISSING
@@ -56,6 +57,11 @@ def notice_of(outline: Outline, text: str, *, asks_password: bool, asks_user_nam
     if len(text) < SHORT_PAGE and (asks_user_name or _PLEASE_LOG_IN.search(text.lower())):
         return Notice.MAYBE_LOGIN
     return None
+
+
+def is_titled_closed(outline: Outline) -> bool:
+    """Unlike a page that only mentions maintenance in its text."""
+    return _says_closed({outline.title[:200].lower(), outline.h1[:200].lower()}, "")
 
 
 def _says_closed(headings: set[str], text: str) -> bool:

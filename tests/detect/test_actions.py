@@ -161,6 +161,10 @@ def test_an_address_that_only_looks_like_one(target, logged_in):
         {"/services/web/restart": "Restart"},
         {"/services/web/stop": "Stop", "/services/db/stop": "Stop"},
         {"/?do=frob&id=7": "Frob", "/?do=frob&id=8": "Frob"},
+        {"/delete/bob": "Delete", "/entry/delete-7": "Delete"},
+        {"/index.php?aktion=loeschen&id=3": "Löschen"},
+        {"/task?id=7&status=closed": "Close"},
+        {"/forms/7/resubmit": "Resubmit", "/forms/8/unclaim": "Unclaim"},
     ],
 )
 @pytest.mark.parametrize("logged_in", [False, True])
@@ -173,6 +177,9 @@ def test_links_whose_page_shows_that_they_act(labels, logged_in):
     [
         {"/shop/12/lock": "Lock", "/shop/13/kettle": "Kettle"},
         {"/shop/12/lock": "A heavy lock for bicycles"},
+        {"/issues?project=7&status=closed": "Closed", "/find?board=7&q=delete": "Again"},
+        {"/forum/7": "Help", "/forum/7/reset-password": "Reset password", "/forum/7/hello-all": "Hello all"},
+        {"/news/2024": "2024", "/news/2024/stop-smoking": "Stop smoking"},
         {"/doku.php?id=delete": "delete", "/?tag=restart": "Restart"},
         {"/lists/7/archive": "View the archive"},
         {"/tips/12/remove-stains": "Remove stains", "/tips/13/clear-drains": "Clear drains"},
@@ -186,6 +193,20 @@ def test_links_whose_page_shows_that_they_act(labels, logged_in):
 @pytest.mark.parametrize("logged_in", [False, True])
 def test_links_whose_page_shows_that_they_are_content(labels, logged_in):
     assert followed(labels, logged_in=logged_in) == list(labels)
+
+
+@pytest.mark.parametrize(
+    ("action", "label", "others"),
+    [
+        ("/bills/7/pay", "Pay now", ["/bills/8/frob"]),
+        ("/orders/7/refund", "Refund", ["/orders/7", "/orders/8/frob"]),
+        ("/orders/7/refund", "Refund", ["/orders/8/ship", "/orders/9/frob"]),
+        ("/orders/7/send-invoice", "Send invoice", ["/orders/7"]),
+        ("/campaigns/7/launch", "Launch now", []),
+    ],
+)
+def test_a_button_that_stands_alone_is_no_slug(action, label, others):
+    assert action not in followed({action: label, **dict.fromkeys(others, "Other")}, logged_in=True)
 
 
 def test_with_a_login_a_token_on_several_links_is_against_forgery():
@@ -293,6 +314,25 @@ def test_after_one_link_has_bounced_back_no_more_of_its_shape_are_requested(serv
     assert pressed() == [address.format(0)] and list(folder.skipped.values()) == ["action"] * 11
     assert f"{address.format(0)} was requested once, only bounced back, and may have acted" in said
     assert json.loads(folder.ask("status", "--json").out)["actions"][0]["urls"] == 11
+
+
+@pytest.mark.parametrize(
+    ("label", "answer", "presses"),
+    [
+        ("+1", redirect("/"), 1),
+        ("<i class=tick></i>", redirect("/"), 1),
+        ("Valmis", redirect("/?viesti=kiitos"), 1),
+        ("Valmis", "<script>history.back()</script>", 1),
+        ("Avaa", redirect("/?kortti=77"), 6),
+        ("Avaa", "<script src=/app.js></script>", 6),
+    ],
+)
+def test_a_bounce_needs_no_known_word(serve, folder, label, answer, presses):
+    buttons = [f"/x.php?n={number}" for number in range(6)]
+    cards = article("Cards") + "".join(f'<a href="{button}">{label}</a>' for button in buttons)
+    site = serve({**dict.fromkeys(["/", "/?viesti=kiitos", "/?kortti=77"], cards), **dict.fromkeys(buttons, answer)})
+    folder.crawl(site, *LOGIN)
+    assert set(site.asked) & set(buttons) == set(buttons[:presses])
 
 
 def test_a_refresh_remembers_what_has_bounced(serve, folder):

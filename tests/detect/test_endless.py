@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.site import Answer, article, links, prose
+from support.site import Answer, article, links, prose, redirect
 
 from sitetrail.content.download import Download
 from sitetrail.content.reader import Reader
@@ -91,6 +91,12 @@ def match(number, start, joint, linked=False):
     return start + joint.join([home, str(dice.randrange(5)), str(dice.randrange(5)), away])
 
 
+def score_in_boxes(number):
+    """Each team is soon known with each score."""
+    home, away = random.Random(number).sample(TEAMS, 2)
+    return f"<p>{home}<p>{number // 7 % 2} – {number // 3 % 2}<p>{away}"
+
+
 COLLECTIONS = {
     "text": ("/letters/{}", prose),
     "short text": ("/word.php?id={}", word),
@@ -107,6 +113,9 @@ COLLECTIONS = {
     "lottery balls": ("/lotto/{}", lambda n: "".join(f"<li>{b}" for b in random.Random(n).sample(range(1, 50), 6))),
     "times of day": ("/tides/{}", lambda n: f"<p>High water at {n * 7 % 24}:{n * 13 % 59:02}"),
     "pictures from a script": ("/strip/{}", lambda n: f'<img src="/_next/image?url=%2Fs%2F{n}.png&w=640">'),
+    "pictures named like their page": ("/strip/{}", lambda n: f'<img src="/image?url=%2Fstrip%2F{n}.png">'),
+    "pictures that v picks": ("/still?lang=fi&n={}", lambda n: f'<img src="/thumb?v={word(n)}">'),
+    "results in boxes": ("/round?season=3&n={}", score_in_boxes),
     "signed pictures": ("/scan/{}", lambda n: f'<img src="/s/{n}.jpg?signature={uuid.uuid4()}">'),
     "sound": ("/episode/{}", lambda n: f"<audio src=/audio/{n}.mp3></audio>"),
     "text beside noise": ("/note/{}", lambda n: f"<p>{word(n)}<p>Request {uuid.uuid4()}"),
@@ -364,6 +373,14 @@ def serve_agenda(serve):
     site = serve({"/robots.txt": Answer(status=404), "/sitemap.xml": Answer(status=404)})
     site.fallback = lambda request: agenda(request.target)
     return site
+
+
+@pytest.mark.parametrize("login", [(), ("-H", "Cookie: member=ada")])
+def test_a_redirect_to_what_is_no_web_address_belongs_to_no_family(serve, folder, login):
+    nowhere = ["http://[", "mailto:ada@site.test", "app://open", "ftp://site.test", "http://", "tel:1"]
+    pages = {f"/go/{number}/out": redirect(location) for number, location in enumerate(nowhere)}
+    folder.crawl(serve({"/": article("Home", *pages), **pages}), *login)
+    assert set(pages) <= set(folder.statuses)
 
 
 def test_what_is_cut_depends_on_neither_workers_nor_stops(serve, folder, undisturbed):

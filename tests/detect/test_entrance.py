@@ -18,6 +18,7 @@ REFUSALS = {
     "a redirect to a form that asks for the address first": lambda request: redirect(f"/alku?to={request.target}"),
     "a redirect to another host": lambda request: redirect("http://127.0.0.1:9/x?redirect_uri=y"),  # never requested
     "a request to log in": lambda request: "<title>Talo</title><p>Please sign in to see this.",
+    "a button to log in elsewhere": lambda request: "<title>Sign in</title><button>Use your work account</button>",
     "a 401": lambda request: Answer(status=401),
     "a 403": lambda request: Answer(status=403),
 }
@@ -99,6 +100,35 @@ def test_a_seed_that_is_only_a_login_page_is_not_the_site(serve, folder):
     assert "shows a login page" in folder.crawl(serve({"/": DOORS["/ovi"]}), code=3).said
 
 
+def test_a_request_to_log_in_is_known_in_any_words(serve, folder):
+    site = house(serve, lambda request: f"<title>Talo</title><p>Vain jäsenille.{links('/login')}", ["/", "/login"])
+    assert "has expired" in folder.crawl(site, *EXPIRED, code=3).said
+    folder.resume(*VALID)
+    assert {folder.records[path]["h1"] for path in ROOMS} == set(ROOMS)
+
+
+def test_every_address_may_redirect_to_one_long_page_in_unknown_words(serve, folder):
+    site = house(serve, lambda request: redirect("/portti"))
+    site.pages["/portti"] = f"<title>Portti</title>{MENU}{prose(1) * 6}{PASSWORD}"
+    folder.crawl(site, *EXPIRED, code=3)
+    folder.resume(*VALID)
+    assert {"/", *ROOMS} <= set(folder.records)
+
+
+@pytest.mark.parametrize("login", [(), EXPIRED], ids=["with no login", "with a cookie that is none"])
+@pytest.mark.parametrize(("home", "box"), [("/fi/", PASSWORD), ("/fi/?from=/", PASSWORD), ("/docs/auth/intro", "")])
+def test_the_seed_may_redirect_to_a_page_that_only_looks_like_a_login(serve, folder, home, box, login):
+    pages = {path: article(f"Room {number}", *ROOMS) + box for number, path in enumerate([home, *ROOMS])}
+    folder.crawl(serve({"/": redirect(home), **pages}), *login)
+    assert set(folder.records) == set(pages)
+
+
+def test_a_maintenance_page_may_leave_its_status_page_open(serve, folder):
+    site = serve({"/robots.txt": Answer(status=404), "/status": article("Status")})
+    site.fallback = "<title>Talo | Maintenance</title>" + links("/status")
+    folder.crawl(site, code=3)
+
+
 WALLS = {
     "in its title": f"<title>Down for maintenance</title>{MENU}",
     "under the usual title": f"<title>Talo</title>{MENU}<p>We will be back in an hour.{prose(1) * 9}",
@@ -132,6 +162,7 @@ def test_accept_losses_lifts_every_wall(serve, folder, wall):
         {"/": article("Software for maintenance teams")},
         {"/": article("Be Right Back Travel")},
         {"/": article("Home") + EMAIL_FIRST},
+        {"/": article("Smith Heating") + prose(2) + "<p>We offer scheduled maintenance and repairs."},
         {"/": article("Scheduled maintenance on Sunday", *ROOMS), **{path: article(path) for path in ROOMS}},
         {"/": redirect("/authors/"), "/authors/": article("Authors") * 9 + PASSWORD},
     ],

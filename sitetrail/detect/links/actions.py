@@ -190,6 +190,8 @@ def _effect_of_parameter(key: str, value: str, address: ParsedUrl, *, logged_in:
         if not is_free_text:
             route = parse("/" + value)._replace(parameters=_without(key, address))
             return effect_of_path(route, logged_in=logged_in)
+    if value in COMMANDS and address.has_id and name not in DISPLAY_KEYS and not address.is_about(value):
+        return Effect.IN_DOUBT  # ?aktion=loeschen&id=3: the parameter for commands may have any name
     return Effect.READS
 
 

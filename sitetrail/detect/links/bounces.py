@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from sitetrail.detect.links.addresses import parse
-from sitetrail.model.pages import Visit
+from sitetrail.detect.links.addresses import is_id, parse, shape_of
+from sitetrail.model.pages import Page, Visit
 
 _PERMANENT = ("301", "308")  # a page that has moved, or is gone for good
 _MESSAGE_KEY = re.compile(r"m|msg|message|notice|flash|status|result|success|ok|done|error|\w+ed", re.IGNORECASE)
@@ -22,11 +22,26 @@ def only_bounced(visit: Visit, found_on: str, is_known: Callable[[str], bool]) -
     elif visit.page and visit.page.outline.forwards and visit.page.targets:
         landing = visit.page.targets[0]
     else:
-        return False
+        return visit.page is not None and _is_blank(visit.page)
 
     link, page, end = parse(visit.url), parse(found_on), parse(landing)
     parameters = {(key, value) for key, value in end.parameters if not _MESSAGE_KEY.fullmatch(key)}
-    if end.segments == page.segments and parameters <= set(page.parameters):
+    added = parameters.difference(page.parameters)
+    if end.segments == page.segments and (not added or _is_the_list_again(visit, added)):
         return True
     is_above = end.segments in (link.segments[: len(end.segments)], page.segments[: len(end.segments)])
     return is_above and not parameters and landing != visit.url and is_known(landing.partition("?")[0])
+
+
+def _is_blank(page: Page) -> bool:
+    """As is an answer that only runs history.back(). An application that has yet to start loads its scripts."""
+    outline = page.outline
+    return outline.length == 0 and not (outline.title or outline.assets or outline.links())
+
+
+def _is_the_list_again(visit: Visit, added: set[tuple[str, str]]) -> bool:
+    """Whether the parameters that were added are a message of any name: they hold no id, and the buttons are there."""
+    if visit.page is None or any(is_id(value) for _, value in added):
+        return False
+    shape = shape_of(visit.url)
+    return sum(shape_of(link) == shape for link in visit.page.targets) > 1

@@ -86,7 +86,8 @@ class PageLinks:
         if address.word_after_id and self._repeats(url):
             return False
         if address.word_after_id and self._stands_among_slugs(url):
-            return True
+            # A slug repeats its title, so /shop/7/lock is not called "Lock now".
+            return not (len(words) == 2 and words[0] == address.word_after_id)
         if not words or self._is_verb(words[0]):
             return False
         if len(words) > _MOST_WORDS_ON_A_BUTTON:
@@ -106,12 +107,15 @@ class PageLinks:
         return names_nothing or address.segments == parse(self._page_url).segments
 
     def _stands_among_slugs(self, url: str) -> bool:
-        """Whether its id has no other word, and other ids in that place have words of their own."""
-        *place, own_id, _ = parse(url).segments
-        words_by_id = self._words_after_ids[tuple(place)]
-        if len(words_by_id[own_id]) > 1:
+        """Whether its id has no other address, and other ids in that place have mostly words of their own.
+
+        A thing has one slug. So beside /orders/7 or /orders/7/items, the word of /orders/7/refund is none.
+        """
+        segments = parse(url).segments
+        if len(self._words_after_ids[segments[:-1]]) > 1:
             return False
-        return self._slug_counts[tuple(place)] > int(self._is_slug(url))
+        slugs, verbs = self._slug_counts[segments[:-2]], self._verb_counts[segments[:-2]]
+        return slugs > int(self._is_slug(url)) and slugs >= verbs
 
     def _is_slug(self, url: str) -> bool:
         word = joined(parse(url).word_after_id)
@@ -130,9 +134,16 @@ class PageLinks:
             return False
         words = words_of(address.word_after_id)
         if len(words) in (2, 3) and self._is_verb(words[0]) and not address.is_in_manual:
-            return self._repeats(url)
+            return self._repeats(url) or (self._logged_in and self._stands_among_commands(url))
         names = [label, *address.segments[-2:]]  # "Delete this", or /delete-user/7
         return any(map(_starts_with_command, names)) and self._label_repeats(url)
+
+    def _stands_among_commands(self, url: str) -> bool:
+        """As /orders/7/send-invoice does beside /orders/7. But /forum/7 and /news/2024 have many slugs below them."""
+        thing = parse(url).segments[:-1]
+        if len(self._words_after_ids[thing]) < 2 or is_year(thing[-1]):
+            return False
+        return thing not in self._ids_with_titles
 
     def _label_names_its_verb(self, address: ParsedUrl, label: str) -> bool:
         """As "Archive" does for /archive/7, "Restart" for /services/web/restart, and "Clear cache" for /clear-cache."""
@@ -140,7 +151,14 @@ class PageLinks:
         if not words or len(words) > _MOST_WORDS_ON_A_BUTTON or "()" in label or DATE in address.segments:
             return False
         verb, parameters = words[0], [part for parameter in address.parameters for part in parameter]
-        if not self._is_verb(verb) or not any(verb in words_of(name) for name in [*address.segments, *parameters]):
+        is_urged = self._logged_in and words[1:] == ["now"] and verb not in READING
+        if is_urged and address.word_after_id in (verb, f"{verb}_now"):  # "Launch now", whatever the verb
+            return True
+        if not self._is_verb(verb):
+            return False
+        if len(words) == 1 and address.has_id and not {verb + "d", verb + "ed"}.isdisjoint(parameters):
+            return True  # "Close" for ?id=7&status=closed. A filter would say "Closed"
+        if not any(verb in words_of(name) for name in [*address.segments, *parameters]):
             return False
         if len(words_of(address.word_after_id)) > 1:  # a slug repeats its title
             return verb in COMMANDS and len(words) == 1
@@ -153,7 +171,8 @@ class PageLinks:
         if self._logged_in:
             return len(words) <= 2
         # A manual writes the name of a function in lower case, and has its pages near the top.
-        return label == verb.capitalize() and len(address.segments) > 2 and verb in address.segments[-2:]
+        names_an_object = len(address.segments) > 2 or address.segments[-1:] != (verb,)  # /delete/bob, /delete-7
+        return label == verb.capitalize() and names_an_object and verb in map(joined, address.segments[-2:])
 
     def _looks_like_button(self, url: str, address: ParsedUrl, label: str) -> bool:
         if word := address.word_after_name:
@@ -170,9 +189,13 @@ class PageLinks:
         names = [*address.segments, *(key for key, _ in address.parameters if joined(key) != "start")]
         if any(self._is_verb(joined(name)) for name in names):
             return True
-        if not label or len(words) > _MOST_WORDS_ON_A_BUTTON or any(map(str.isdigit, label)):
+        if not label:  # an icon has no text at all
+            is_icon = self._logged_in and bool(address.parameters) and not self._labels.get(url)
+            return is_icon and self._label_repeats(url)
+        if len(words) > _MOST_WORDS_ON_A_BUTTON or label.isdigit():
             return False
-        return joined(label) in map(joined, names) or self._label_repeats(url)
+        is_named_in_address = not any(map(str.isdigit, label)) and joined(label) in map(joined, names)
+        return is_named_in_address or self._label_repeats(url)
 
     def _is_verb(self, word: str) -> bool:
         return word in COMMANDS or word in self._ambiguous_verbs
@@ -208,19 +231,36 @@ class PageLinks:
         return Counter(_token_of(parse(url)) for url in self._labels)
 
     @cached_property
-    def _words_after_ids(self) -> defaultdict[tuple[str, ...], defaultdict[str, set[str]]]:
-        """By the segments before the id, and then by the id."""
-        words: defaultdict[tuple[str, ...], defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for address in map(parse, self._labels):
+    def _words_after_ids(self) -> defaultdict[tuple[str, ...], set[str]]:
+        """By the segments up to the id. An address that ends there has the empty word."""
+        words: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
+        for address in map(parse, [self._page_url, *self._labels]):
             if address.word_after_id:
-                *place, own_id, word = address.segments
-                words[tuple(place)][own_id].add(word)
+                words[address.segments[:-1]].add(address.word_after_id)
+            else:
+                words[address.segments].add("")
         return words
 
     @cached_property
     def _slug_counts(self) -> Counter[tuple[str, ...]]:
         """By the segments before the id."""
         return Counter(parse(url).segments[:-2] for url in self._labels if self._is_slug(url))
+
+    @cached_property
+    def _verb_counts(self) -> Counter[tuple[str, ...]]:
+        """By the segments before the id."""
+        addresses = map(parse, self._labels)
+        return Counter(address.segments[:-2] for address in addresses if self._is_verb(joined(address.word_after_id)))
+
+    @cached_property
+    def _ids_with_titles(self) -> set[tuple[str, ...]]:
+        """Those that are followed by several words, the first of which is no verb."""
+        titled = set()
+        for address in map(parse, self._labels):
+            words = words_of(address.word_after_id)
+            if len(words) > 1 and not self._is_verb(words[0]):
+                titled.add(address.segments[:-1])
+        return titled
 
 
 def _starts_with_command(name: str) -> bool:

@@ -35,12 +35,13 @@ COMMANDS = word_set(
 )
 
 # Verbs that are nouns too, or name a page as often as they do a command: /mail/7/archive, but /blog/archive.
-AMBIGUOUS_VERBS = word_set(
+_PLAIN_VERBS = word_set(
     "archive trash spam empty drop complete done finish close resolve start stop pause run execute trigger deploy "
     "sync reload rotate install upgrade send submit confirm verify mark flag pin hide mute block ban kick lock "
     "promote demote assign claim release merge move clone copy add set save update increment decrement vote "
     "pay refund ship renew expire retire snooze skip acknowledge ack ignore invite switch"
 )
+AMBIGUOUS_VERBS = frozenset(prefix + verb for prefix in ("", "re", "un") for verb in _PLAIN_VERBS)  # resubmit, unclaim
 
 # These act on the visitor's own account. Without a login there is none, and /videos/7/watch is a page.
 ACCOUNT_VERBS = word_set("watch follow like star favorite favourite bookmark subscribe join leave enroll")

@@ -48,8 +48,8 @@ def names_login(url: str) -> bool:
 def is_login_page(page: Page) -> bool:
     """Whether a login is all that the page is for. A login box beside content does not make it so."""
     outline = page.outline
-    if outline.notice not in NOTICES:
-        return False
+    if outline.notice not in NOTICES:  # it may have no more than a button, or a form that a script draws
+        return (outline.length or 0) < _LONGEST_BARE_FORM and not outline.is_document and is_titled_login(page)
     if is_titled_login(page) or names_login(outline.url):
         return (outline.length or 0) < _LONGEST_LOGIN_PAGE
     return (outline.length or 0) < SHORT_PAGE and len(own_links(page)) < _FEW_LINKS
