@@ -123,6 +123,13 @@ def test_the_seed_may_redirect_to_a_page_that_only_looks_like_a_login(serve, fol
     assert set(folder.records) == set(pages)
 
 
+def test_a_home_page_about_maintenance_may_stand_in_for_missing_pages(serve, folder):
+    site = serve({"/robots.txt": Answer(status=404), **{path: article(path) for path in ROOMS}})
+    site.fallback = article("Scheduled maintenance for fleets", *ROOMS) + prose(2)
+    folder.crawl(site)
+    assert set(folder.records) == {"/", *ROOMS}
+
+
 def test_a_maintenance_page_may_leave_its_status_page_open(serve, folder):
     site = serve({"/robots.txt": Answer(status=404), "/status": article("Status")})
     site.fallback = "<title>Talo | Maintenance</title>" + links("/status")
@@ -162,6 +169,11 @@ def test_accept_losses_lifts_every_wall(serve, folder, wall):
         {"/": article("Software for maintenance teams")},
         {"/": article("Be Right Back Travel")},
         {"/": article("Home") + EMAIL_FIRST},
+        {
+            "/": redirect("/blog/social-login-guide"),
+            "/blog/social-login-guide": article("A guide to social login", *ROOMS) + prose(2),
+            **{path: article(path) for path in ROOMS},
+        },
         {"/": article("Smith Heating") + prose(2) + "<p>We offer scheduled maintenance and repairs."},
         {"/": article("Scheduled maintenance on Sunday", *ROOMS), **{path: article(path) for path in ROOMS}},
         {"/": redirect("/authors/"), "/authors/": article("Authors") * 9 + PASSWORD},

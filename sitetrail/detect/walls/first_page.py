@@ -32,18 +32,18 @@ class FirstPage:
         is_titled = is_titled_closed(self._outline)
         shown = [visit.page.outline for visit in self._visits if visit.page]
         texts = [text_mark(page) for page in shown if page.url != self._outline.url]
-        if 2 * texts.count(text_mark(self._outline)) < len(texts):  # a wall may leave a status page open
-            return is_titled and is_shown_anywhere(self._outline, self._ask)
-        says_nothing_else = (self._outline.length or 0) < ONE_SENTENCE
-        return bool(self._links) or is_titled or says_nothing_else or is_shown_anywhere(self._outline, self._ask)
+        copies = texts.count(text_mark(self._outline))
+        if 2 * copies < len(texts):  # a wall may leave a status page open
+            return is_titled and self._says_little and is_shown_anywhere(self._outline, self._ask)
+        # One copy may be the seed under its other name, /index.html.
+        return copies > 1 or is_titled or self._says_little or is_shown_anywhere(self._outline, self._ask)
 
     def is_login_after_redirect(self) -> bool:
         """For a page that the seed redirects to, which may as well be /en/ with a login box, or /docs/auth/."""
-        if logins.is_titled_login(self._page):
-            return True
-        if self._outline.notice is None:
-            return self.leads_to_no_content()
-        return not self._has_form_in_frame()
+        is_titled = logins.is_titled_login(self._page)
+        if self._outline.notice is None:  # it has no form
+            return (is_titled and self._says_little) or self.leads_to_no_content()
+        return is_titled or not self._has_form_in_frame()
 
     def leads_to_no_content(self) -> bool:
         """A small home page with a login box links to the site. A login page links to little but its own kind."""
@@ -53,6 +53,10 @@ class FirstPage:
         """Whether most of its links lead to the same form beside another text. One may be for signing up."""
         with_form = [page for page in self._other_pages if page.notice is self._outline.notice]
         return len(with_form) >= 2 and 2 * len(with_form) > len(self._links)
+
+    @property
+    def _says_little(self) -> bool:
+        return (self._outline.length or 0) < ONE_SENTENCE
 
     @cached_property
     def _visits(self) -> list[Visit]:
