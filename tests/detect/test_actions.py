@@ -324,6 +324,7 @@ def test_after_one_link_has_bounced_back_no_more_of_its_shape_are_requested(serv
         ("Valmis", redirect("/?viesti=kiitos"), 1),
         ("Valmis", "<script>history.back()</script>", 1),
         ("Avaa", redirect("/?kortti=77"), 6),
+        ("Avaa", redirect("/?page=contact"), 6),
         ("Avaa", "<script src=/app.js></script>", 6),
     ],
 )

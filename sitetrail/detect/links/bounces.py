@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from sitetrail.detect.links.addresses import is_id, parse, shape_of
+from sitetrail.detect.links.addresses import is_id, parse
+from sitetrail.detect.links.words import ROUTE_KEYS
 from sitetrail.model.pages import Page, Visit
 
 _PERMANENT = ("301", "308")  # a page that has moved, or is gone for good
@@ -22,12 +23,12 @@ def only_bounced(visit: Visit, found_on: str, is_known: Callable[[str], bool]) -
     elif visit.page and visit.page.outline.forwards and visit.page.targets:
         landing = visit.page.targets[0]
     else:
-        return visit.page is not None and _is_blank(visit.page)
+        return len(visit.answers) == 1 and visit.page is not None and _is_blank(visit.page)
 
     link, page, end = parse(visit.url), parse(found_on), parse(landing)
     parameters = {(key, value) for key, value in end.parameters if not _MESSAGE_KEY.fullmatch(key)}
     added = parameters.difference(page.parameters)
-    if end.segments == page.segments and (not added or _is_the_list_again(visit, added)):
+    if end.segments == page.segments and not any(_may_pick_a_page(key, value) for key, value in added):
         return True
     is_above = end.segments in (link.segments[: len(end.segments)], page.segments[: len(end.segments)])
     return is_above and not parameters and landing != visit.url and is_known(landing.partition("?")[0])
@@ -39,9 +40,6 @@ def _is_blank(page: Page) -> bool:
     return outline.length == 0 and not (outline.title or outline.assets or outline.links())
 
 
-def _is_the_list_again(visit: Visit, added: set[tuple[str, str]]) -> bool:
-    """Whether the parameters that were added are a message of any name: they hold no id, and the buttons are there."""
-    if visit.page is None or any(is_id(value) for _, value in added):
-        return False
-    shape = shape_of(visit.url)
-    return sum(shape_of(link) == shape for link in visit.page.targets) > 1
+def _may_pick_a_page(key: str, value: str) -> bool:
+    """Unlike a message, which may have any name."""
+    return is_id(value) or "/" in value or key.lower() in ROUTE_KEYS or key.lower().endswith("id")
