@@ -41,6 +41,7 @@ class SiteFrame:
             # A refresh goes on from the frame by which its unchanged pages were read.
             self._save(self._replay(lines.read(earlier_pass / files.FRAME, FrameLine)).frame)
         self._pending = {page.record_id for page in self._pending_pages()}
+        self._were_read_again = any(line.were_read_again for line in project.read_log(files.FRAME, FrameLine))
         self._learner = self._replay(project.read_log(files.FRAME, FrameLine))
         readers.frame = msgpack.encode(self._learner.frame)
 
@@ -85,8 +86,7 @@ class SiteFrame:
 
     def _outdated(self, frame: Frame) -> Iterator[PendingPage]:
         """The pending pages whose record the frame may change."""
-        were_read_again = any(line.were_read_again for line in self._project.read_log(files.FRAME, FrameLine))
-        return (page for page in self._pending_pages() if were_read_again or _may_change(page, frame))
+        return (page for page in self._pending_pages() if self._were_read_again or _may_change(page, frame))
 
     def _pending_pages(self) -> Iterator[PendingPage]:
         for line in self._project.read_log(files.FRAME, FrameLine):

@@ -118,6 +118,60 @@ def test_the_model_takes_the_comments_from_an_article_and_the_record_says_so():
         assert 0.6 < record["share_kept"] < 0.9
 
 
+PRODUCT = '<script type="application/ld+json">{"@type": "Product"}</script>'
+THREAD = '<script type="application/ld+json">{"@type": "DiscussionForumPosting"}</script>'
+
+
+def cards(n, card="<div class=tile><a href=/{n}/{k}><img src=/{k}.png>Pot {n}{k}</a><div>{k}9,00 €</div></div>"):
+    return "".join(card.format(n=n, k=k) for k in range(1, 6))
+
+
+def busy_page(n, *, head="", price="", more=""):
+    """Its filters stand within its text, where repetition alone would keep them."""
+    filters = "".join(f"<li class=facet><a href=?c={k}>Colour {k} ({n + k})</a>" for k in range(12))
+    description = f"<p>{PROSE * 3}Day {n}.</p>" * 3
+    return (
+        f"<title>Topic {n} | Kilns</title>{head}{MENU}<main><h1>Topic {n}</h1><div>{price}</div>"
+        f"<div class='filter dropdown'><ul>{filters}</ul></div><div class=description>{description}</div>{more}</main>{FOOT}"
+    )
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [{"head": PRODUCT, "price": "$89.00"}, {"head": THREAD, "more": "<pre>fire --cone 6</pre>"}, {"more": cards(0)}],
+    ids=["product", "thread", "cards"],
+)
+def test_a_shop_or_a_thread_loses_its_filters_and_keeps_its_title_price_and_code(parts):
+    for n, lines in enumerate(texts([busy_page(n, **parts) for n in range(14)])):
+        assert lines[0] == f"Topic {n}"
+        assert lines.count(f"{PROSE * 3}Day {n}.") == 3
+        assert not any("Colour" in line or "Stoke" in line for line in lines)
+        assert ("$89.00" in lines) == ("price" in parts)
+        assert ("fire --cone 6" in lines) == (parts.get("head") == THREAD)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"head": PRODUCT},
+        {"head": PRODUCT, "price": "$89.00", "more": "<pre>kiln --on</pre>"},
+        {"price": "$89.00"},
+        {"more": f"<table>{cards(0, '<tr><td><img src=/{k}.png><td><a href=/{k}>Plan {k}</a><td>$19.00')}</table>"},
+        {"more": cards(0, "<div><img src=/{k}.png><a href=/{k}>Argument</a> ${k}</div>")},
+    ],
+    ids=["no price", "a product's manual", "only a price", "price list", "shell arguments"],
+)
+def test_what_only_looks_like_a_shop_stays_whole(parts):
+    for n, lines in enumerate(texts([busy_page(n, **parts) for n in range(14)])):
+        assert f"Colour 3 ({n + 3})" in lines
+
+
+def test_cards_in_the_frame_make_no_shop():
+    pages = [busy_page(n).replace(MENU, f"{MENU}<div class=offers>{cards(0)}</div>") for n in range(14)]
+    lines = texts(pages)[0]
+    assert lines[:2] == ["Topic 0", "Colour 0 (0)"]
+
+
 wrappers = st.lists(st.sampled_from(["div", "div class=a", "main", "section", "center", "font", "x-y"]), max_size=4)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 import numpy as np
+from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import HEADING_TAGS
 from sitetrail.content.frame.names import is_named_extra, is_named_frame
@@ -100,6 +101,15 @@ class Choice:
             is_in_heading = blocks.tags[blocks.parents[blocks.elements[place]]] in (*HEADING_TAGS, "dt")
             found[place] = is_in_heading or blocks.texts[place].endswith(("?", "？"))
         return found
+
+    def set_aside(self, frame: list[LexborNode]) -> None:
+        """What is known to be the site's frame is not kept, and is no text of the page's own."""
+        known = {node.mem_id for node in frame}
+        in_frame = self.inside(np.array([node.mem_id in known for node in self._blocks.nodes]))
+        self._is_frame = self._is_frame | in_frame
+        self.is_marginal = self.is_marginal | in_frame
+        self.is_title &= ~in_frame
+        self.kept &= ~in_frame
 
     def keep_all_but_frame(self) -> None:
         frames = self._names.where(is_named_frame) | self._banners() | self.named("^ul.* menu$")

@@ -1,4 +1,4 @@
-"""Uses the model for what repetition cannot tell: a page with no others like it, and what stands beside an article.
+"""Uses the model for what repetition cannot tell: a page with no others like it, an article, a thread or a shop.
 
 The model judges each block. The rules here correct it for the kind of page: an article is one element, and in the
 running text of a manual a short line or a row of links is as much the author's as any paragraph.
@@ -7,11 +7,12 @@ running text of a manual a short line or a row of links is as much the author's 
 from collections.abc import Callable
 
 import numpy as np
+from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import Document
 from sitetrail.content.main.blocks import Blocks
 from sitetrail.content.main.choice import SUBHEADINGS, SUBSTANCE, SURE, Choice
-from sitetrail.content.main.kinds import Claim, claim_to_be_an_article
+from sitetrail.content.main.kinds import PRICE, Claim, claim_to_be_an_article
 from sitetrail.content.main.layout import Array, Layout
 from sitetrail.content.main.page_tools import is_page_tool, opens_content
 from sitetrail.content.metadata import Metadata
@@ -23,6 +24,7 @@ _PROOF_OF_AN_ARTICLE = {Claim.TO_SEARCH_ENGINES: 0, Claim.TO_SOCIAL_NETWORKS: 93
 _MOST_BLOCKS = 20_000  # more are a table of data or an index, and only the frame is taken out
 _LINKS_WITHOUT_A_SITE = 5
 _FEWEST_SECTIONS = 3
+_BLOCKS_TO_THE_PRICE = 20  # at most, from the title
 _LAST_BLOCKS = 6  # where a page's tools stand
 
 
@@ -67,6 +69,18 @@ class Chooser:
         choice.flows[:end] = True
         return choice.apply()
 
+    def remove_clutter(self, document: Document, metadata: Metadata, frame: list[LexborNode]) -> float:
+        """Of a thread or a shop's page, where votes, filters and teasers stand in the midst of the content."""
+        choice = self._first_choice(document, metadata)
+        if choice is None or choice.layout.count > _MOST_BLOCKS:
+            return 1.0
+        choice.set_aside(frame)
+        choice.keep_something()
+        _keep_title_and_price(choice)
+        choice.kept |= choice.tagged("pre")
+        choice.keep_structure()
+        return choice.apply()
+
     def _first_choice(self, document: Document, metadata: Metadata) -> Choice | None:
         blocks = Blocks(document.body)
         if not blocks.texts:
@@ -104,6 +118,21 @@ def _teasers(choice: Choice) -> Array:
     boxes[layout.ancestors[0][choice.tagged(*SUBHEADINGS) & (layout.link_share == 1)]] = True
     in_box = choice.inside(boxes & (layout.held < SUBSTANCE))
     return in_box & (5 * choice.size_of(in_box & choice.kept) < choice.size_of(choice.kept))
+
+
+# Shops
+
+
+def _keep_title_and_price(choice: Choice) -> None:
+    """The model often takes them for labels. The product's own price is the first after its title."""
+    titles = np.flatnonzero(choice.is_title)
+    if not len(titles):
+        return
+    choice.kept[titles] = True
+    for place in range(titles[0], min(titles[0] + _BLOCKS_TO_THE_PRICE, choice.layout.count)):
+        if PRICE.search(choice.layout.texts[place]):
+            choice.kept[place] = True
+            break
 
 
 # Applications, plain pages, and a manual's page that comes alone

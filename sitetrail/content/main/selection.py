@@ -17,7 +17,7 @@ from sitetrail.content.frame.cutting import Cut, cut
 from sitetrail.content.frame.parts import divide
 from sitetrail.content.frame.samples import template_sample
 from sitetrail.content.icons import spell_out_icons
-from sitetrail.content.main.kinds import Claim, claim_to_be_an_article
+from sitetrail.content.main.kinds import Claim, claim_to_be_an_article, is_thread_or_shop
 from sitetrail.content.main.page_tools import remove_buttons, remove_menus
 from sitetrail.content.main.permalinks import remove_permalinks
 from sitetrail.content.main.repeats import remove_contents, remove_second_pictures
@@ -136,16 +136,21 @@ class Selection:
         return main
 
     def _without_frame(self, page: _Page, its_cut: Cut, *, is_article: bool) -> MainContent:
-        document, share_kept = page.document, 1.0
-        for part in its_cut.frame:
-            for node in part.nodes:
-                node.decompose()
-        remove_buttons(document)
+        document, metadata = page.document, page.metadata
+        frame = [node for part in its_cut.frame for node in part.nodes]
+        if not (is_article or page.has_permalinks) and is_thread_or_shop(document, metadata, frame):
+            # The model has learned from whole pages, so it goes first. It also judges what is outside <main>.
+            share_kept = self._chooser.remove_clutter(document, metadata, frame)
+            _remove_frame(document, frame)
+            return MainContent([document.body], share_kept, h1_is_frame=its_cut.takes_h1)
+
+        _remove_frame(document, frame)
+        share_kept = 1.0
         if its_cut.own_text:
             size = len(text.text_of(document.body))
             share_kept = size / (size + its_cut.own_text)
         if is_article or (its_cut.has_extras and not page.has_permalinks):
-            share_kept *= self._chooser.remove_extras(document, page.metadata)
+            share_kept *= self._chooser.remove_extras(document, metadata)
         return MainContent([_landmark(document) or document.body], share_kept, h1_is_frame=its_cut.takes_h1)
 
     def _alone(self, page: _Page) -> MainContent:
@@ -156,6 +161,12 @@ class Selection:
             page.document, page.metadata, has_permalinks=page.has_permalinks, site_links=site_links
         )
         return MainContent([page.document.body], share_kept)
+
+
+def _remove_frame(document: Document, frame: list[LexborNode]) -> None:
+    for node in frame:
+        node.decompose()
+    remove_buttons(document)
 
 
 def _landmark(document: Document) -> LexborNode | None:
