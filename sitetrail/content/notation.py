@@ -24,7 +24,9 @@ def keep_notation(document: Document) -> None:
 
 def reveal_scripted_formulas(document: Document) -> None:
     """MathJax 2 takes its TeX from a <script>, and shows a preview until it has drawn that."""
-    for script in document.body.css('script[type^="math/tex"]'):
+    for script in document.loading:
+        if script.tag != "script" or not (script.attributes.get("type") or "").startswith("math/tex"):
+            continue
         preview = element_before(script)
         if preview and "MathJax_Preview" in (preview.attributes.get("class") or ""):
             set_text(preview, "")

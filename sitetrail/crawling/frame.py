@@ -15,15 +15,16 @@ from typing import IO, Protocol
 from msgspec import UNSET, json, msgpack
 
 from sitetrail.content.download import Download
-from sitetrail.content.frame.learning import CONTENT, Learner, verdict_on
+from sitetrail.content.frame.learning import CONTENT, SAMPLES, Learner, verdict_on
 from sitetrail.general import Project
 from sitetrail.model import VERSION
-from sitetrail.model.frame import Frame, FrameLine, PendingPage
+from sitetrail.model.frame import TEMPLATE, Frame, FrameLine, PendingPage
 from sitetrail.model.job import Ending
 from sitetrail.model.pages import CopiedRecord, Outline, Page
 from sitetrail.storage import files, lines
 
 _FIELDS_OF_MAIN_CONTENT = ("text", "markdown", "anchors", "share_kept")
+_FEWEST_UNDER_WAY = 4  # pages, so that the helpers have work
 
 
 class Readers(Protocol):
@@ -58,6 +59,13 @@ class SiteFrame:
 
     def _save(self, frame: Frame) -> None:
         self._project.replace_log(files.FRAME, [lines.encode(FrameLine(self._options_hash, frame=frame))], at_once=True)
+
+    def has_enough_under_way(self) -> bool:
+        """Files come so fast that a hundred would be read before the first verdict, and all of those twice."""
+        if self._learner.frame.slots.get(TEMPLATE) or not self._project.settings.only_reads_files:
+            return False
+        samples_to_come = SAMPLES - len(self._pending)
+        return self._project.frontier.taken >= max(samples_to_come, _FEWEST_UNDER_WAY)
 
     def admit(self, page: Page) -> None:
         """Call once the page has its record."""

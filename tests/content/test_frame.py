@@ -128,11 +128,12 @@ def cards(n, card="<div class=tile><a href=/{n}/{k}><img src=/{k}.png>Pot {n}{k}
 
 def busy_page(n, *, head="", price="", more=""):
     """Its filters stand within its text, where repetition alone would keep them."""
-    filters = "".join(f"<li class=facet><a href=?c={k}>Colour {k} ({n + k})</a>" for k in range(12))
+    colours = "".join(f"<li class=facet><a href=?c={k}>Colour {k} ({n + k})</a>" for k in range(12))
+    filters = f"<div class='filter dropdown'><ul>{colours}</ul></div>"
     description = f"<p>{PROSE * 3}Day {n}.</p>" * 3
     return (
         f"<title>Topic {n} | Kilns</title>{head}{MENU}<main><h1>Topic {n}</h1><div>{price}</div>"
-        f"<div class='filter dropdown'><ul>{filters}</ul></div><div class=description>{description}</div>{more}</main>{FOOT}"
+        f"{filters}<div class=description>{description}</div>{more}</main>{FOOT}"
     )
 
 

@@ -14,7 +14,7 @@ def remove_permalinks(document: Document) -> bool:
     # The id of each heading, and that of the section around it
     targets = {node.id for heading in document.headings for node in (heading, heading.parent) if node}
     for link in document.linking:
-        address, _, name = (link.attributes.get("href") or "").partition("#")
+        address, _, name = (link.attrs.get("href") or "").partition("#")
         if not name:
             continue
         is_mark = not link.text_lexbor().strip(_MARKS) and not link.css_first("img")

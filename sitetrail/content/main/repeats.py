@@ -25,7 +25,7 @@ def remove_contents(document: Document) -> None:
     titles = {f"#{heading.id}": heading for heading in document.headings if heading.id}
     lists: dict[LexborNode, list[str]] = {}
     for link in document.linking:
-        heading = titles.get(link.attributes.get("href") or "")
+        heading = titles.get(link.attrs.get("href") or "")
         if heading and (whole := _outermost_list(link)) and (words := text.one_line(link)) == text.one_line(heading):
             lists.setdefault(whole, []).append(words)
     for whole, entries in lists.items():

@@ -3,7 +3,6 @@
 import zlib
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import msgpack
@@ -56,17 +55,19 @@ class MainContent:
 class Selection:
     def __init__(self, settings: Settings, chooser: "Chooser | None" = None) -> None:
         """`chooser` stands in for the shipped model, as in training."""
-        self._settings, self._given_chooser = settings, chooser
+        self._settings, self._loaded_chooser = settings, chooser
         self._content, self._drop = _selector("--content", settings.content), _selector("--drop", settings.drop)
         self._packed_frame, self._frame = b"", Frame()
+        # Nearly every site on the web has a page for the model, and loading it now overlaps the crawl's own start.
+        # A build folder is most often a manual, which may never need it.
+        if not (chooser or settings.content or settings.only_reads_files):
+            self._loaded_chooser = _shipped_chooser()
 
-    @cached_property
+    @property
     def _chooser(self) -> "Chooser":
-        """The model needs numpy, which a site with a frame may never have to import."""
-        from sitetrail.content.main.main_content import Chooser
-        from sitetrail.content.main.model import trained_model
-
-        return self._given_chooser or Chooser(trained_model().chances)
+        if self._loaded_chooser is None:
+            self._loaded_chooser = _shipped_chooser()
+        return self._loaded_chooser
 
     def prepare(self, document: Document) -> None:
         """Save what is about to go as unseen: formulas in scripts, labels of icons, and images in a <noscript>."""
@@ -161,6 +162,14 @@ class Selection:
             page.document, page.metadata, has_permalinks=page.has_permalinks, site_links=site_links
         )
         return MainContent([page.document.body], share_kept)
+
+
+def _shipped_chooser() -> "Chooser":
+    """Imported on use, since the model needs numpy."""
+    from sitetrail.content.main.main_content import Chooser
+    from sitetrail.content.main.model import trained_model
+
+    return Chooser(trained_model().chances)
 
 
 def _remove_frame(document: Document, frame: list[LexborNode]) -> None:

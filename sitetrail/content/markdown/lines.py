@@ -86,7 +86,7 @@ def fenced(code: str, language: str) -> str:
 
 
 def _most_backticks(code: str) -> int:
-    return max(map(len, _BACKTICKS.findall(code)), default=0)
+    return max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
 
 
 def address(url: str) -> str:

@@ -112,7 +112,7 @@ class _Writer:
             self._paragraph.close()
 
     def _target_of(self, link: LexborNode) -> str:
-        href = (link.attributes.get("href") or "").strip()
+        href = (link.attrs.get("href") or "").strip()
         if not href:
             return ""
         page, hash_sign, fragment = href.partition("#")
