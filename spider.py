@@ -84,6 +84,8 @@ class Spider:
             return None
         if errand := self._walls.next_errand(is_idle=not self._can_take()) or self._endless.next_errand():
             return errand
+        if self._frame and self._saved.in_flight and self._frame.has_enough_under_way():
+            return None
         url = self._saved.take_repeat() or self._take()
         if url is None:
             return None

@@ -110,6 +110,8 @@ class Readers:
             raise UnreadableDocument(*result.unreadable)
         if result.page is None:
             raise PageError(result.error)
+        if result.page.pending:  # the helper does not send back what we have
+            result.page.pending.body = download.body
         if self._scraper and result.page.record and not download.document_type:
             self._scraper.fill(result.page.record, result.html)
         return result.page
