@@ -36,7 +36,7 @@ class PendingPage(Stored):
     was_read_alone: bool  # as a page with no others like it
     digest: int = 0  # of all its text
     content_type: str = ""
-    body: bytes = b""
+    body: bytes = b""  # added by the main process, which has it already
     url: str = ""
     record_id: int = 0
 

@@ -133,7 +133,7 @@ class Selection:
         main = self._alone(page) if is_read_alone else self._without_frame(page, its_cut, is_article=is_article)
         if verdict is None or its_cut.unknown:
             samples = [template, *its_cut.unknown]
-            main.pending = PendingPage(samples, is_read_alone, content_type=download.content_type, body=download.body)
+            main.pending = PendingPage(samples, is_read_alone, content_type=download.content_type)
         return main
 
     def _without_frame(self, page: _Page, its_cut: Cut, *, is_article: bool) -> MainContent:
