@@ -200,8 +200,9 @@ def _refuse_other_patterns(old: str, new: str) -> None:
     if _REGULAR_EXPRESSION.search(old):
         raise _BadCell("Old_URL is a regular expression, but the only wildcard is one * at the end of a path")
     for name in _NAMED_PART.findall(old):
-        if name in _NAMED_PART.findall(new):
-            raise _BadCell(f"{name} is a placeholder, but the only wildcard is one * at the end of a path")
+        if name in _NAMED_PART.findall(new) and not old.endswith(new):  # a row may say that its URL stays
+            advice = "if it is part of a name, escape its first character in New_URL"
+            raise _BadCell(f"{name} is a placeholder, but the only wildcard is one * at the end of a path; {advice}")
 
 
 def _url(cell: str, home: str, column: str) -> str:

@@ -50,6 +50,7 @@ def random_map(dice, size):
         parameters = {name: word(dice) for name in names}
         target = dice.choice(["", "", "https://other.example"]) + spelled(f"/new{len(rows)}/{word(dice)}", {})
         target = target.replace("*", "%2A").replace(":splat", "").replace("$1", "")
+        target = target.replace("/:", "/%3A")  # /:x in both addresses is refused as a placeholder
         if is_pattern and dice.random() < 0.7:
             target += "/*"
         target += dice.choice(["", "", "", "?from=old&x=%20$", "#part"])
