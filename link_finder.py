@@ -117,6 +117,7 @@ class LinkFinder:
     def _add_pages(self, texts: dict[str, str]) -> None:
         links, targets = self.found.links, self.found.targets
         urls: dict[str, str | None] = {}  # many links differ only in their fragment, and are resolved once
+        has_control_characters = not "".join(texts).isprintable()
         for href, text in texts.items():
             address, mark, fragment = href.partition("#")
             if address not in urls:
@@ -127,11 +128,10 @@ class LinkFinder:
                 self.found.invalid[_on_one_line(href)] = text
             if not url:
                 continue
-            if fragment:
-                if not fragment.isprintable():
-                    fragment = _on_one_line(fragment)
-                if fragment.startswith(("/", "!")) and url in self._scope:
-                    url, fragment = self._page_and_anchor_of_route(url, fragment)
+            if has_control_characters:
+                fragment = _on_one_line(fragment)
+            if fragment and fragment[0] in "/!" and url in self._scope:
+                url, fragment = self._page_and_anchor_of_route(url, fragment)
             targets[url] = ""
             links.setdefault(f"{url}#{fragment}" if fragment else url, text)
 

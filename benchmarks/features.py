@@ -113,9 +113,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="*", type=int, default=[100, 5000], help="site sizes (default: 100 5000)")
     parser.add_argument("--rounds", type=int, default=3, help="of which the median is shown (default: 3)")
-    parser.add_argument("--no-render", action="store_true", help="where there is no Chromium")
+    parser.add_argument(
+        "--skip", action="append", default=[], help="leave out the features that have this in their name"
+    )
     options = parser.parse_args()
-    names = [name for name in FEATURES | LIBRARY if not (options.no_render and "--render" in name)]
+    names = [name for name in FEATURES | LIBRARY if not any(text in name for text in options.skip)]
     results: defaultdict[tuple[str, int], list[Measure]] = defaultdict(list)
     for pages in options.pages * options.rounds:
         for name, result in one_round(pages, names):

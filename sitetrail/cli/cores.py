@@ -1,6 +1,6 @@
 """How the threads of a crawl share the machine.
 
-Python's threads take turns anyway, and passing the turn to another core costs up to a third of a fast crawl.
+Python's threads take turns anyway, and passing the turn to another core slows a fast crawl.
 So while the processor is the limit, the threads share one core and leave the others to helper processes.
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 _CAN_CHOOSE = hasattr(os, "sched_setaffinity")  # Linux
 _ALL = os.sched_getaffinity(0) if _CAN_CHOOSE else set(range(os.cpu_count() or 1))
 COUNT = len(_ALL)
+_M_ARENA_MAX = -8  # an option of glibc's mallopt
 _BUSY = 0.6  # of one core
 _SECONDS_TO_JUDGE = 0.02
 _SECONDS_TOGETHER = 1  # then the system chooses anew, in case another program has settled on that core
@@ -42,13 +43,16 @@ class OneCore:
 
 def _move_threads(together: bool) -> None:
     with suppress(OSError):  # a thread may have ended, and a sandbox may forbid it
-        here = int(Path("/proc/thread-self/stat").read_text().rpartition(")")[2].split()[36])
+        fields_after_name = Path("/proc/thread-self/stat").read_text().rpartition(")")[2].split()
+        here = int(fields_after_name[36])  # the core on which this thread has last run
         for thread in threading.enumerate():
             os.sched_setaffinity(thread.native_id or 0, {here} if together else _ALL)
 
 
-def take_long_turns() -> None:
-    """A thread that wakes would push aside the one that holds Python's lock, only to wait for it."""
-    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+def share_one_heap() -> None:
+    """glibc gives each thread a heap, which keeps the largest page that it has held. Ours take turns, and need one."""
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError, AttributeError):  # another C library
+            import ctypes
+
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

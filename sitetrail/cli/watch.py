@@ -5,10 +5,9 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 
-from sitetrail.cli.cores import OneCore
+from sitetrail.cli.cores import OneCore, share_one_heap
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.terminal import ProgressDisplay
-from sitetrail.jobs.allocator import share_one_heap
 from sitetrail.model.errors import Interrupted
 from sitetrail.model.job import Job
 from sitetrail.model.settings import Settings

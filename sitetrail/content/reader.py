@@ -68,7 +68,7 @@ class Reader:
         finder.has_anchors_in_routes = settings.render and has_anchors_in_routes(document, html, download.url)
         self._find_references(document, fallback, metadata, finder)
         outline = self._outline(download.url, document, metadata, finder)
-        if b"data-proofer-ignore" in html:
+        if document.mentions(b"data-proofer-ignore"):
             outline.ignored = ignored_references([document, fallback] if fallback else [document], new_finder)
         page = Page(outline, targets=link_targets(finder.found.targets, outline))
         finder.found.links.clear()  # the outline has them, and a large page needs their memory for its text

@@ -17,8 +17,8 @@ from sitetrail.content.document import Document, names_icon_font
 
 _TRACE = "</>"
 _SPAN = rb'<span class="[a-zA-Z0-9_ -]*+">([^<]*+)</span>'
-_CODE = rb'<code class="[a-zA-Z0-9_ -]*+">(?:%b|([^<]*+))</code>' % _SPAN
-_WRAPPERS = {b"</code>": re.compile(_CODE), b"</span>": re.compile(_SPAN)}
+_AROUND_SPAN_OR_TEXT = rb'<TAG class="[a-zA-Z0-9_ -]*+">(?:%b|([^<]*+))</TAG>' % _SPAN
+_WRAPPERS = {b"</%b>" % tag: re.compile(_AROUND_SPAN_OR_TEXT.replace(b"TAG", tag)) for tag in (b"code", b"span")}
 # Main content goes by classes too, so it only does without those of Pygments' tokens. "ln" is a line number.
 _TOKENS = {b"</span>": re.compile(rb'<span class="(?!ln")(?:[a-z][a-z0-9]?|pre)">([^<]*+)</span>')}
 # A wrapper has double quotes, so only an attribute in single ones can hold it. No trace is looked for there.

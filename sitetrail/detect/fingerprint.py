@@ -11,6 +11,7 @@ import re
 import struct
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import unquote
 from zlib import crc32
@@ -73,7 +74,7 @@ def fingerprint_of(outline: Outline, text: str, rows: Iterable[str]) -> Fingerpr
         room -= len(line)
         if room < 0:
             break
-        if (rest := echo.removed_from(line.decode(errors="replace"))) is not None:
+        if (rest := echo.removed_from(line)) is not None:
             plain.remove(line)
             pairs += [crc32(line), crc32(rest.encode())]
     plain.update(map(str.encode, _pictures(outline)))
@@ -193,20 +194,27 @@ class _Echo:
         ]
         return sorted(found, key=lambda line: (-words_held.get(line, 0), len(line)))
 
-    def removed_from(self, line: str) -> str | None:
+    def removed_from(self, line: bytes) -> str | None:
         """None if the line holds no echo."""
-        undated, dates = _DATES_AND_COUNTS.subn("", line)
-        words = _WORD.findall(undated)
-        if _is_grid_of_days(words):
+        words, had_dates, is_grid = _without_dates(line)
+        if is_grid:
             return " ".join(word for word in words if not word.isdecimal())
         # A number leaves a mark, so that the scores 2:0 and 0:2 stay apart on page 2.
         rest = [
             "#" if self._is_own_number(word) else word for word in words if word.isdecimal() or word not in self._words
         ]
-        return " ".join(rest) if dates or rest != words else None
+        return " ".join(rest) if had_dates or tuple(rest) != words else None
 
     def _is_own_number(self, word: str) -> bool:
         return word.isdecimal() and len(word) <= 18 and int(word) in self._numbers
+
+
+@lru_cache(4096)  # the lines of a menu come on every page
+def _without_dates(line: bytes) -> tuple[tuple[str, ...], bool, bool]:
+    """The words that are left, whether it had a date, and whether it is a calendar's grid of days."""
+    undated, dates = _DATES_AND_COUNTS.subn("", line.decode(errors="replace"))
+    words = _WORD.findall(undated)
+    return tuple(words), dates > 0, _is_grid_of_days(words)
 
 
 def _is_grid_of_days(words: list[str]) -> bool:

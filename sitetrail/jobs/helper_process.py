@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, field, msgpack
 
 from sitetrail.content.download import Download
-from sitetrail.jobs import allocator, processes
+from sitetrail.jobs import processes
 from sitetrail.model.errors import UsageError
 from sitetrail.model.outcomes import Fault, Reason, UnreadableDocument
 from sitetrail.model.pages import Page
@@ -106,8 +106,6 @@ def _set_up_process(assignment: Assignment) -> None:
         # For a page that gets past `content.limits`. Other systems have no such limit to set.
         with suppress(ValueError):  # a lower one is set already
             resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
-    if assignment.settings.wants_main_content:
-        allocator.keep_spare_memory()
     gc.freeze()
     gc.set_threshold(50_000)  # reading makes many objects and few cycles
 

@@ -2,8 +2,8 @@
 
 import csv
 import re
-from codecs import getwriter
 from collections.abc import Iterable, Sequence
+from io import TextIOWrapper
 from typing import IO
 from urllib.parse import unquote
 
@@ -54,6 +54,8 @@ def sheet_value(value: object, *, keeps_lines: bool = False) -> object:
     """What a cell holds. Text that a spreadsheet would run as a formula gets an apostrophe."""
     if not isinstance(value, str):
         return value
+    if value[:1].isalnum() and value.isprintable():  # as nearly every cell is
+        return value
     text = printable(value) if keeps_lines else one_line(value)
     is_formula = value.lstrip(" \n").startswith(_FORMULA_STARTS)
     return "'" + text if is_formula else text
@@ -63,6 +65,10 @@ def write_csv(
     file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[object]], *, keeps_lines: bool = False
 ) -> None:
     """Each row takes one line, unless the line breaks in its cells are to be kept."""
-    writer = csv.writer(getwriter("utf-8")(file), lineterminator="\n")
-    writer.writerow([sheet_value(name) for name in header])
-    writer.writerows([sheet_value(value, keeps_lines=keeps_lines) for value in row] for row in rows)
+    text_file = TextIOWrapper(file, "utf-8", newline="")
+    try:
+        writer = csv.writer(text_file, lineterminator="\n")
+        writer.writerow([sheet_value(name) for name in header])
+        writer.writerows([sheet_value(value, keeps_lines=keeps_lines) for value in row] for row in rows)
+    finally:
+        text_file.detach()  # or it would close the caller's file

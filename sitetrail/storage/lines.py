@@ -1,8 +1,6 @@
 """Files with one JSON object a line, each of a type in `model/`."""
 
-import os
 import threading
-from collections import deque
 from collections.abc import Container, Iterator
 from itertools import chain
 from pathlib import Path
@@ -54,30 +52,23 @@ def read(path: Path, kind: type[T]) -> Iterator[T]:
 
 
 def _blocks(path: Path, kind: type[T]) -> Iterator[list[T]]:
-    """Many lines to a call, which halves the time of short ones."""
+    """Decodes many lines in one call."""
     if not path.exists():
         return
     decode = json.Decoder(kind).decode_lines
-    try:
-        yield from map(decode, _whole_lines(path))
-    except (ValueError, RecursionError):
-        deque(decoded(path, kind), 0)  # to name the line
-        raise damaged(path) from None
+    with path.open("rb") as file:
+        while block := file.read(files.BUFFER) + file.readline():
+            try:
+                yield decode(block[: block.rfind(b"\n") + 1])  # a last line without its end is torn
+            except (ValueError, RecursionError):
+                raise _first_damage(path, kind) from None
 
 
-def _whole_lines(path: Path) -> Iterator[memoryview]:
-    """Reading the start of a line again costs less than copying a block to join it."""
-    size = files.BUFFER
-    with path.open("rb", buffering=0) as file:
-        while block := file.read(size):
-            end = block.rfind(b"\n") + 1
-            if end:
-                yield memoryview(block)[:end]
-            elif len(block) < size:  # a torn last line
-                return
-            else:
-                size *= 2
-            file.seek(end - len(block), os.SEEK_CUR)
+def _first_damage(path: Path, kind: type[T]) -> CannotGoOn:
+    for number, (value, _line) in enumerate(salvage(path, kind), 1):
+        if value is None:
+            return damaged(path, number)
+    return damaged(path)
 
 
 def salvage(path: Path, kind: type[T]) -> Iterator[tuple[T | None, bytes]]:

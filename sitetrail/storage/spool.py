@@ -13,7 +13,7 @@ from sitetrail.model.pages import Visit
 from sitetrail.model.settings import MEGABYTE
 from sitetrail.storage import files, lines
 
-_BYTES_IN_MEMORY = 2 * MEGABYTE  # behind a slow page, the rest waits on disk alone
+_BYTES_IN_MEMORY = 6 * MEGABYTE  # behind a slow page, the rest waits on disk alone
 _MOST_UNWRITTEN = 100
 _decode = json.Decoder(Visit).decode
 

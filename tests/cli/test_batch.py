@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 from hypothesis import given
@@ -187,3 +188,16 @@ def test_ctrl_c_stops_the_sites_on_a_cluster(serve, tmp_path, cluster):
     wait_until(lambda: len(site.asked) > 1)
     process.send_signal(signal.SIGINT)
     assert finish(process, 130).out.splitlines()[1].split()[1] == "130"
+
+
+def test_sites_that_only_wait_are_crawled_side_by_side(serve, tmp_path):
+    all_asked = threading.Barrier(3)
+
+    def answer(_request):
+        all_asked.wait(60)
+        return "Home"
+
+    sites = [serve({"/": answer}) for _ in range(3)]
+    list_sites(tmp_path, *sites)
+    run(*BATCH, "--timeout", 100, cwd=tmp_path)
+    assert [site.asked for site in sites] == [["/"]] * 3

@@ -17,6 +17,7 @@ from sitetrail.cli.batch.refreshed import RefreshedSites
 from sitetrail.cli.batch.site_list import ListedSite, read_sites
 from sitetrail.cli.batch.site_process import SiteResult
 from sitetrail.cli.batch.table import table
+from sitetrail.cli.batch.turns import Turns
 from sitetrail.cli.signals import Signals
 from sitetrail.model.errors import CannotGoOn, ExitCode, UsageError
 from sitetrail.model.settings import may_hold_secret
@@ -26,6 +27,7 @@ log = logging.getLogger("sitetrail")
 
 _BEST_TO_WORST = (ExitCode.FINISHED, ExitCode.PAGES_FAILED, ExitCode.BROKEN, ExitCode.USAGE, ExitCode.CANNOT_GO_ON)
 _SECONDS_TO_STOP = 10
+_MOST_JOBS = 8
 
 
 @contextmanager
@@ -50,13 +52,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s SITES.txt [--into DIR] [--jobs N] [--scheduler ADDRESS] [options]"
     parser.add_argument("sites", metavar="SITES.txt", help="one URL or host a line, with options of its own after it")
     parser.add_argument("--into", metavar="DIR", default=".", help="where the project folders go")
-    parser.add_argument("--jobs", metavar="N", type=int, default=8, help="sites at a time here (default: 8)")
+    parser.add_argument("--jobs", metavar="N", type=int, default=None, help="sites at a time here (default: up to 8)")
     parser.add_argument("--scheduler", metavar="ADDRESS", default=None, help="run on this Dask cluster")
     add_crawl_options(parser, one_site=False)
 
 
 def run(typed: Namespace, signals: Signals) -> int:
-    if typed.jobs < 1:
+    if typed.jobs is not None and typed.jobs < 1:
         raise UsageError(f"--jobs must be above 0, not {typed.jobs}")
     into = Path(typed.into)
     sites, bad_lines = read_sites(Path(typed.sites), into, typed.settings)
@@ -98,10 +100,20 @@ def _crawl_all(
         """Dask sends a local function by value, and so a scheduler needs none of our code."""
         return crawl_site(main_py, arguments, sign)
 
-    with _cluster(typed.scheduler) if typed.scheduler else ThreadPoolExecutor(typed.jobs) as executor:
+    turns = Turns()
+
+    def crawl_in_turn(arguments: list[str], sign: str) -> SiteResult:
+        turns.begin()
+        try:
+            return crawl(arguments, sign)
+        finally:
+            turns.end()
+
+    task = crawl if typed.scheduler or typed.jobs else crawl_in_turn
+    with _cluster(typed.scheduler) if typed.scheduler else ThreadPoolExecutor(typed.jobs or _MOST_JOBS) as executor:
         go_on.touch()
         try:
-            futures = {executor.submit(crawl, site.arguments, str(go_on)): site for site in to_crawl}
+            futures = {executor.submit(task, site.arguments, str(go_on)): site for site in to_crawl}
             for site, result in _as_they_end(futures, signals, go_on):
                 results[site.folder] = result
                 refreshed.add(site, result)

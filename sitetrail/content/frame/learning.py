@@ -37,7 +37,9 @@ def verdict_on(frame: Frame, sample: Sample) -> Verdict | None:
     for verdict in verdicts:
         if verdict.pages and _fits(sample, verdict):
             return verdict
-    return CONTENT if frame.is_final or _is_used_up(verdicts) else None
+    # If no three of the first twelve pages look alike, this is a collection of pages from many sites.
+    has_no_template = sample.slot == TEMPLATE and bool(verdicts) and not verdicts[0].pages
+    return CONTENT if frame.is_final or has_no_template or _is_used_up(verdicts) else None
 
 
 def holds_content(frame: Frame, slot: str) -> bool:

@@ -6,7 +6,6 @@ import socket
 import threading
 import time
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
@@ -176,7 +175,6 @@ class Connection(HTTPConnection):
 
     dialler: Dialler | None = None  # none on the way to a proxy, which the user chose
     response_class = _Response
-    _buffer: list[bytes]  # http.client's, for the lines of a request
 
     def _new_conn(self) -> socket.socket:
         exchange = Exchange.current()
@@ -197,16 +195,3 @@ class Connection(HTTPConnection):
         """The adapter has escaped the target once more, to carry it unchanged past urllib3's re-quoting."""
         Exchange.current().socket = self.sock
         super().putrequest(method, unquote(url), skip_host, skip_accept_encoding)
-
-    def putheader(self, header: str, *values: str) -> None:  # type: ignore[override]
-        """Most are as in the request before, and need not be checked and encoded again."""
-        before, line = self._lines.get(header, (None, b""))
-        if values == before:
-            self._buffer.append(line)
-        else:
-            super().putheader(header, *values)
-            self._lines[header] = values, self._buffer[-1]
-
-    @cached_property
-    def _lines(self) -> dict[str, tuple[tuple[str, ...], bytes]]:
-        return {}
