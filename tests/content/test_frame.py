@@ -101,6 +101,21 @@ def test_what_is_outside_the_main_element_is_frame_if_that_has_the_title():
     assert texts(outside)[2] == ["T2", prose(-3)[3:-4], prose(2)[3:-4]]
 
 
+def test_own_text_outside_the_main_element_counts_as_lost_and_links_do_not():
+    def site(outside):
+        return [f"<title>T{n}</title><main><h1>T{n}</h1>{prose(n)}</main>{outside(n)}{FOOT}" for n in range(4)]
+
+    def specifications(n):
+        return f"<div class=more>{''.join(prose((n, k)) for k in range(5))}</div>"
+
+    def other_topics(n):
+        return f"<div class=more>{''.join(f'<a href=/{n}/{k}>{prose((n, k))[3:-4]}</a>' for k in range(5))}</div>"
+
+    assert all(0.1 < record["share_kept"] < 0.3 for record in read_site(site(specifications)))
+    assert {record["share_kept"] for record in read_site(site(other_topics))} == {1}
+    assert {record["share_kept"] for record in read_site(site(lambda n: f"<!-- {PROSE * 3} -->"))} == {1}
+
+
 def test_copies_of_a_page_teach_nothing():
     note = {"beside": "<div class=erratum>The second table is wrong.</div>"}
     assert "The second table is wrong." in texts([page(0, **note)] * 12 + [page(n) for n in range(1, 14)])[0]

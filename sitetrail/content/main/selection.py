@@ -152,7 +152,10 @@ class Selection:
             share_kept = size / (size + its_cut.own_text)
         if is_article or (its_cut.has_extras and not page.has_permalinks):
             share_kept *= self._chooser.remove_extras(document, metadata)
-        return MainContent([_landmark(document) or document.body], share_kept, h1_is_frame=its_cut.takes_h1)
+        landmark = _landmark(document)
+        if landmark:
+            share_kept *= _share_within(landmark)
+        return MainContent([landmark or document.body], share_kept, h1_is_frame=its_cut.takes_h1)
 
     def _alone(self, page: _Page) -> MainContent:
         # A menu need not lead to the page's own host: a shop's may lead to its brand's.
@@ -182,6 +185,28 @@ def _landmark(document: Document) -> LexborNode | None:
     """The page's one main element, if it has the title. Baskets and dialogs are outside, however much they say."""
     landmarks = document.body.css(':is(main, [role="main"])')
     return landmarks[0] if len(landmarks) == 1 and landmarks[0].css_first("h1") else None
+
+
+def _share_within(landmark: LexborNode) -> float:
+    """The frame has been removed, so what is still outside the landmark, links aside, is the page's own text."""
+    outside = 0
+    node = landmark
+    while node.tag != "body" and node.parent:
+        for sibling in node.parent.iter(include_text=True):
+            if sibling.mem_id != node.mem_id and not sibling.is_comment_node:
+                outside += _size_without_links(sibling)
+        node = node.parent
+    if outside <= learning.FEW_WORDS:
+        return 1.0
+    inside = len(text.text_of(landmark))
+    return inside / (inside + outside)
+
+
+def _size_without_links(node: LexborNode) -> int:
+    size = len(text.text_of(node))
+    if size and node.is_element_node:
+        size -= sum(len(text.text_of(link)) for link in node.css("a[href]"))
+    return max(size, 0)
 
 
 def _tidy(document: Document) -> bool:
