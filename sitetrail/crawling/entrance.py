@@ -268,6 +268,8 @@ class Entrance:
         pages: list[Outline] = []
         first = None
         for page in self._pages():
+            if first is None and _is_only_a_menu(page):
+                return []
             appearance = _appearance(page)
             first = first or appearance
             if appearance != first:
@@ -290,6 +292,14 @@ def _is_led_to_login(visit: Visit) -> bool:
 def _folder_or_file(url: str) -> str:
     """/, /index.html and /?from=menu are one."""
     return _INDEX_FILE.sub("", logins.without_query(url)).rstrip("/")
+
+
+def _is_only_a_menu(page: Outline) -> bool:
+    """A wall tells its visitor something: by a title, a text, a picture or a link to a login."""
+    labels = page.texts()
+    if page.title or not labels or page.assets.get(Kind.IMAGE) or any(map(logins.names_login, page.links())):
+        return False
+    return (page.length or 0) <= len(" ".join(labels))
 
 
 def _look(page: Outline) -> int:

@@ -15,6 +15,7 @@ from support.command import Folder, command_line, descendants, finish, linux_onl
 from support.site import Answer, tree
 
 from sitetrail.cli.batch.site_list import read_sites
+from sitetrail.cli.batch.turns import Turns
 from sitetrail.model.errors import UsageError
 
 
@@ -108,6 +109,27 @@ def test_no_line_spoils_the_list_or_leads_out_of_its_folder(tmp_path_factory, pi
 def test_a_list_of_no_site_is_refused(tmp_path):
     with pytest.raises(UsageError, match="lists no site"):
         read(tmp_path, "URL", "# none yet")
+
+
+@linux_only
+def test_on_a_busy_processor_two_sites_run_and_a_third_waits_for_one_of_them(monkeypatch):
+    turns, began = Turns(), []
+    has_looked, may_end = threading.Event(), threading.Event()
+    monkeypatch.setattr(turns, "_is_busy", lambda: has_looked.set() or True)
+
+    def crawl_site():
+        turns.begin()
+        began.append(True)
+        may_end.wait()
+        turns.end()
+
+    sites = [threading.Thread(target=crawl_site, daemon=True) for _ in range(3)]
+    for site in sites:
+        site.start()
+    wait_until(lambda: has_looked.is_set() and len(began) >= 2)
+    assert len(began) == 2
+    may_end.set()
+    wait_until(lambda: len(began) == 3)
 
 
 @linux_only

@@ -140,6 +140,8 @@ WALLS = {
     "in its title": f"<title>Down for maintenance</title>{MENU}",
     "under the usual title": f"<title>Talo</title>{MENU}<p>We will be back in an hour.{prose(1) * 9}",
     "in unknown words": f"<title>Talo</title>{MENU}<p>Palaamme pian.",
+    "with no title": f"{MENU}<p>Palaamme pian.",
+    "as a picture": f"{MENU}<img src=/suljettu.png>",
 }
 
 
@@ -152,6 +154,13 @@ def test_a_maintenance_page_that_keeps_the_menu_is_not_the_site(serve, folder, w
     site.fallback = lambda request: article(request.target, *ROOMS)
     folder.resume()
     assert {record["h1"] for record in folder.records.values()} == {"/", *ROOMS}
+
+
+def test_a_bare_menu_at_every_address_is_no_wall(serve, folder):
+    site = serve({"/robots.txt": Answer(status=404), "/sitemap.xml": Answer(status=404)})
+    site.fallback = MENU
+    folder.crawl(site)
+    assert set(folder.lines("crawled.txt")) == {"/", *ROOMS}
 
 
 @pytest.mark.parametrize("wall", [*WALLS.values(), DOORS["/ovi"]], ids=[*WALLS, "a login"])
