@@ -112,24 +112,13 @@ def test_a_list_of_no_site_is_refused(tmp_path):
 
 
 @linux_only
-def test_on_a_busy_processor_two_sites_run_and_a_third_waits_for_one_of_them(monkeypatch):
-    turns, began = Turns(), []
-    has_looked, may_end = threading.Event(), threading.Event()
-    monkeypatch.setattr(turns, "_is_busy", lambda: has_looked.set() or True)
-
-    def crawl_site():
+@pytest.mark.parametrize(("verdicts", "left"), [([False, False], 1), ([True, False, False], 0)], ids=["idle", "busy"])
+def test_sites_start_in_pairs_until_the_processor_has_been_busy(monkeypatch, verdicts, left):
+    turns, is_busy = Turns(), iter(verdicts)
+    monkeypatch.setattr(turns, "_is_busy", lambda: next(is_busy))
+    for _ in range(3):
         turns.begin()
-        began.append(True)
-        may_end.wait()
-        turns.end()
-
-    sites = [threading.Thread(target=crawl_site, daemon=True) for _ in range(3)]
-    for site in sites:
-        site.start()
-    wait_until(lambda: has_looked.is_set() and len(began) >= 2)
-    assert len(began) == 2
-    may_end.set()
-    wait_until(lambda: len(began) == 3)
+    assert len(list(is_busy)) == left
 
 
 @linux_only
