@@ -18,7 +18,7 @@ from sitetrail.detect.links.actions import Effect, effect_of, redirect_vouches_f
 from sitetrail.detect.links.sessions import is_session_parameter, without_session_in_path
 from sitetrail.model.outcomes import LinkRole, Objection, Reason, Referral, Source
 from sitetrail.model.preview import Preview
-from sitetrail.model.settings import DEFAULT_DELAY, SavedSettings, Settings
+from sitetrail.model.settings import SavedSettings, Settings
 
 TRAP_REPEATS = 5  # of one segment or parameter
 TRAP_GROWN_LENGTH = 2000  # for a link from a page whose own URL is half as long already
@@ -35,7 +35,6 @@ _TRACKING = re.compile(
     r"|yclid|twclid|ttclid|li_fat_id|mc_[ce]id|_hsenc|_hsmi|mkt_tok|[mp][tk]m?_campaign)(=|$)",
     re.IGNORECASE,
 )
-_PRIVATE_SUFFIXES = {"localhost", "local", "internal", "lan", "home", "corp", "test", "example", "invalid"}
 
 
 # From a link to a URL
@@ -167,18 +166,7 @@ def host_and_port(url: str) -> tuple[str, str]:
 # Hosts
 
 
-def host_label(url: str) -> str:
-    """The host, in characters that any file system takes."""
-    return re.sub(r"[^\w.-]", "-", host_and_port(url)[0]).strip(".") or "site"
-
-
-def folder_name(url: str) -> str:
-    """The default name of a site's project folder."""
-    port = host_and_port(url)[1]
-    return f"{host_label(url)}_{port}" if port else host_label(url)
-
-
-def _ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def ip_address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)
     except ValueError:
@@ -187,20 +175,12 @@ def _ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | No
 
 def is_loopback(url: str) -> bool:
     host = host_and_port(url)[0]
-    address = _ip_address(host)
+    address = ip_address_of(host)
     return address.is_loopback if address else host.rpartition(".")[2] == "localhost"
 
 
-def delay_of(settings: SavedSettings) -> float:
-    """The pause between a worker's requests. By default, a server on this machine gets none."""
-    if settings.delay is not None:
-        return settings.delay
-    is_far = not settings.source.is_on_disk and not is_loopback(settings.from_ or settings.seed)
-    return DEFAULT_DELAY if is_far else 0
-
-
 @cache
-def _public_suffixes() -> Any:
+def public_suffixes() -> Any:
     from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList(accept_unknown=False)
@@ -208,21 +188,7 @@ def _public_suffixes() -> Any:
 
 def is_public_suffix(host: str) -> bool:
     """Whether the names below it belong to different people, as below com, gov.uk and github.io."""
-    return bool(_public_suffixes().is_public(host))
-
-
-def looks_like_host(text: str) -> bool:
-    """Whether text without a scheme is plainly a site, and not a mistyped folder or command."""
-    url = web_url("https://" + text)
-    if not url or text.startswith((".", "/", "\\")):
-        return False
-    host, port = host_and_port(url)
-    if _ip_address(host):
-        return ":" in host or host in text  # URL parsers read a lone "2024" as an address too
-    ending = host.rpartition(".")[2]
-    if port or host == "localhost":
-        return True
-    return "." in host and (ending in _PRIVATE_SUFFIXES or bool(_public_suffixes().publicsuffix(host)))
+    return bool(public_suffixes().is_public(host))
 
 
 # Which URLs are requested
@@ -281,13 +247,13 @@ class Scope:
     def _site_prefixes(self, *, has_whole_host: bool) -> tuple[str, ...]:
         """The seed's host, with and without www, over http and https. A build folder has only the seed's path."""
         bare = authority(self.seed).removeprefix("www.")
-        names = [bare] if _ip_address(host_and_port(self.seed)[0]) else [bare, "www." + bare]
+        names = [bare] if ip_address_of(host_and_port(self.seed)[0]) else [bare, "www." + bare]
         path = "/" if has_whole_host else target(self.root)
         return tuple(f"{scheme}://{name}{path}" for name in names for scheme in ("https", "http"))
 
     def _subdomain_suffix(self) -> str | None:
         host = host_and_port(self.seed)[0]
-        if _ip_address(host):
+        if ip_address_of(host):
             return None
         parent = host.removeprefix("www.")
         return "." + (host if is_public_suffix(parent) else parent)  # www.gov.uk does not own all of gov.uk

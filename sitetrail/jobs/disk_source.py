@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from sitetrail.domain import looks_like_host
+from sitetrail.detect.hosts import looks_like_host
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.sources import ARCHIVES_OF_A_FOLDER, is_wacz_name, is_warc_name
 

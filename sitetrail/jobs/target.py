@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ada_url import URL
 from msgspec.structs import replace
 
-from sitetrail.domain import Scope, folder_name, host_label, looks_like_host, origin, page_url, web_url
+from sitetrail.detect.hosts import looks_like_host
+from sitetrail.domain import Scope, origin, page_url, web_url
 from sitetrail.model.errors import UsageError, did_you_mean
 from sitetrail.model.settings import DEFAULTS, Settings, flag
 from sitetrail.storage import files, lists, passes
 from sitetrail.storage.config_file import ConfigFile, read_config
+from sitetrail.storage.names import folder_name, host_label
 from sitetrail.storage.project_file import ProjectFile
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ada_url import join_url
 
-from sitetrail.domain import authority, looks_like_host, origin, web_url
+from sitetrail.detect.hosts import looks_like_host
+from sitetrail.domain import authority, origin, web_url
 from sitetrail.model.errors import UsageError
 from sitetrail.move.addresses import NO_HOST, key_of, main_origin
 from sitetrail.move.rows import GONE, STATUSES, BadRow, Match, Redirect

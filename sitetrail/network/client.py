@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from msgspec import Struct
 
 from sitetrail.detect.links.sessions import without_added_session
-from sitetrail.domain import Policy, authority, delay_of, identity, page_url, resolve, section, web_url, without_route
+from sitetrail.domain import Policy, authority, identity, page_url, resolve, section, web_url, without_route
 from sitetrail.model.answers import Answer
 from sitetrail.model.notes import Work
 from sitetrail.model.outcomes import (
@@ -29,6 +29,7 @@ from sitetrail.model.robots_tags import rules_for_google
 from sitetrail.model.settings import Settings
 from sitetrail.network import pacing
 from sitetrail.network.credentials import secret_headers
+from sitetrail.network.pacing import delay_of
 from sitetrail.network.robots import Robots, read_robots
 from sitetrail.network.sources.transport import Reply, Request, Transport
 

@@ -5,8 +5,10 @@ import threading
 import time
 from collections import Counter, deque
 
+from sitetrail.domain import is_loopback
 from sitetrail.model.errors import Abandoned
 from sitetrail.model.outcomes import PASSING_FAULTS
+from sitetrail.model.settings import DEFAULT_DELAY, SavedSettings
 from sitetrail.network.rate_limit import RateLimit
 
 LONGEST_RETRY_AFTER = 120
@@ -14,6 +16,14 @@ _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 0.5, 30
 _FIRST_SLOWDOWN, _LONGEST_SLOWDOWN, _RECOVERY = 0.1, 5.0, 0.85
 _ANSWERS_OF_STRAIN, _URLS_OF_SICKNESS = 8, 5  # that fail in a row, in one section
 _SLOW_SECONDS, _SLOW_FACTOR, _WINDOW = 0.4, 4, 8
+
+
+def delay_of(settings: SavedSettings) -> float:
+    """The pause between a worker's requests. By default, a server on this machine gets none."""
+    if settings.delay is not None:
+        return settings.delay
+    is_far = not settings.source.is_on_disk and not is_loopback(settings.from_ or settings.seed)
+    return DEFAULT_DELAY if is_far else 0
 
 
 def sleep(seconds: float, stopping: threading.Event) -> None:

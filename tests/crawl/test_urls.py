@@ -7,10 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitetrail.content.references.elements import refresh_target, srcset_urls
-from sitetrail.domain import Scope, delay_of, folder_name, identity, is_trap, looks_like_host, resolve, web_url
+from sitetrail.detect.hosts import looks_like_host
+from sitetrail.domain import Scope, identity, is_trap, resolve, web_url
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model.settings import Settings
+from sitetrail.network.pacing import delay_of
 from sitetrail.storage import lists
+from sitetrail.storage.names import folder_name
 
 BASE = "https://example.com/docs/page?x=1"
 pieces = st.sampled_from([*"/\\?#&=.%:@ \tab-é", "..", "%2e", "%7E", "%2F", "//", "http:", "https://", "utm_id="])

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sitetrail.cli import options
-from sitetrail.domain import folder_name
 from sitetrail.jobs.target import parse_seed
 from sitetrail.model.errors import UsageError
 from sitetrail.model.settings import flag
 from sitetrail.storage import files
+from sitetrail.storage.names import folder_name
 
 log = logging.getLogger("sitetrail")
 

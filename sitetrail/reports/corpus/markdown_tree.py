@@ -13,13 +13,14 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from sitetrail.domain import Scope, folder_name, origin
+from sitetrail.domain import Scope, origin
 from sitetrail.model.errors import UsageError
 from sitetrail.model.pages import Record
 from sitetrail.reports.corpus.pages import Corpus, place_of
 from sitetrail.reports.plain_text import printable
 from sitetrail.storage import files
 from sitetrail.storage.crawl import Crawl
+from sitetrail.storage.names import folder_name
 
 _UNSAFE = re.compile(r"[^\w .,+=@()~-]|^[. -]|[. ]$")
 _WINDOWS_DEVICE = re.compile(r"(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", re.IGNORECASE)

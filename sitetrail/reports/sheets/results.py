@@ -6,7 +6,6 @@ from typing import IO, Any
 
 from msgspec import Raw, Struct, field, json
 
-from sitetrail.domain import host_label
 from sitetrail.model.answers import Entry
 from sitetrail.model.errors import UsageError
 from sitetrail.model.outcomes import Reason, is_error
@@ -14,6 +13,7 @@ from sitetrail.model.pages import Record
 from sitetrail.reports.plain_text import write_csv
 from sitetrail.storage import files, lines
 from sitetrail.storage.crawl import Crawl
+from sitetrail.storage.names import host_label
 
 COLUMNS = ("Original_URL", "HTTP_Status_Code", "Link_Type", "Found_On")
 

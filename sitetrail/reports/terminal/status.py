@@ -10,11 +10,12 @@ from typing import Any
 from msgspec.structs import asdict
 
 from sitetrail.detect.endless import tally
-from sitetrail.domain import delay_of, web_url
+from sitetrail.domain import web_url
 from sitetrail.model.notes import CheckState, Notes, SitemapNotes, Work
 from sitetrail.model.outcomes import Reason
 from sitetrail.model.settings import MEGABYTE, Settings
 from sitetrail.model.words import count
+from sitetrail.network.pacing import delay_of
 from sitetrail.reports.terminal.actions import action_rows, skipped_shapes
 from sitetrail.storage import files, passes
 from sitetrail.storage.crawl import Crawl
