@@ -130,6 +130,11 @@ def authority(url: str) -> str:
     return url.split("/", 3)[2]
 
 
+def site_of(url: str) -> str:
+    """The host and port without www: what http and https, with www and without, have in common."""
+    return authority(url).removeprefix("www.")
+
+
 def target(url: str) -> str:
     """The path and query, and the hash route if there is one."""
     return url[url.index("/", len("https://")) :]
@@ -246,7 +251,7 @@ class Scope:
 
     def _site_prefixes(self, *, has_whole_host: bool) -> tuple[str, ...]:
         """The seed's host, with and without www, over http and https. A build folder has only the seed's path."""
-        bare = authority(self.seed).removeprefix("www.")
+        bare = site_of(self.seed)
         names = [bare] if ip_address_of(host_and_port(self.seed)[0]) else [bare, "www." + bare]
         path = "/" if has_whole_host else target(self.root)
         return tuple(f"{scheme}://{name}{path}" for name in names for scheme in ("https", "http"))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sitetrail.audit.indexing import Indexing, WhyNot
-from sitetrail.domain import Scope, authority, folder_of, identity, origin, target
+from sitetrail.domain import Scope, folder_of, identity, origin, site_of, target
 from sitetrail.model.answers import Entry
 from sitetrail.model.pages import Outline
 
@@ -91,7 +91,7 @@ class Disasters:
         named = self.as_here(page.canonical)
         if identity(named) == identity(self._home.entry.url):
             return True
-        is_on_this_host = authority(named).removeprefix("www.") == authority(self._home.entry.url).removeprefix("www.")
+        is_on_this_host = site_of(named) == site_of(self._home.entry.url)
         return is_on_this_host and bool(_FRONT_PAGE.fullmatch(target(named)))
 
     def why_not_once_mended(self, entry: Entry, page: Outline | None) -> WhyNot | None:

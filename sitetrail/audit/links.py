@@ -16,7 +16,7 @@ from sitetrail.audit.chains import Chains
 from sitetrail.detect.anchors import missing_anchors
 from sitetrail.detect.schemes import why_it_cannot_work
 from sitetrail.detect.soft_404 import Soft404s, is_404_template
-from sitetrail.domain import authority, identity, target, wildcard
+from sitetrail.domain import identity, site_of, target, wildcard
 from sitetrail.model.answers import Entry, Kind
 from sitetrail.model.outcomes import FROM_THE_USER, Reason, Source, State, Status, Trouble, is_error
 from sitetrail.model.pages import Outline
@@ -176,11 +176,11 @@ class Links:
         Only a build that is served below a path, such as /manual/, has any.
         """
         scope, outside = self._crawl.scope, dict[str, str]()
-        host = _bare_host(scope.root)
+        host = site_of(scope.root)
         if self._crawl.settings.source.has_whole_host or target(scope.root) == "/":
             return outside
         for url, found_on in self._urls(with_links=True):
-            if url not in scope and _bare_host(url) == host:
+            if url not in scope and site_of(url) == host:
                 outside.setdefault(url, found_on)
         return outside
 
@@ -328,10 +328,6 @@ class Links:
         """How many URLs were checked, and how many were not, by reason."""
         unchecked = Counter(each.status for each in self.judged.values() if each.verdict is Verdict.UNCHECKED)
         return len(self.judged) - unchecked.total(), unchecked
-
-
-def _bare_host(url: str) -> str:
-    return authority(url).removeprefix("www.")
 
 
 def _why_unchecked(end: Entry) -> str:

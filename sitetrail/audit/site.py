@@ -109,7 +109,7 @@ class Site:
         self.links = Links(crawl, self.chains, self._read_pages())
         self.read = sum(address.page is not None for address in self.pages)
 
-        start = crawl.notes.site.home or crawl.settings.seed
+        start = crawl.home
         self.origin, self.home = origin(start), self._home(start)
         self.indexing = Indexing.of(crawl)
         self.disasters = self._find_disasters()

@@ -12,7 +12,7 @@ _HIDDEN_ICONS = '[aria-hidden="true"][class*="icon"]'
 _FONT_ICONS = f':is([class*="material-icons"], [class*="material-symbols"], {_HIDDEN_ICONS})'
 _ICON_NAME = re.compile(r"\s*(?:[a-z0-9]+(?:_[a-z0-9]+)*|[\ue000-\uf8ff])\s*")
 _LABELLED = ':is([aria-label], [title]:not(a), title, [class*="sr-only"], [class*="hidden"], [class*="screen-reader"])'
-_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
+FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 _WORD = re.compile(r"\w")
 _NO_ICONS = ("img", "input", "button", "table")
 _CELL_ROLES = ("cell", "gridcell")
@@ -60,7 +60,7 @@ def _label_of_cell(cell: LexborNode) -> str:
         if "hidden" in attributes:
             continue
         label = attributes.get("aria-label") or attributes.get("title")
-        if node.tag == "title" or _FOR_SCREEN_READERS.search(attributes.get("class") or ""):
+        if node.tag == "title" or FOR_SCREEN_READERS.search(attributes.get("class") or ""):
             labels.append(node.text_lexbor())
         elif label and node is not cell:
             if node.tag != "svg" and _WORD.search(node.text_lexbor()) and not node.css_matches(_FONT_ICONS):

@@ -17,6 +17,7 @@ from sitetrail.content.references.elements import Attributes
 EDGE = "\0"  # at both ends of a block. Every mark begins with it
 _LINE_BREAK = EDGE + "\n"  # before a <br>
 _VERBATIM = EDGE + "\ufdd0"  # around the text of a <pre>
+BLANK = _VERBATIM + " \n\t\r\xa0"  # the marks, and white space
 _SPACES = re.compile(b"   *")  # two literal spaces to search for, which is twice as fast as "  +"
 _BLOCK_EDGES = re.compile(b"\0\0*")
 _AS_SPACES = bytes.maketrans(b"\n\t\r\f", b"    ")
@@ -124,7 +125,7 @@ def marked_lines(marked: str) -> list[str]:
 
 
 def is_blank(marked: str) -> bool:
-    return not marked.strip("\0\ufdd0 \n\t\r\xa0")
+    return not marked.strip(BLANK)
 
 
 def as_verbatim(code: str) -> str:

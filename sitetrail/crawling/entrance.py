@@ -23,7 +23,7 @@ from sitetrail.general import Project
 from sitetrail.model.answers import Kind
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.job import Task
-from sitetrail.model.outcomes import LinkRole, Referral, Source, State, Trouble
+from sitetrail.model.outcomes import Referral, Source, State, Trouble
 from sitetrail.model.pages import Notice, Outline, Page, Visit
 from sitetrail.network.visitor import Visitor
 from sitetrail.storage import files
@@ -196,7 +196,7 @@ class Entrance:
         ahead: dict[str, str] = {}
         for url in islice(self._frontier.queue(), _QUEUE_SEARCHED):
             referral = self._frontier.referral(url)
-            if referral and referral.source is not Source.MANUAL and referral.role is not LinkRole.BUTTON:
+            if referral and not referral.may_be_action:
                 ahead[section(url)] = url
         experiment = partial(self._login_matters, worked[:_PAGES_COMPARED], list(ahead.values())[:_PAGES_COMPARED])
         self._test(experiment, partial(self._judge_login, refused, may_stop))

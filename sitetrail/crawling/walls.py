@@ -19,7 +19,7 @@ from sitetrail.model import VERSION
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.job import Task
 from sitetrail.model.notes import ControlPage
-from sitetrail.model.outcomes import LinkRole, Reason, Referral, Source
+from sitetrail.model.outcomes import Reason, Referral, Source
 from sitetrail.model.pages import Visit
 from sitetrail.network.visitor import Visitor
 
@@ -114,8 +114,8 @@ class WallWatch:
             return self._entrance.next_errand()
         self._is_probing, self._suspect, self._answers_since_probe = True, None, 0
         referral = self._frontier.referral(url)
-        # A button, or a URL that the user has typed, may be an action, and is never asked for twice.
-        may_act = referral is None or referral.source is Source.MANUAL or referral.role is LinkRole.BUTTON
+        # A suspect that may be an action is not asked for again.
+        may_act = referral is None or referral.may_be_action
         may_repeat = not may_act and url not in self._repeated and not self._is_from_older_release(url)
         controls = self._controls.to_ask(url, symptom)
         probe = partial(self._probe, symptom, controls, url if may_repeat else None, time.monotonic())

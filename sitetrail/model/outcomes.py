@@ -119,6 +119,11 @@ class Referral(NamedTuple):
     objection: Objection | None = None
     role: LinkRole | None = None
 
+    @property
+    def may_be_action(self) -> bool:
+        """True for a button, and for a URL that the user has typed."""
+        return self.source is Source.MANUAL or self.role is LinkRole.BUTTON
+
 
 TYPED = Referral(0, Source.MANUAL)
 FROM_THE_USER = frozenset({Source.SEED, Source.MANUAL, Source.LIST})

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
-from sitetrail.domain import authority, host_and_port, origin, target
+from sitetrail.domain import host_and_port, origin, site_of, target
 
 NO_HOST = "http://host.invalid"  # stands in where a map has paths alone
 ONE_BYTE = re.compile(r"%[0-9a-fA-F]{2}|.", re.DOTALL)  # of a URL: an escape or a character
@@ -47,11 +47,6 @@ def parameters_of(query: str) -> list[Parameter]:
     """Each name and value, still escaped."""
     pairs = (pair.partition("=") for pair in query.split("&") if pair)
     return [(name, value) for name, _, value in pairs]
-
-
-def site_of(url: str) -> str:
-    """http and https, with www and without, share one set of rules."""
-    return authority(url).removeprefix("www.")
 
 
 def host_of(url: str) -> str:

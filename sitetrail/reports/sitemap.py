@@ -52,7 +52,7 @@ def _write(path: Path, root: str, lines: Iterable[bytes]) -> None:
 
 def write_sitemap(crawl: Crawl, path: Path) -> str:
     """A sitemap may list one origin only: the one that the seed led to."""
-    site = origin(crawl.notes.site.home or crawl.settings.seed)
+    site = origin(crawl.home)
     parts = list(_parts(_indexable(crawl, site)))
     if len(parts) == 1:
         _write(path, "urlset", parts[0])

@@ -61,6 +61,11 @@ class Crawl:
             yield entry
         yield from sorted((check for check in checks.values() if check.status), key=lambda check: check.url)
 
+    @property
+    def home(self) -> str:
+        """Where the seed led, or else the seed."""
+        return self.notes.site.home or self.settings.seed
+
     def listings(self) -> Iterator[Listing]:
         return lines.read(self.path(files.LISTED), Listing)
 

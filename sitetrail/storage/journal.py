@@ -14,7 +14,7 @@ from typing import IO
 from msgspec import json
 
 from sitetrail.model.notes import Appending, Commit
-from sitetrail.storage import files
+from sitetrail.storage import files, lists
 from sitetrail.storage.lines import damaged
 
 
@@ -103,7 +103,7 @@ class Journal:
         held = set(present)
         present[place:place] = [line for line in lines if line not in held]
         with files.replacing(path, durable=True) as file:
-            file.writelines(f"{line}\n".encode() for line in present)
+            file.writelines(lists.encode(present))
 
     def write(self, log: str, data: bytes) -> None:
         """Append to a log. It counts from the next commit on."""

@@ -1,11 +1,10 @@
 """The audit: what each rule must find, and what only looks like it."""
 
-import csv
 import json
 import re
 
 import pytest
-from support.audited import NOINDEX, audit, canonical, found, page, prose, touched
+from support.audited import NOINDEX, audit, canonical, found, page, prose, sheet, touched
 from support.command import ROOT, Folder, run
 from support.site import Answer, Site, links, redirect, text, urlset
 
@@ -102,10 +101,6 @@ def planted(tmp_path_factory):
     folder.crawl(site, "--check", code=1)
     site.close()
     return folder
-
-
-def sheet(folder, name):
-    return list(csv.DictReader(folder.export(name).splitlines()))
 
 
 def test_each_planted_fault_is_found_and_nothing_else(planted):

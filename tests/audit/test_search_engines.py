@@ -1,9 +1,7 @@
 """The audit says what Google would, once for each cause."""
 
-import csv
-
 import pytest
-from support.audited import NOINDEX, audit, canonical, found, page, touched
+from support.audited import NOINDEX, audit, canonical, found, page, sheet, touched
 from support.build import ORIGIN, Build
 from support.command import Folder
 from support.site import Answer, redirect, text, urlset
@@ -22,10 +20,6 @@ def built(folder, pages, **files):
     names = {path: f"{path[1:]}index.html" if path.endswith("/") else f"{path[1:]}.html" for path in pages}
     Build(folder.path.with_name("build"), {names[path]: html for path, html in pages.items()} | files).crawl(folder)
     return folder
-
-
-def sheet(folder, name):
-    return list(csv.DictReader(folder.export(name).splitlines()))
 
 
 IN_THE_SITEMAP = f'<loc>{ORIGIN}/listed-de</loc><x:link hreflang="de" href="{ORIGIN}/listed-de"/>'

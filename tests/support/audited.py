@@ -1,5 +1,6 @@
 """Pages in which the audit finds no fault until a test plants one."""
 
+import csv
 import json
 import random
 from collections import defaultdict
@@ -51,3 +52,7 @@ def found(folder, *arguments):
     for finding in audit(folder, *arguments)["findings"]:
         urls[finding["rule"]].add(finding["url"])
     return dict(urls)
+
+
+def sheet(folder, name):
+    return list(csv.DictReader(folder.export(name).splitlines()))

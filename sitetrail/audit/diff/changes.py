@@ -63,7 +63,7 @@ def changes(earlier: Crawl, later: Crawl) -> Changes:
 
 def put_first(found: Changes, failed: FailedRefresh, crawl: Crawl) -> None:
     """Open the changes with a refresh of `crawl` that has failed since."""
-    home = crawl.notes.site.home or crawl.settings.seed
+    home = crawl.home
     found.worse.insert(0, Setback("refresh", Severity.ERROR, failed.summary, [home]))
     before, after = crawl.notes.site.robots_txt.get(origin(home)), failed.robots_txt.get(origin(home))
     found.robots_txt += _changed_lines(before, after)

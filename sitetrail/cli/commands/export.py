@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(typed: Namespace, _signals: Signals) -> ExitCode:
     folder, settings = open_folder(typed.folder, typed)
     # The filters are those typed now, so that a crawl with --errors-only can still export everything.
-    filters = {name: getattr(DEFAULTS, name) for name in ("filter", "errors_only", "no_found_on", "no_text")}
+    filters = {name: getattr(DEFAULTS, name) for name, _, _ in GROUPS["output"]}
     settings = replace(settings, **filters | typed.settings | {"ignore_rule": settings.ignore_rule})
     if (settings.plain or settings.since) and typed.format != "chunks":
         raise UsageError("--plain and --since go with --format chunks")

@@ -13,7 +13,7 @@ from sitetrail.cli.map_files import Receipt, output_path, refuse_if_unusable
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.terminal import working
 from sitetrail.cli.watch import Terminal
-from sitetrail.domain import is_loopback, origin, target, web_url
+from sitetrail.domain import is_loopback, origin, site_of, target, web_url
 from sitetrail.jobs.pipeline import Pipeline
 from sitetrail.jobs.target import for_reading, with_login, with_source
 from sitetrail.jobs.verify import Verify
@@ -23,7 +23,7 @@ from sitetrail.model.job import Ending
 from sitetrail.model.outcomes import Reason
 from sitetrail.model.settings import Settings
 from sitetrail.model.words import count
-from sitetrail.move.addresses import NO_HOST, main_origin, site_of
+from sitetrail.move.addresses import NO_HOST, main_origin
 from sitetrail.move.redirect_map import RedirectMap, read_map
 from sitetrail.move.rows import Redirect
 from sitetrail.move.trials import Trial, trials_of

@@ -24,6 +24,7 @@ from selectolax.lexbor import LexborNode
 from sitetrail.content.document import BLOCK_TAGS, HEADING_TAGS, Document
 from sitetrail.content.frame.names import is_named_frame, name_of
 from sitetrail.content.frame.titles import find_titles, letters
+from sitetrail.content.text import BLANK
 
 PICTURES = "img, iframe, video"
 _BLOCKS = {*BLOCK_TAGS, *HEADING_TAGS, "pre", "tbody", "thead", "tr", "td", "th", "hr"}
@@ -37,7 +38,6 @@ _DEEPEST = 24  # elements that are opened, one within the other
 _WRAPPERS_LOOKED_THROUGH = 2
 _ROWS_OF_A_LAYOUT = 3  # a table with more holds data
 _SHORT = 1000  # characters, with white space
-_BLANK = "\0\ufdd0 \n\t\r\xa0"  # the first two mark the edges of blocks
 _WORD_WITHOUT_DIGITS = re.compile(r"[^\s\d]+")
 
 
@@ -134,7 +134,7 @@ class _Divider:
         stretch: Part | None = None
         for node in nodes:
             words = node.text_content
-            if words is not None and not words.strip(_BLANK):
+            if words is not None and not words.strip(BLANK):
                 continue
             tag = node.tag or ""
             is_on_way_down = node.mem_id in self._way_down
@@ -154,7 +154,7 @@ class _Divider:
 def _shows_something(part: Part) -> bool:
     if part.is_on_way_down or part.tag in _NEVER_EMPTY:
         return True
-    return bool(part.text.strip(_BLANK) or part.select(PICTURES))
+    return bool(part.text.strip(BLANK) or part.select(PICTURES))
 
 
 def _is_running_text(children: list[Part]) -> bool:
@@ -206,7 +206,7 @@ def _name(node: LexborNode) -> str:
         if is_named_frame(name) or node.tag not in ("div", "a"):
             break
         children = list(islice((child for child in node.iter() if child.is_element_node), 2))
-        if len(children) != 1 or node.text(deep=False).strip(_BLANK):
+        if len(children) != 1 or node.text(deep=False).strip(BLANK):
             break
         node = children[0]
         name = name_of(node)

@@ -4,6 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import BLOCK_TAGS, HEADING_TAGS
 from sitetrail.content.frame.names import name_of
+from sitetrail.content.text import BLANK
 
 BLOCKS = frozenset({*BLOCK_TAGS, *HEADING_TAGS, "pre", "td", "th", "caption", "body"})
 
@@ -22,7 +23,7 @@ class Blocks:
         self.run_elements: list[int] = []  # a run is one text node
         self.run_texts: list[str] = []
         for node in body.traverse(include_text=True, skip_empty=True):
-            if (text := node.text_content) and (text := text.strip("\0\ufdd0 \n\t\r\xa0")) and (parent := node.parent):
+            if (text := node.text_content) and (text := text.strip(BLANK)) and (parent := node.parent):
                 number = self._numbers.get(parent.mem_id)
                 self.run_elements.append(self._add(parent) if number is None else number)
                 self.run_texts.append(text)

@@ -6,8 +6,8 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content import text
 from sitetrail.content.document import HEADING_TAGS, Document
+from sitetrail.content.icons import FOR_SCREEN_READERS
 
-FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 _PAGE_TOOL = re.compile(
     r"(?i)\W*(back to top|edit (this )?page( on \w+)?|edit on \w+|was this (page )?helpful"
     r"|(this page )?(was )?last (updated|modified)\b.*\d.*)\W*"

@@ -4,8 +4,8 @@ import numpy as np
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import HEADING_TAGS
+from sitetrail.content.icons import FOR_SCREEN_READERS
 from sitetrail.content.main.layout import Array, Layout
-from sitetrail.content.main.page_tools import FOR_SCREEN_READERS
 
 
 def prune(layout: Layout, kept: Array, flows: Array) -> None:

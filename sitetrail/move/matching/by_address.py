@@ -4,8 +4,7 @@ from msgspec.structs import replace
 
 from sitetrail.audit.indexing import WhyNot
 from sitetrail.audit.site import SiteUrl
-from sitetrail.domain import target
-from sitetrail.move.addresses import site_of
+from sitetrail.domain import site_of, target
 from sitetrail.move.matching.profiles import bare_path
 from sitetrail.move.matching.proposal import Proposal
 from sitetrail.move.matching.sites import INDEX_FILE, NewSide, Side, is_unlinked_index

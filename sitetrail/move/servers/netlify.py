@@ -7,8 +7,8 @@ loop. So each row is tried against the finished file, and one that does not get 
 import re
 from urllib.parse import unquote_plus, urljoin
 
-from sitetrail.domain import authority, origin
-from sitetrail.move.addresses import NO_HOST, key_of, parameters_of, path_and_query, site_of
+from sitetrail.domain import authority, origin, site_of
+from sitetrail.move.addresses import NO_HOST, key_of, parameters_of, path_and_query
 from sitetrail.move.lookup import Lookup
 from sitetrail.move.rows import Redirect
 from sitetrail.move.servers.rules import Configuration, RuleSet, ServerRule, line_numbers

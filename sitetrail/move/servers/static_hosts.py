@@ -3,8 +3,8 @@
 from collections import defaultdict
 from urllib.parse import quote, unquote_to_bytes
 
-from sitetrail.domain import target
-from sitetrail.move.addresses import UrlKey, path_and_query, site_of
+from sitetrail.domain import site_of, target
+from sitetrail.move.addresses import UrlKey, path_and_query
 from sitetrail.move.rows import Redirect
 from sitetrail.move.servers.rules import RuleSet
 

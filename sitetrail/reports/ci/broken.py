@@ -194,7 +194,7 @@ class BrokenReport:
         checked_part = f"{checked:,} checked"
         if hours := self._crawl.settings.cache_hours:
             checked_part += f" ({self._links.count_cached():,} from the cache of the last {hours:g} h)"
-        broken_part = f"{len(self._excused | self.new.keys()):,} broken"
+        broken_part = f"{self.url_count:,} broken"
         if self._baseline is not None:
             broken_part += f" ({len(self.new):,} new)"
         parts = [checked_part, broken_part]

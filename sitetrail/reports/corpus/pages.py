@@ -31,7 +31,7 @@ def place_of(url: str) -> str:
 class Corpus:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl, self._chains = crawl, Chains(crawl)
-        self.home = crawl.notes.site.home or crawl.settings.seed
+        self.home = crawl.home
         self.pages: dict[int, Outline] = {}  # by record id
         self._originals: dict[int, int] = {}  # for each page that is left out, the one that it repeats, or 0
         self._without_markdown = 0
