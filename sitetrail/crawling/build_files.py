@@ -17,7 +17,7 @@ class BuildFiles:
         self._url_of_file: dict[str, str] = {}  # under which it was read
         project.site_notes.build = ""
         if build:
-            project.site_notes.build = build.fingerprint()
+            project.site_notes.build = build.fingerprint
             self._url_of_file = {entry.file: entry.url for entry in project.entries() if entry.file and entry.record_id}
 
     def read_before_as(self, entry: Entry) -> str | None:

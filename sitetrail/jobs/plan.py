@@ -122,7 +122,7 @@ def _needs_new_pass(folder: Path, pipeline: Pipeline) -> bool:
     """Whether this run works on a refresh, and not on the folder's own pass. A run that was stopped is resumed."""
     settings = pipeline.settings
     notes = (last_commit(passes.current(folder)) or Commit()).notes
-    build_has_changed = pipeline.build is not None and notes.site.build != pipeline.build.fingerprint()
+    build_has_changed = pipeline.build is not None and notes.site.build != pipeline.build.fingerprint
     if passes.upcoming(folder).exists():
         if build_has_changed:
             give_up_refresh(folder)

@@ -79,7 +79,9 @@ class Lists:
         """For the first page of each list, what some of its pages link to, but not all. What all link to is a menu."""
         links: dict[int, list[set[int]]] = {}
         for later, first in self.first_page_of.items():
-            links.setdefault(first.number, [self._links_of(first)]).append(self._links_of(self._site.addresses[later]))
+            if first.number not in links:
+                links[first.number] = [self._links_of(first)]
+            links[first.number].append(self._links_of(self._site.addresses[later]))
         return {
             first: set.union(*pages) - set.intersection(*pages) - {first} - self.first_page_of.keys()
             for first, pages in links.items()

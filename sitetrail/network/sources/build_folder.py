@@ -6,6 +6,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
@@ -107,6 +108,7 @@ class BuildFolder:
             return self._root + path
         return None
 
+    @cached_property
     def fingerprint(self) -> str:
         """Changes when any file does."""
         states = sorted(
