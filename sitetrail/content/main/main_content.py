@@ -191,9 +191,9 @@ def _keep_authors_asides(choice: Choice) -> None:
 def _keep_to_landmark(choice: Choice) -> None:
     """If <main> has the title or most of the text, nothing outside it stays but a title that it lacks."""
     in_main = choice.in_landmark()
-    if not (in_main & choice.is_title).any() and 2 * choice.size_of(in_main & choice.kept) <= choice.size_of(
-        choice.kept
-    ):
+    has_title = (in_main & choice.is_title).any()
+    has_most_text = 2 * choice.size_of(in_main & choice.kept) > choice.size_of(choice.kept)
+    if not (has_title or has_most_text):
         return
     has_heading = (in_main & choice.tagged("h1", "h2")).any()
     choice.kept &= in_main if has_heading else in_main | choice.is_title

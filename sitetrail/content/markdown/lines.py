@@ -16,7 +16,6 @@ _LINK = "\x08"  # before a link
 _CODE = "\x0e"  # on both sides of a code span
 _MARKS = r"\0-\x08\x0e"
 _MARK = re.compile(f"[{_MARKS}\ufdd0]")
-_EMPHASIS_MARK = re.compile("[\1-\6]")
 _EMPHASIS = {sign: re.compile(f"{start}([^{end}]*){end}") for sign, (start, end) in _EMPHASIS_MARKS.items()}
 
 _TEX = (

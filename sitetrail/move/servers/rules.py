@@ -78,7 +78,9 @@ def _sparing_new_hosts(moving: list[Redirect], lookup: Lookup) -> list[ServerRul
             rules.setdefault(host_of(home), ServerRule(whole_host, host_of(home), stays=True))
         elif catcher is row:
             # In a map of paths, that host may be the site itself, which needs its other rules.
-            address = row.new.partition("#")[0].partition("*" if row.keeps_rest else "#")[0]
+            address = row.new.partition("#")[0]
+            if row.keeps_rest:
+                address = address.partition("*")[0]
             kept = replace(row, old=address, new=address, key=key_of(address), is_pattern=row.keeps_rest)
             rules.setdefault(address, ServerRule(kept, host_of(address), stays=True))
     return list(rules.values())

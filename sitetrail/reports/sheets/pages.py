@@ -7,7 +7,7 @@ from typing import IO, NamedTuple
 from sitetrail.audit.findings import RuleResult, audit, pages_touched
 from sitetrail.audit.graph import UNREACHED
 from sitetrail.audit.indexing import robots_rules
-from sitetrail.audit.site import Site, SiteUrl
+from sitetrail.audit.site import Site
 from sitetrail.domain import target
 from sitetrail.model.pages import Outline
 from sitetrail.reports.plain_text import write_csv
@@ -18,11 +18,10 @@ COLUMNS = (
     "URL Status Indexable Why_Not Title Description H1 Canonical Click_Depth Inlinks Outlinks Words In_Sitemap "
     "Milliseconds Bytes Findings Content_Type Redirects_To Robots Language Folder Traffic"
 ).split()
-_PLACE_OF_FINDINGS = COLUMNS.index("Findings")
 
 
 class Facts(NamedTuple):
-    """The columns but for Findings. What is not known is None."""
+    """The columns, in order. What is not known is None."""
 
     url: str
     status: str  # or why it was not fetched
@@ -39,6 +38,7 @@ class Facts(NamedTuple):
     in_sitemap: str | None
     milliseconds: int | None
     size: int | None
+    findings: str  # the names of the rules
     content_type: str
     redirects_to: str
     robots: str
@@ -58,13 +58,12 @@ def page_rows(site: Site, results: list[RuleResult]) -> Iterator[Row]:
         about = {fault.url for fault in result.faults}  # the folder of a template's finding is not among them
         for url in about.union(*(pages_touched(site, finding) for finding in result.findings)):
             rules[url][result.rule.name] = None
-    for row in facts(site, site.pages):
-        yield (*row[:_PLACE_OF_FINDINGS], " ".join(rules.get(row.url, ())), *row[_PLACE_OF_FINDINGS:])
+    yield from _facts(site, rules)
 
 
-def facts(site: Site, addresses: list[SiteUrl]) -> Iterator[Facts]:
+def _facts(site: Site, rules: dict[str, dict[str, None]]) -> Iterator[Facts]:
     inlinks, outlinks, nothing = site.graph.inlinks.tolist(), site.graph.outlinks.tolist(), Outline("")
-    for address in addresses:
+    for address in site.pages:
         number, entry, page = address.number, address.entry, address.page or nothing
         is_listed = number in site.sitemap_of
         hop = site.chains.hop_from(address.url) if entry.location or page.forwards else None
@@ -84,6 +83,7 @@ def facts(site: Site, addresses: list[SiteUrl]) -> Iterator[Facts]:
             in_sitemap=yes_or_no(is_listed) if is_listed or not site.sitemaps_gap else None,
             milliseconds=entry.duration_ms if entry.status else None,
             size=(entry.size or entry.image_size) if entry.status else None,
+            findings=" ".join(rules.get(address.url, ())),
             content_type=entry.media_type,
             redirects_to=hop.location if hop else "",
             robots=robots_rules(entry, address.page),
