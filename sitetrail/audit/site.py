@@ -105,7 +105,7 @@ class Site:
         self.held_nofollow = Holdings()  # links with rel=nofollow
         self.held_respelled = Holdings()  # links as they were before --query cut them
         self.held_assets: defaultdict[Kind, Holdings] = defaultdict(Holdings)
-        self.unchecked_links: dict[str, list[str]] = {}  # by page: those that it marks with data-proofer-ignore
+        self.marked_links: dict[str, list[str]] = {}  # by page: those that it marks with data-proofer-ignore
         self.links = Links(crawl, self.chains, self._read_pages())
         self.read = sum(address.page is not None for address in self.pages)
 
@@ -133,7 +133,7 @@ class Site:
             if outline.invalid:
                 self.held_invalid.add(address.number, outline.invalid)
             if outline.ignored:
-                self.unchecked_links[address.url] = outline.ignored
+                self.marked_links[address.url] = outline.ignored
             if outline.respelled:
                 self.held_respelled.add(address.number, outline.respelled)
             if outline.forwards:

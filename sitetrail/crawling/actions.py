@@ -8,7 +8,7 @@ neither timing nor a stop can change what is requested.
 from collections import defaultdict
 
 from sitetrail.crawling.saved_visits import SavedVisits
-from sitetrail.detect.links.addresses import shape_of
+from sitetrail.detect.links.addresses import command_shape
 from sitetrail.detect.links.bounces import only_bounced
 from sitetrail.detect.links.page_links import LinkVerdict, PageLinks, needs_its_page
 from sitetrail.domain import Scope
@@ -45,7 +45,7 @@ class Actions:
         referral = self._frontier.referral(url)
         assert referral
         self._depth_taken = referral.depth
-        if referral.role is not LinkRole.BUTTON or (shape := shape_of(url)) in self._harmless:
+        if referral.role is not LinkRole.BUTTON or (shape := command_shape(url)) in self._harmless:
             return False
         is_first = shape not in self._on_trial and shape not in self._notes.bounced
         if is_first or url in self._saved:
@@ -58,7 +58,7 @@ class Actions:
 
     def release(self, url: str) -> bool:
         """At the URL's turn. True if it had been held back. If its shape has bounced meanwhile, it is skipped."""
-        if not self._held_back or url not in self._held_back.get(shape := shape_of(url), ()):
+        if not self._held_back or url not in self._held_back.get(shape := command_shape(url), ()):
             return False
         del self._held_back[shape][url]
         if not self._held_back[shape]:
@@ -72,7 +72,7 @@ class Actions:
         self._depth_admitted = referral.depth
         if referral.role is not LinkRole.BUTTON:
             return
-        shape, status = shape_of(visit.url), visit.answers[0].status
+        shape, status = command_shape(visit.url), visit.answers[0].status
         if shape in self._harmless or shape in self._notes.bounced:
             return
         if only_bounced(visit, referral.found_on, lambda url: self._frontier.state(url) is not None):
@@ -94,7 +94,7 @@ class Actions:
                 judged[url] = referral._replace(objection=objection)
             elif self._can_act and url in self._scope and needs_its_page(url, logged_in=self._logged_in):
                 page_links = page_links or links_of(outline, self._scope, logged_in=self._logged_in)
-                has_bounced = self._notes.bounced and shape_of(url) in self._notes.bounced
+                has_bounced = self._notes.bounced and command_shape(url) in self._notes.bounced
                 verdict = LinkVerdict.ACTS if has_bounced else page_links.verdict(url)
                 if verdict is not LinkVerdict.ORDINARY:
                     judged[url] = _with_verdict(referral, verdict)

@@ -14,7 +14,7 @@ from sitetrail.storage import files, lines
 class RecordSpan(NamedTuple):
     offset: int
     size: int
-    is_good: bool  # false for a passing fault, which never respans a good answer
+    is_good: bool  # false for a passing fault, which never replaces a good answer
 
 
 def append(folder: Path, records: Iterable[tuple[str, bytes, bool]], *, durable: bool = False) -> None:

@@ -46,7 +46,7 @@ def placed(entry: Entry, refusal: Reason | None) -> Entry:
 class Frontier:
     def __init__(self, policy: Policy, journal: Journal) -> None:
         self._policy, self._journal = policy, journal
-        self._known: dict[str, Referral | State] = {}  # by identity; a waiting URL has a lead
+        self._known: dict[str, Referral | State] = {}  # by identity; a waiting URL has a referral
         self._passed_over: dict[str, Reason] = {}  # skipped, but judged anew whenever a link leads to them
         self._redirecting: set[str] = set()  # crawled, but with a redirect for an answer
         self._counts: Counter[State] = Counter()
@@ -145,7 +145,7 @@ class Frontier:
             self._journal.add_line(LIST_OF[entry.state], lists.line_of(entry))
 
     def remember(self, entry: Entry, referral: Referral | None = None) -> None:
-        """Take note of an entry that is on disk already. Pass the lead to share it, which saves memory."""
+        """Take note of an entry that is on disk already. Pass the referral to share it, which saves memory."""
         key, state, reason = identity(entry.url), entry.state, entry.reason
         before = self._known.get(key) or (self._passed_over.pop(key, None) and State.SKIPPED)
         if isinstance(before, Referral):

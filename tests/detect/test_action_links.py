@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitetrail.detect.links.actions import Effect, effect_of, is_acting_label
-from sitetrail.detect.links.addresses import shape_of
+from sitetrail.detect.links.addresses import command_shape
 from sitetrail.detect.links.page_links import LinkVerdict, PageLinks, needs_its_page
 
 TOKEN = "9f8c1b7e42d6a0c3"
@@ -223,6 +223,6 @@ def test_a_login_never_makes_an_address_safer(pieces):
 
 
 def test_shapes():
-    assert shape_of(f"https://a.test/jobs/{UUID}/restart") == "/jobs/*/restart"
-    assert shape_of("/services/web/restart/") == "/services/*/restart/"
-    assert shape_of("/index.html?name=web&action=stop") == "/index.html?action=stop&name=*"
+    assert command_shape(f"https://a.test/jobs/{UUID}/restart") == "/jobs/*/restart"
+    assert command_shape("/services/web/restart/") == "/services/*/restart/"
+    assert command_shape("/index.html?name=web&action=stop") == "/index.html?action=stop&name=*"

@@ -26,7 +26,7 @@ def _bad_links(site: Site, verdict: Verdict) -> Iterator[UrlFault]:
             if not site.links.is_ignored(href):
                 bad[href] = BadLink(href, Status.INVALID_URL, "", "")
     holders = site.holders({link: found.url for link, found in bad.items()})
-    if site.unchecked_links:
+    if site.marked_links:
         _leave_out_marked(site, holders, bad)
     for link in site.links.bad_outside_pages():
         if link.verdict is verdict:
@@ -42,7 +42,7 @@ def _bad_links(site: Site, verdict: Verdict) -> Iterator[UrlFault]:
 
 def _leave_out_marked(site: Site, holders: dict[str, list[str]], bad: dict[str, BadLink]) -> None:
     """A page may ask that a link is not checked there, though other pages hold it too."""
-    marked = {(bad[link].url, page) for page, links in site.unchecked_links.items() for link in links if link in bad}
+    marked = {(bad[link].url, page) for page, links in site.marked_links.items() for link in links if link in bad}
     for url in {url for url, _ in marked}.intersection(holders):
         holders[url] = [page for page in holders[url] if (url, page) not in marked]
         if not holders[url]:

@@ -99,14 +99,14 @@ def _in_doubt(parts: list[Part]) -> list[bool]:
     titles = [at for at, part in enumerate(parts) if part.is_title]
     start = titles[-1] + 1 if titles else _PARTS_OF_AN_END
     end = len(parts)
-    while end > start and _could_end_the_page(parts[end - 1]):
+    while end > start and _could_be_trailing_frame(parts[end - 1]):
         end -= 1
     return [
         at < start or at >= end or not part.is_in_text or is_named_frame(part.name) for at, part in enumerate(parts)
     ]
 
 
-def _could_end_the_page(part: Part) -> bool:
+def _could_be_trailing_frame(part: Part) -> bool:
     if not part.nodes:
         return False
     if not part.is_in_text or is_named_frame(part.name) or _is_tool(part):
@@ -157,14 +157,14 @@ def _end_of_leading_frame(parts: list[_Evidence], mainstay: _Evidence | None) ->
 
 def _start_of_trailing_frame(parts: list[_Evidence], start: int) -> int:
     end = len(parts)
-    while end > start + 1 and _may_end_the_page(parts[end - 1]):
+    while end > start + 1 and _is_trailing_frame(parts[end - 1]):
         if parts[end - 1].part.is_in_text and parts[end - 2].part.short_text.endswith(":"):  # the text introduces it
             break
         end -= 1
     return end
 
 
-def _may_end_the_page(one: _Evidence) -> bool:
+def _is_trailing_frame(one: _Evidence) -> bool:
     if not one.part.nodes:
         return False
     is_list_of_headings = one.part.tag == "div" and _leads_only_into_page(one.part)

@@ -1,1 +1,1 @@
-"""Writes a part of a page as Markdown, and cuts that into chunks."""
+"""Writes a part of a page as Markdown."""

@@ -115,7 +115,7 @@ def _may_name_object(key: str) -> bool:
 
 
 @lru_cache(2048)
-def shape_of(url: str) -> str:
+def command_shape(url: str) -> str:
     """What the addresses of one command have in common: /jobs/*/restart, or /index.php?action=stop&name=*."""
     path, _, query = _host_and_target(url)[1].partition("?")
     segments = _shape_of_path(path).split("/")

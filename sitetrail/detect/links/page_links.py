@@ -13,11 +13,11 @@ from sitetrail.detect.links.actions import Effect, ambiguous_verbs, effect_of, i
 from sitetrail.detect.links.addresses import (
     DATE,
     ParsedUrl,
+    command_shape,
     is_command_key,
     is_plain_file_path,
     is_year,
     parse,
-    shape_of,
 )
 from sitetrail.detect.links.words import COMMANDS, FORMS, READING, has_word, is_plural, joined, word_set, words_of
 
@@ -98,7 +98,7 @@ class PageLinks:
 
     def _is_cursor(self, url: str, token: str) -> bool:
         """A list has one link to its next part and one back. A token against forgery is on a link for each thing."""
-        if self._count_of_token[token] > 1 or self._count_of_shape[shape_of(url)] > 2:
+        if self._count_of_token[token] > 1 or self._count_of_shape[command_shape(url)] > 2:
             return False
         address = parse(url)
         if effect_of(url.partition("?")[0], logged_in=True) is not Effect.READS:
@@ -203,12 +203,12 @@ class PageLinks:
     # The page's other links, counted on first use
 
     def _repeats(self, url: str) -> bool:
-        return self._count_of_shape[shape_of(url)] > 1
+        return self._count_of_shape[command_shape(url)] > 1
 
     def _label_repeats(self, url: str) -> bool:
         """Whether another link has the same shape and the same text."""
         text = self._labels.get(url, "")
-        return self._count_of_text[text] > 1 and self._count_of_button[shape_of(url), text] > 1
+        return self._count_of_text[text] > 1 and self._count_of_button[command_shape(url), text] > 1
 
     @cached_property
     def _count_of_text(self) -> Counter[str]:
@@ -216,7 +216,7 @@ class PageLinks:
 
     @cached_property
     def _shapes(self) -> dict[str, str]:
-        return {url: shape_of(url) for url in self._labels}
+        return {url: command_shape(url) for url in self._labels}
 
     @cached_property
     def _count_of_shape(self) -> Counter[str]:

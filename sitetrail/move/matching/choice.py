@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sitetrail.audit.text_samples import Array
-from sitetrail.move.matching.folders import company, expected_folders, folder_of
+from sitetrail.move.matching.folders import company, expected_folders, parent_of
 from sitetrail.move.matching.likeness import NO_PAGE, WEIGHTS, Candidates
 from sitetrail.move.matching.splits import Sections
 from sitetrail.move.matching.vectors import Aspect
@@ -111,7 +111,7 @@ class CandidateScores:
         text = self._cosines[page, column, Aspect.TEXT]
         if self._is_claimed[page, column] and text < _NEARLY_THE_SAME:
             return "it is the successor of another page"
-        expected = self._expected.get(folder_of(self._old.paths[page]), "")
+        expected = self._expected.get(parent_of(self._old.paths[page]), "")
         is_astray = not f"{self._new.paths[self._pages[page, column]]}/".startswith(f"{expected}/")
         return f"its neighbours went to {expected}/" if is_astray and text < _MUCH_ALIKE else ""
 

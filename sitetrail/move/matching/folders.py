@@ -14,7 +14,7 @@ _FEWEST_NEIGHBOURS = 4
 _MOST = 2 / 3
 
 
-def folder_of(path: str) -> str:
+def parent_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
@@ -34,7 +34,7 @@ def expected_folders(moves: Iterable[tuple[str, str]]) -> dict[str, str]:
     """For each old folder of which enough pages have a successor, where most of them went."""
     destinations = defaultdict(list)
     for old, new in moves:
-        destinations[folder_of(old)].append(new)
+        destinations[parent_of(old)].append(new)
     return {old: folder_of_most(new) for old, new in destinations.items() if len(new) >= _FEWEST_NEIGHBOURS}
 
 
@@ -57,4 +57,4 @@ def company(old_paths: list[str], new_paths: list[str], candidates: Array, chose
 
 def _numbered_folders(paths: list[str]) -> Array:
     numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(folder_of(path), len(numbers)) for path in paths], np.int64)
+    return np.array([numbers.setdefault(parent_of(path), len(numbers)) for path in paths], np.int64)

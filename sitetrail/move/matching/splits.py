@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sitetrail.move.matching.folders import folder_of
+from sitetrail.move.matching.folders import parent_of
 
 _LEAST_COSINE = 0.08
 _LEAST_OVERLAP = 0.2  # of what a part would share if it had been cut out unchanged
@@ -37,7 +37,7 @@ class Sections:
         self._paths, self._lengths = paths, lengths
         self._folder_lengths: Counter[str] = Counter()
         for path, length in zip(paths, lengths, strict=True):
-            self._folder_lengths[folder_of(path)] += length
+            self._folder_lengths[parent_of(path)] += length
         self._front_pages = {
             path: page for page, path in enumerate(paths) if path in self._folder_lengths and page not in unavailable
         }
@@ -50,7 +50,7 @@ class Sections:
             share = cosine**2
             largest_share = max(largest_share, share)
             if cosine >= _LEAST_COSINE and share * length >= _LEAST_OVERLAP * self._lengths[page]:
-                by_folder[folder_of(self._paths[page])].append(SplitPart(page, share))
+                by_folder[parent_of(self._paths[page])].append(SplitPart(page, share))
         folder = max(by_folder, key=lambda folder: _together(by_folder[folder]), default=None)
         if folder is None or folder not in self._front_pages or largest_share > _MOST_OF_ONE:
             return None

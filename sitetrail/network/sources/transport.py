@@ -21,7 +21,7 @@ class Request(NamedTuple):
     url: str
     headers: dict[str, str]
     body: bytes | None = None
-    is_trial: bool = False  # it only tests whether the site is up, and its answer is not for keeping
+    is_trial: bool = False  # --warc keeps no record of it: a test of the site, a trial visit or a preflight
 
 
 class Reply:

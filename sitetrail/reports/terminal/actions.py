@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sitetrail.detect.links.addresses import command_of, shape_of
+from sitetrail.detect.links.addresses import command_of, command_shape
 from sitetrail.model.words import count
 from sitetrail.storage import files
 
@@ -16,7 +16,7 @@ def skipped_shapes(urls: Iterable[str], bounced: dict[str, str]) -> list[dict[st
     sizes: Counter[str] = Counter()
     examples: dict[str, str] = {}
     for url in urls:
-        shape = shape_of(url)
+        shape = command_shape(url)
         if shape not in bounced and (command := command_of(url)):  # such a link often copies its page's whole query
             shape = f"?{command}"
         sizes[shape] += 1
