@@ -58,7 +58,7 @@ def test_only_a_server_has_response_times(shop, manual):
 
 
 def test_an_unfinished_crawl_gives_no_all_clear(serve, folder):
-    folder.crawl(serve({"/": page("home", "/a"), "/a": page("a")}), "--max-pages", "1", code=None)
+    folder.crawl(serve({"/": page("home", "/a"), "/a": page("a")}), "--max-pages", "1")
     report = folder.export("html", "-o", "-")
     assert "the crawl was stopped before its end, and it has yet to read 1 URL" in report
     assert "not everything could be checked" in report

@@ -19,7 +19,7 @@ CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]|\\u00[01]|^\s*::", re.MULTILI
 
 def test_nothing_that_is_printed_or_exported_holds_a_control(serve, folder):
     printed = [folder.crawl(serve({"/": PAGE}), "--check", "--markdown", "-v", code=1).said]
-    printed += [folder.ask("audit", code=None).out, folder.ask("why", "/gone").out, folder.ask("status").out]
+    printed += [folder.ask("audit").out, folder.ask("why", "/gone").out, folder.ask("status").out]
     exported = [folder.export(name) for name in ("csv", "json", "jsonl", "links", "pages", "findings", "chunks")]
     exported += [folder.text("broken.csv")]
     assert [found[0] for text in printed + exported if (found := CONTROL.search(text))] == []
