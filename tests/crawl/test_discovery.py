@@ -136,3 +136,12 @@ def test_a_sitemap_as_the_seed_gives_its_pages(serve, folder, options):
     folder.crawl(site, "--max-pages", 1, *options, seed="/maps/pages.xml")
     folder.resume()
     assert list(folder.content) == ["/a", "/b"]
+
+
+@pytest.mark.parametrize("coding", ["none", "utf-8"])
+def test_a_packed_sitemap_is_read_though_its_content_encoding_names_no_coding(serve, folder, coding):
+    site = serve({"/": "Home", "/unlinked": "Only the sitemap names this."})
+    packed = gzip.compress(urlset(site.origin + "/unlinked").encode())
+    site.pages["/map.xml.gz"] = Answer(packed, type="application/gzip", headers={"Content-Encoding": coding})
+    folder.crawl(site, "--sitemap", "/map.xml.gz")
+    assert folder.lines("crawled.txt") == ["/", "/unlinked"]

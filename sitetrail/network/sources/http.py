@@ -21,7 +21,7 @@ from sitetrail.model.outcomes import Fault, Status, Trouble
 from sitetrail.model.settings import Settings
 from sitetrail.network.sources.connections import Connection, Deadlines, Dialler, Exchange
 from sitetrail.network.sources.guard import Guard
-from sitetrail.network.sources.transport import Reply, Request, is_text_type
+from sitetrail.network.sources.transport import Fields, Reply, Request, is_text_type
 
 _WORTH_DRAINING = 1 << 16  # an unwanted body up to this size costs less than a new connection
 _ORIGINS_KEPT_OPEN = 64
@@ -51,7 +51,8 @@ class Http(HTTPAdapter):
         try:
             raw = self._send(request, exchange)
             try:
-                reply = Reply(request.url, raw.status, exchange.fields, _body_reader(raw), raw.length_remaining)
+                read = _body_reader(raw, exchange.fields)
+                reply = Reply(request.url, raw.status, exchange.fields, read, raw.length_remaining)
                 yield reply
                 reply.received = raw.tell()
                 if exchange.expired:  # a cut connection looks like the end of a body without a length
@@ -161,7 +162,8 @@ class Http(HTTPAdapter):
         return resp
 
 
-def _body_reader(raw: urllib3.HTTPResponse) -> Callable[[int], bytes]:
+def _body_reader(raw: urllib3.HTTPResponse, fields: Fields) -> Callable[[int], bytes]:
+    """`raw` has only the headers that frame the body, and `fields` has them all."""
     if "content-encoding" not in raw.headers:
         return partial(_read, raw)
     from sitetrail.network.sources import decoding
@@ -169,7 +171,8 @@ def _body_reader(raw: urllib3.HTTPResponse) -> Callable[[int], bytes]:
     codings = raw.headers["content-encoding"]
     if decoding.is_known_to_urllib3(codings):
         return partial(decoding.read_decoded, raw)
-    is_text = is_text_type(raw.headers.get("content-type", "").lower())
+    content_type = next((value for name, value in fields if name.lower() == "content-type"), "")
+    is_text = is_text_type(content_type.lower())
     return decoding.decoded(partial(_read, raw), codings, is_text=is_text)
 
 
