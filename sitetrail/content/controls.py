@@ -9,7 +9,8 @@ from msgspec import Raw, Struct, json
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]")
 _ODD_SPACE = re.compile(r"[\v\f]|\r(?!\n)")
 # How JSON spells them. Apart, each has a fixed first byte, which makes the search several times as fast.
-_ESCAPED_IN_JSON = re.compile(rb"\\(?:u00|[bfr])")
+# A text that speaks of a backslash and an r has its backslash doubled, so such a pair is matched and passed over.
+_ESCAPED_IN_JSON = re.compile(rb"\\(?:\\|(u00|[bfr]))")
 _SECOND_BLOCK_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")
 
 
@@ -22,10 +23,7 @@ def json_without_controls(value: Struct) -> bytes:
 def _has_controls(encoded: bytes) -> bool:
     if b"\x7f" in encoded or _SECOND_BLOCK_IN_UTF8.search(encoded):
         return True
-    if not _ESCAPED_IN_JSON.search(encoded):
-        return False
-    # A text that speaks of a backslash and an r has its backslash doubled.
-    return _ESCAPED_IN_JSON.search(encoded.replace(b"\\\\", b"")) is not None
+    return any(_ESCAPED_IN_JSON.findall(encoded))
 
 
 def _cleaned(value: Any) -> Any:

@@ -13,12 +13,17 @@ BLOCK_TAGS = (
 ).split()
 LINE_START_TAGS = ["caption", "hr", "option", "td", "th"]
 HEADING_TAGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
-# Each key is a list of elements that a Document has. A tag that is named twice has the later role.
-_ROLES = {
+# Each key is a list of elements that a Document has. A tag that is named twice goes into the later one.
+_LISTS = {
     "blocks": BLOCK_TAGS,
     "line_starts": LINE_START_TAGS,
     "breaks": ["br"],
     "raw_texts": ["textarea", "xmp", "plaintext"],
+    "tables": ["table"],
+    "menus": ["nav", "select"],
+    "buttons": ["button"],
+    "mains": ["main"],
+    "labels": ["label"],
     "headings": HEADING_TAGS,
     "preformatted": ["pre"],
     "linking": LINK_TAGS,
@@ -34,9 +39,9 @@ _ROLES = {
 _STYLED = f"[hidden], [style], [{LATE_BACKGROUND}]"
 _EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
 _BLANK = LexborHTMLParser("")
-_ROLE_OF = {_BLANK.create_node(tag).tag_id: role for role, tags in _ROLES.items() for tag in tags}
-_LINE_ROLES = ("blocks", "line_starts", "breaks")
-_ROLE_WITHOUT_LINES = {tag: role for tag, role in _ROLE_OF.items() if role not in _LINE_ROLES}
+_LIST_OF = {_BLANK.create_node(tag).tag_id: name for name, tags in _LISTS.items() for tag in tags}
+_LISTS_OF_LINES = ("blocks", "line_starts", "breaks")
+_LIST_WITHOUT_LINES = {tag: name for tag, name in _LIST_OF.items() if name not in _LISTS_OF_LINES}
 
 
 def close_empty_elements(xhtml: bytes) -> bytes:
@@ -58,6 +63,11 @@ def is_same(one: LexborNode | None, other: LexborNode | None) -> bool:
     return one is not None and other is not None and one.mem_id == other.mem_id
 
 
+def remaining(nodes: list[LexborNode]) -> list[LexborNode]:
+    """Those that are still in the tree. When an element is taken out, all that it holds loses its parent too."""
+    return [node for node in nodes if node.parent is not None]
+
+
 def set_text(node: LexborNode, text: str) -> None:
     for child in list(node.iter(include_text=True)):
         child.decompose()
@@ -75,12 +85,21 @@ def element_before(node: LexborNode) -> LexborNode | None:
 
 
 class Document:
-    """`_ROLES` says which tags go into which list."""
+    """`_LISTS` says which tags go into which list.
+
+    Each query of the tree is another walk of all of it, so code that runs for every page starts from these lists. They
+    are not kept up to date: `remaining` leaves out what has been taken out of the tree since.
+    """
 
     blocks: list[LexborNode]
     line_starts: list[LexborNode]
     breaks: list[LexborNode]
     raw_texts: list[LexborNode]  # blocks in which a tag is text
+    tables: list[LexborNode]
+    menus: list[LexborNode]
+    buttons: list[LexborNode]
+    mains: list[LexborNode]
+    labels: list[LexborNode]
     headings: list[LexborNode]
     preformatted: list[LexborNode]
     linking: list[LexborNode]
@@ -107,28 +126,42 @@ class Document:
         self.root: LexborNode = self.tree.root
         self.body: LexborNode = self.tree.body or self.root
         # One walk in Python takes a third of the time of a CSS query for this many tags.
-        found: dict[str, list[LexborNode]] = {role: [] for role in _ROLES}
-        role_of = _ROLE_OF if lines else _ROLE_WITHOUT_LINES
+        found: dict[str, list[LexborNode]] = {name: [] for name in _LISTS}
+        list_of = _LIST_OF if lines else _LIST_WITHOUT_LINES
         for node in self.root.traverse():
-            if (tag_id := node.tag_id) in role_of:
-                found[role_of[tag_id]].append(node)
+            if (tag_id := node.tag_id) in list_of:
+                found[list_of[tag_id]].append(node)
         vars(self).update(found)
-        self.blocks += self.raw_texts
+        self.blocks += self.raw_texts + self.tables + self.menus + self.buttons + self.mains
         if self.drawings:
             self.loading += self.tree.tags("use")
         self.ids = [node.id or "" for node in self.tree.css("[id]")]
         self.has_icon_font = may_have_icon_font and names_icon_font(html)
+        self.uses_schema_org = self.mentions(b"//schema.org")
+        self._by_role: dict[str | None, list[LexborNode]] | None = None
         self.styled = {node: node.attributes for node in self.tree.css(_STYLED)}
 
     def mentions(self, word: bytes) -> bool:
         """Whether its source has the word. That is a cheap way to rule out a query of the tree."""
         return _mentions(self._html, word)
 
+    def with_role(self, role: str) -> list[LexborNode]:
+        """The elements that have this `role` attribute."""
+        if self._by_role is None:
+            self._by_role = {}
+            for node in self.body.css("[role]"):
+                self._by_role.setdefault(node.attrs["role"], []).append(node)
+        return self._by_role.get(role, [])
+
+    def main_elements(self) -> list[LexborNode]:
+        """Those that the page calls its main content, by their tag or their role."""
+        return remaining(self.mains + [node for node in self.with_role("main") if node.tag != "main"])
+
     def find_lines(self) -> None:
         """For a document that was made without `lines`: note the elements that only end a line."""
         for node in self.body.traverse():
-            if (role := _ROLE_OF.get(node.tag_id)) in _LINE_ROLES:
-                getattr(self, role).append(node)
+            if (name := _LIST_OF.get(node.tag_id)) in _LISTS_OF_LINES:
+                getattr(self, name).append(node)
 
     def without_scripts(self) -> "Document | None":
         """What its <noscript> elements hold."""

@@ -33,15 +33,15 @@ def remove_icon_names(document: Document) -> None:
 def spell_out_icons(document: Document) -> None:
     """Give a cell that holds only an icon the words that a screen reader would say, and take out icons' names."""
     cells: set[LexborNode | None] = set()
-    with_roles = [node for node in document.body.css("[role]") if node.attributes["role"] in ("table", "grid")]
-    for table in document.tree.tags("table") + with_roles:
+    for table in document.tables + document.with_role("table") + document.with_role("grid"):
         labelled = table.css(_LABELLED)
         if labelled and len(table.css(':is(tr, [role="row"])')) > 1:  # one row is layout, as with a warning's icon
             cells.update(map(_cell_around, labelled))
     for cell in cells:
         if cell and (label := _label_of_cell(cell)):
             set_text(cell, label)
-    remove_icon_names(document)
+    if document.has_icon_font or document.mentions(b"aria-hidden"):
+        remove_icon_names(document)
 
 
 def _label_of_cell(cell: LexborNode) -> str:

@@ -100,7 +100,7 @@ def describe(document: Document, download: Download) -> Metadata:
         _take_asset(node, metadata)
     if download.link:
         _take_link_header(download.link, metadata)
-    if document.mentions(b"//schema.org"):  # most pages have no such markup, and are spared a walk of their tree
+    if document.uses_schema_org:  # most pages have no such markup, and are spared a walk of their tree
         for item in document.tree.css("[itemtype]:not([itemprop]), [typeof]:not([property])"):
             metadata.item_types += (item.attributes.get("itemtype") or item.attributes.get("typeof") or "").split()
     return metadata

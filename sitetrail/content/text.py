@@ -124,6 +124,12 @@ def marked_lines(marked: str) -> list[str]:
     return lines
 
 
+def sole_text(node: LexborNode) -> str | None:
+    """The text of an element that holds nothing but one piece of text. None for any other."""
+    first = node.first_child
+    return first.text_content if first is not None and first.next is None else None
+
+
 def is_blank(marked: str) -> bool:
     return not marked.strip(BLANK)
 

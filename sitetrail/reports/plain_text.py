@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from io import TextIOWrapper
 from typing import IO
 from urllib.parse import unquote
@@ -68,7 +69,8 @@ def write_csv(
     text_file = TextIOWrapper(file, "utf-8", newline="")
     try:
         writer = csv.writer(text_file, lineterminator="\n")
-        writer.writerow([sheet_value(name) for name in header])
-        writer.writerows([sheet_value(value, keeps_lines=keeps_lines) for value in row] for row in rows)
+        as_cell = partial(sheet_value, keeps_lines=True) if keeps_lines else sheet_value
+        writer.writerow(map(sheet_value, header))
+        writer.writerows(map(as_cell, row) for row in rows)
     finally:
         text_file.detach()  # or it would close the caller's file

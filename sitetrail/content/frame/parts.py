@@ -15,8 +15,7 @@ A page is divided by its own markup alone, so it has the same parts whatever is 
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import islice
+from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -24,9 +23,9 @@ from selectolax.lexbor import LexborNode
 from sitetrail.content.document import BLOCK_TAGS, HEADING_TAGS, Document
 from sitetrail.content.frame.names import is_named_frame, name_of
 from sitetrail.content.frame.titles import find_titles, letters
-from sitetrail.content.text import BLANK
+from sitetrail.content.text import BLANK, EDGE
 
-PICTURES = "img, iframe, video"
+_PICTURES = {"img", "iframe", "video"}
 _BLOCKS = {*BLOCK_TAGS, *HEADING_TAGS, "pre", "tbody", "thead", "tr", "td", "th", "hr"}
 _WRAPPERS = {"div", "main", "article", "form", "center", "table", "tbody", "tr", "td"}
 _RUNNING_TEXT = {"p", "pre", "section", "dl", *HEADING_TAGS[1:]}
@@ -41,30 +40,36 @@ _SHORT = 1000  # characters, with white space
 _WORD_WITHOUT_DIGITS = re.compile(r"[^\s\d]+")
 
 
-@dataclass
+@dataclass(slots=True)
 class Part:
     nodes: list[LexborNode]  # one block, or a stretch of text and inline elements between blocks
     tag: str = ""  # of a single element
     name: str = ""
-    slot: str = ""
-    depth: int = 0
     is_on_way_down: bool = False  # to the title or the main element
     is_title: bool = False
+    slot: str = ""
+    depth: int = 0
     is_in_main: bool = False  # the element that the page calls its main one, or an <article>
     is_in_text: bool = False  # it stands there, or among paragraphs
+    _text: str | None = None
 
-    @cached_property
+    @property
     def text(self) -> str:
         """As it is in the tree, with white space and the marks of blocks."""
-        return "".join([node.text_lexbor() for node in self.nodes])
+        if self._text is None:
+            self._text = "".join(map(LexborNode.text_lexbor, self.nodes))
+        return self._text
 
-    @cached_property
+    @property
     def short_text(self) -> str:
         """Its words, unless there are many."""
         return " ".join(self.text.replace("\0", " ").split()) if len(self.text) < _SHORT else ""
 
     def select(self, selector: str) -> list[LexborNode]:
         return [found for node in self.nodes if node.is_element_node for found in node.css(selector)]
+
+    def pictures(self) -> list[LexborNode]:
+        return [inner for node in self.nodes for inner in node.traverse() if inner.tag in _PICTURES]
 
 
 class Division(NamedTuple):
@@ -74,7 +79,7 @@ class Division(NamedTuple):
 
 def divide(document: Document, title: str) -> Division:
     title_letters = letters(title)
-    divider = _Divider(find_titles(document, title_letters), document.body.css_first('main, [role="main"]'))
+    divider = _Divider(find_titles(document, title_letters), document.main_elements()[:1])
     divider.open(document.body, depth=0, is_in_main=False, is_in_text=False)
     return Division(divider.parts, title_letters)
 
@@ -93,11 +98,12 @@ def _label(tag: str, names: str) -> str:
 
 
 class _Divider:
-    def __init__(self, titles: list[LexborNode], main: LexborNode | None) -> None:
+    def __init__(self, titles: list[LexborNode], mains: list[LexborNode]) -> None:
         self.parts: list[Part] = []
         self._titles = {node.mem_id for node in titles}
         self._way_down: set[int] = set()  # the titles, the main element, and all that is above them
-        for node in (*titles, main):
+        node: LexborNode | None
+        for node in titles + mains:
             while node:
                 self._way_down.add(node.mem_id)
                 node = node.parent
@@ -134,13 +140,13 @@ class _Divider:
         stretch: Part | None = None
         for node in nodes:
             words = node.text_content
-            if words is not None and not words.strip(BLANK):
+            if words is not None and (words == EDGE or not words.strip(BLANK)):
                 continue
             tag = node.tag or ""
             is_on_way_down = node.mem_id in self._way_down
             if tag in _BLOCKS or is_on_way_down or _acts_as_block(node):
-                is_title = node.mem_id in self._titles
-                parts.append(Part([node], tag, _name(node), is_on_way_down=is_on_way_down, is_title=is_title))
+                is_title = is_on_way_down and node.mem_id in self._titles
+                parts.append(Part([node], tag, _name(node), is_on_way_down, is_title))
                 stretch = None
             elif stretch:
                 stretch.nodes.append(node)
@@ -154,7 +160,7 @@ class _Divider:
 def _shows_something(part: Part) -> bool:
     if part.is_on_way_down or part.tag in _NEVER_EMPTY:
         return True
-    return bool(part.text.strip(BLANK) or part.select(PICTURES))
+    return bool(part.text.strip(BLANK) or part.pictures())
 
 
 def _is_running_text(children: list[Part]) -> bool:
@@ -205,12 +211,25 @@ def _name(node: LexborNode) -> str:
     for _ in range(_WRAPPERS_LOOKED_THROUGH):
         if is_named_frame(name) or node.tag not in ("div", "a"):
             break
-        children = list(islice((child for child in node.iter() if child.is_element_node), 2))
-        if len(children) != 1 or node.text(deep=False).strip(BLANK):
+        inner = _only_child(node)
+        if inner is None:
             break
-        node = children[0]
-        name = name_of(node)
+        node, name = inner, name_of(inner)
     return name if is_named_frame(name) else own_name
+
+
+def _only_child(node: LexborNode) -> LexborNode | None:
+    """The element that it holds, if it holds just one, and no words beside that."""
+    found, child = None, node.first_child
+    while child is not None:
+        if child.is_element_node:
+            if found is not None:
+                return None
+            found = child
+        elif (child.text_content or "").strip(BLANK):
+            return None
+        child = child.next
+    return found
 
 
 def _is_wrapper(node: LexborNode) -> bool:

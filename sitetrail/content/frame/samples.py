@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import Document
-from sitetrail.content.frame.parts import PICTURES, Part, label_of
+from sitetrail.content.frame.parts import Part, label_of
 from sitetrail.content.frame.titles import letters
 from sitetrail.model.frame import TEMPLATE, Sample
 
@@ -62,7 +62,7 @@ def _plain_and_linked(nodes: list[LexborNode]) -> tuple[list[str], list[str]]:
 
 def _add_pictures(sample: Sample, part: Part) -> None:
     """A logo or an arrow repeats as a line does. Its file's name stands for it."""
-    for picture in part.select(PICTURES)[:_MOST_LINKS]:
+    for picture in part.pictures()[:_MOST_LINKS]:
         file_name = (picture.attributes.get("src") or "").rpartition("/")[2]
         is_linked = picture.parent is not None and picture.parent.tag == "a"
         lines = sample.links if is_linked else sample.plain
@@ -70,8 +70,7 @@ def _add_pictures(sample: Sample, part: Part) -> None:
 
 
 def _lines(pieces: list[str]) -> list[str]:
-    lines = [" ".join(piece.replace("\0", " ").split()) for piece in pieces if piece and not piece.isspace()]
-    return [line for line in lines if line]
+    return [" ".join(words) for piece in filter(None, pieces) if (words := piece.replace("\0", " ").split())]
 
 
 def _checksums(lines: list[str]) -> dict[int, int]:

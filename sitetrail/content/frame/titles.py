@@ -1,13 +1,15 @@
 """Finds the element that shows a page's title. Its content begins there."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from sitetrail.content.document import Document
+from sitetrail.content.document import Document, is_same
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
-_HEADINGS = ':is(h1, h2, h3, h4, div[class$="title" i], p[class$="title" i])'
+_HEADING_TAGS = {"h1", "h2", "h3", "h4"}
 _CANDIDATES = 12  # the first so many headings
 
 
@@ -17,18 +19,26 @@ def letters(words: str) -> str:
 
 def find_titles(document: Document, title_letters: str) -> list[LexborNode]:
     """The first h1, and the first other heading that <title> echoes. Either may turn out to be the site's name."""
-    h1 = document.body.css_first("h1")
+    h1 = next((node for node in document.headings if node.tag == "h1" and node.parent is not None), None)
     h1_letters = letters(h1.text_lexbor()) if h1 else ""
     found = [h1] if h1 and h1_letters else []
     if found and (title_letters.startswith(h1_letters) or h1_letters.startswith(title_letters)):
         return found
-    for heading in document.body.css(_HEADINGS)[:_CANDIDATES]:
-        if h1 and heading.mem_id == h1.mem_id:
+    for heading in islice(_headings_in(document.body), _CANDIDATES):
+        if is_same(heading, h1) or not _is_echoed(letters(heading.text_lexbor()[:500]), title_letters):
             continue
-        is_innermost = len(heading.css(_HEADINGS)) == 1  # a node is among its own matches
-        if is_innermost and _is_echoed(letters(heading.text_lexbor()[:500]), title_letters) and not _is_aside(heading):
+        is_innermost = all(is_same(inner, heading) for inner in _headings_in(heading))
+        if is_innermost and not _is_aside(heading):
             return [*found, heading]
     return found
+
+
+def _headings_in(node: LexborNode) -> Iterator[LexborNode]:
+    """The title is near the top, so this walk stops much sooner than a query of the whole tree would."""
+    for inner in node.traverse():
+        tag = inner.tag
+        if tag in _HEADING_TAGS or (tag in ("div", "p") and (inner.attrs.get("class") or "").lower().endswith("title")):
+            yield inner
 
 
 def _is_aside(heading: LexborNode) -> bool:

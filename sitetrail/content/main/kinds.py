@@ -52,6 +52,8 @@ def is_thread_or_shop(document: Document, metadata: Metadata, frame: Iterable[Le
 
 
 def _microdata_types(document: Document) -> list[str]:
+    if not document.uses_schema_org:
+        return []
     return [(node.attributes["itemtype"] or "").rpartition("/")[2] for node in document.tree.css("[itemtype]")]
 
 

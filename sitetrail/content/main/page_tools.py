@@ -5,13 +5,14 @@ import re
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content import text
-from sitetrail.content.document import HEADING_TAGS, Document
+from sitetrail.content.document import HEADING_TAGS, Document, remaining
 from sitetrail.content.icons import FOR_SCREEN_READERS
 
 _PAGE_TOOL = re.compile(
     r"(?i)\W*(back to top|edit (this )?page( on \w+)?|edit on \w+|was this (page )?helpful"
     r"|(this page )?(was )?last (updated|modified)\b.*\d.*)\W*"
 )
+_CLASSES_FOR_SCREEN_READERS = ("sr-only", "visually", "screen-reader")
 _LONGEST_TOOL = 150  # characters
 _COMMAND = re.compile(r"(?i)(show|hide|toggle|expand|collapse|copy|open|close|more|menu|search|on this page)\b")
 
@@ -23,11 +24,10 @@ def is_page_tool(words: str) -> bool:
 
 def remove_menus(document: Document) -> None:
     """A menu that holds the title or most of the text was left unclosed, and holds the page."""
-    menus = document.body.css('nav, select, [role="navigation"]')
+    menus = remaining(document.with_role("navigation") + document.menus)
     if not menus:
         return
-    has_main = document.body.css_first('main, [role="main"]') is not None
-    most = float("inf") if has_main else len(document.body.text_lexbor()) / 2
+    most = float("inf") if document.main_elements() else len(document.body.text_lexbor()) / 2
     for node in menus:
         if node.css_first("main, article, h1, pre") is None and len(node.text_lexbor()) < most:
             node.decompose()
@@ -35,12 +35,14 @@ def remove_menus(document: Document) -> None:
 
 def remove_buttons(document: Document) -> None:
     """Buttons such as "Copy", and the labels that only a screen reader speaks."""
-    for node in document.body.css('button, [class*="sr-only"], [class*="visually"], [class*="screen-reader"]'):
-        if node.tag == "button":
-            if not opens_content(node):
-                node.decompose()
-        elif node.tag not in HEADING_TAGS and FOR_SCREEN_READERS.search(node.attributes.get("class") or ""):
-            node.decompose()
+    for button in remaining(document.buttons):
+        if not opens_content(button):
+            button.decompose()
+    for word in _CLASSES_FOR_SCREEN_READERS:
+        if document.mentions(word.encode()):
+            for node in document.body.css(f'[class*="{word}"]:not(button)'):
+                if node.tag not in HEADING_TAGS and FOR_SCREEN_READERS.search(node.attributes.get("class") or ""):
+                    node.decompose()
 
 
 def opens_content(button: LexborNode) -> bool:

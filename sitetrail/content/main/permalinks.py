@@ -8,16 +8,21 @@ _TITLES = {"dt", *HEADING_TAGS}
 _MARKS = "#¶§◆🔗⚓↩↑^\ufe0e\ufe0f\u200b\0 \n\t\xa0"
 
 
-def remove_permalinks(document: Document) -> bool:
-    """Returns whether its headings had them, as a manual's do."""
+def links_with_fragment(document: Document) -> list[tuple[LexborNode, str]]:
+    """Each with its address."""
+    return [(link, href) for link in document.linking if "#" in (href := link.attrs.get("href") or "")]
+
+
+def remove_permalinks(document: Document, links: list[tuple[LexborNode, str]]) -> bool:
+    """`links` are those with a fragment. Returns whether its headings had permalinks, as a manual's do."""
     found = False
     # The id of each heading, and that of the section around it
     targets = {node.id for heading in document.headings for node in (heading, heading.parent) if node}
-    for link in document.linking:
-        address, _, name = (link.attrs.get("href") or "").partition("#")
+    for link, href in links:
+        address, _, name = href.partition("#")
         if not name:
             continue
-        is_mark = not link.text_lexbor().strip(_MARKS) and not link.css_first("img")
+        is_mark = not link.text_lexbor().strip(_MARKS) and all(node.tag != "img" for node in link.traverse())
         is_term = not address and link.parent is not None and link.parent.tag in _TITLES
         if not (is_mark or is_term or name in targets):  # an ordinary link, as most are
             continue

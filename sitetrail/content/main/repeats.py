@@ -14,18 +14,29 @@ _TITLE_OF_CONTENTS = re.compile(r"(?i)(table of )?contents|on this page|in this 
 
 
 def remove_second_pictures(document: Document) -> None:
+    pictures = [node for node in document.loading if node.tag == "img"]
+    if len(pictures) < 2 or not any(map(_may_have_a_copy, pictures)):
+        return
     for copy in document.body.css(_COPIES):
         first = element_before(copy) or (copy.parent and element_before(copy.parent))
         if first and first.tag == "img" and first.attributes.get("alt") == copy.attributes.get("alt"):
             copy.decompose()
 
 
-def remove_contents(document: Document) -> None:
-    """The headings must have their ids. A list that says anything more than they do is the author's."""
+def _may_have_a_copy(picture: LexborNode) -> bool:
+    is_in_label = picture.parent is not None and picture.parent.tag == "label"
+    return is_in_label or "light" in (picture.attrs.get("class") or "").lower()
+
+
+def remove_contents(document: Document, links: list[tuple[LexborNode, str]]) -> None:
+    """`links` has each link with its address. The headings must have their ids.
+
+    A list that says anything more than they do is the author's.
+    """
     titles = {f"#{heading.id}": heading for heading in document.headings if heading.id}
     lists: dict[LexborNode, list[str]] = {}
-    for link in document.linking:
-        heading = titles.get(link.attrs.get("href") or "")
+    for link, href in links:
+        heading = titles.get(href)
         if heading and (whole := _outermost_list(link)) and (words := text.one_line(link)) == text.one_line(heading):
             lists.setdefault(whole, []).append(words)
     for whole, entries in lists.items():

@@ -18,7 +18,7 @@ from sitetrail.content.frame.samples import template_sample
 from sitetrail.content.icons import spell_out_icons
 from sitetrail.content.main.kinds import Claim, claim_to_be_an_article, is_thread_or_shop
 from sitetrail.content.main.page_tools import remove_buttons, remove_menus
-from sitetrail.content.main.permalinks import remove_permalinks
+from sitetrail.content.main.permalinks import links_with_fragment, remove_permalinks
 from sitetrail.content.main.repeats import remove_contents, remove_second_pictures
 from sitetrail.content.main.tabs import label_panels
 from sitetrail.content.markdown.code import bare_code
@@ -183,7 +183,7 @@ def _remove_frame(document: Document, frame: list[LexborNode]) -> None:
 
 def _landmark(document: Document) -> LexborNode | None:
     """The page's one main element, if it has the title. Baskets and dialogs are outside, however much they say."""
-    landmarks = document.body.css(':is(main, [role="main"])')
+    landmarks = document.main_elements()
     return landmarks[0] if len(landmarks) == 1 and landmarks[0].css_first("h1") else None
 
 
@@ -214,8 +214,9 @@ def _tidy(document: Document) -> bool:
     bare_code(document)
     label_panels(document)
     remove_second_pictures(document)
-    if has_permalinks := remove_permalinks(document):
-        remove_contents(document)
+    links = links_with_fragment(document)
+    if has_permalinks := remove_permalinks(document, links):
+        remove_contents(document, links)
     return has_permalinks
 
 

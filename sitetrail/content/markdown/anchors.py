@@ -17,12 +17,16 @@ def anchor_of(heading: LexborNode) -> str:
             return name
     nearest = ""
     for node in islice(_nodes_before(heading), _MOST_STEPS_BACK):
-        if node.tag in ("body", "img") or not is_blank(node.text_content or ""):
+        if (words := node.text_content) is not None:
+            if is_blank(words):
+                continue
             break
-        if node.tag == "section" and node.id:  # an empty element in it is often an old name, or an index entry
+        tag = node.tag
+        if tag in ("body", "img"):
+            break
+        if tag == "section" and node.id:  # an empty element in it is often an old name, or an index entry
             return node.id
-        if node.is_element_node:
-            nearest = nearest or _name_of(node)
+        nearest = nearest or _name_of(node)
     return nearest
 
 

@@ -37,7 +37,8 @@ def bare_code(document: Document) -> None:
             block.decompose()
             continue
         language = language_of(block)
-        _remove_additions(block)
+        if any(inner.first_child is not None for inner in block.iter()):  # else it holds no text but its own
+            _remove_additions(block)
         if language == "diff":
             _restore_signs(block)
         if "\n \n" in (code := text.verbatim(block)):
@@ -124,7 +125,8 @@ def _neighbours(block: LexborNode) -> list[LexborNode]:
 
 def language_of(block: LexborNode) -> str:
     """As the block, its <code> or a wrapper names it."""
-    for node in filter(None, chain((block.css_first("code"), block), _ancestors(block))):
+    code = next((node for node in block.traverse() if node.tag == "code"), None)
+    for node in filter(None, chain((code, block), _ancestors(block))):
         attributes = node.attributes
         named = attributes.get("data-lang") or attributes.get(LANGUAGE)
         if found := _NAMED.search(f"language-{named}" if named else attributes.get("class") or ""):

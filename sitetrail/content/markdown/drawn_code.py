@@ -6,7 +6,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content import text
-from sitetrail.content.document import BLOCK_TAGS, Document
+from sitetrail.content.document import BLOCK_TAGS, Document, remaining
 from sitetrail.content.markdown import tables
 
 _CODE_CLASS = re.compile(r"(?i)(?<![a-z])(code|source|src|fragment|hljs|(syntax)?highlight(er)?)(?![a-z])")
@@ -26,7 +26,7 @@ class Listing(NamedTuple):
 
 def drawn_listings(document: Document) -> list[Listing]:
     """The page's blocks must be marked."""
-    found = [Listing([table], _code_of_table(table)) for table in document.tree.tags("table")]
+    found = [Listing([table], _code_of_table(table)) for table in remaining(document.tables)]
     found += map(_listing_of_lines, _holders_of_lines(document))
     for node, attributes in document.styled.items():
         style = attributes.get("style") or ""

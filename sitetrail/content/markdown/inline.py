@@ -1,50 +1,59 @@
 """Gathers the text of a paragraph, with the links and emphasis that are open around it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from sitetrail.content.markdown import lines
 
 Spelling = Callable[[str, str], str]  # `lines.link` or `lines.emphasis`
 
 
-@dataclass(slots=True)
-class _Span:
-    spell: Spelling
-    argument: str  # the address of a link, or the sign of emphasis
-    start: int  # the first piece that it holds
+# How a span is spelled; the address of its link, or the sign of its emphasis; and the first piece that it holds.
+_Span = tuple[Spelling, str, int]
 
 
 class Paragraph:
     """A span outlasts the end of a paragraph: a link around several blocks, as on a card, goes on in the next."""
 
+    __slots__ = ("_line_break", "_spans", "pieces")
+
     def __init__(self, line_break: str, around: "Paragraph | None" = None) -> None:
         self.pieces: list[str] = []  # escaped text, and the marks of `lines`
         self._line_break = line_break
-        self._spans: list[_Span] = []
-        if around and around._spans:
-            self._spans = [_Span(span.spell, span.argument, 0) for span in around._spans]
+        self._spans: list[_Span] = _from_the_start(around._spans) if around and around._spans else []
 
     def open(self, spell: Spelling, argument: str) -> bool:
         """False if such a span is open already. Markdown can nest neither links nor the same emphasis."""
-        for span in self._spans:
-            if span.spell is spell and (spell is lines.link or span.argument == argument):
+        for open_spell, open_argument, _ in self._spans:
+            if open_spell is spell and (spell is lines.link or open_argument == argument):
                 return False
-        self._spans.append(_Span(spell, argument, len(self.pieces)))
+        self._spans.append((spell, argument, len(self.pieces)))
         return True
 
     def close(self) -> None:
-        self._spell(self._spans.pop())
-
-    def _spell(self, span: _Span) -> None:
-        if inner := "".join(self.pieces[span.start :]):
-            self.pieces[span.start :] = [span.spell(inner, span.argument)]
+        """Replace the pieces of the innermost span with its Markdown."""
+        spell, argument, start = self._spans.pop()
+        pieces = self.pieces
+        inner = pieces.pop() if len(pieces) == start + 1 else _cut_off(pieces, start)
+        if inner:
+            pieces.append(spell(inner, argument))
 
     def take(self) -> str:
         """The Markdown of what has been gathered. The next paragraph begins."""
-        for span in reversed(self._spans):
-            self._spell(span)
-            span.start = 0
+        if self._spans:
+            going_on = _from_the_start(self._spans)
+            while self._spans:
+                self.close()
+            self._spans = going_on
         marked = "".join(self.pieces)
         self.pieces.clear()
         return lines.paragraph(marked, self._line_break)
+
+
+def _from_the_start(spans: list[_Span]) -> list[_Span]:
+    return [(spell, argument, 0) for spell, argument, _ in spans]
+
+
+def _cut_off(pieces: list[str], start: int) -> str:
+    text = "".join(pieces[start:])
+    del pieces[start:]
+    return text

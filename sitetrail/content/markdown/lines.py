@@ -96,10 +96,13 @@ def address(url: str) -> str:
     return _ENTITY_START.sub("&amp;", "".join(encoded.split()))
 
 
-def link(inner: str, url: str) -> str:
-    """`inner` is Markdown. The spaces at its ends go outside the link, and a link without words goes."""
+def link(inner: str, destination: str) -> str:
+    """`inner` is Markdown, and `destination` comes from `address`.
+
+    The spaces at the ends of `inner` go outside the link, and a link without words goes.
+    """
     before, words, after = _split_blank_ends(inner)
-    return f"{before}{_LINK}[{words}]({address(url)}){after}" if words else inner
+    return f"{before}{_LINK}[{words}]({destination}){after}" if words else inner
 
 
 def picture(alt: str, url: str) -> str:
@@ -114,6 +117,8 @@ def emphasis(inner: str, sign: str) -> str:
 
 
 def _split_blank_ends(text: str) -> tuple[str, str, str]:
+    if " " < text[:1] < "\x7f" and " " < text[-1] < "\x7f":
+        return "", text, ""
     words = text.strip(_BLANK)
     if len(words) == len(text) or not words:
         return "", words, ""
@@ -132,14 +137,12 @@ def plain_paragraph(text: str) -> str:
 
 def paragraph(marked: str, line_break: str = "\\\n") -> str:
     """The finished Markdown of a paragraph, from its escaped text and marks."""
-    text = marked
-    for space in "\n\t\r\f\xa0":  # several times as fast as one regular expression for them all
-        text = text.replace(space, " ")
+    # This is several times as fast as one regular expression for all kinds of space.
+    text = marked.replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\f", " ").replace("\xa0", " ")
     if "  " in text:
         text = _SEVERAL_SPACES.sub(" ", text)
-    for sign, (start, end) in _EMPHASIS_MARKS.items():
-        if start in text:
-            text = _EMPHASIS[sign].sub(partial(_spell_emphasis, sign), text.replace(end + start, ""))
+    if "\1" in text or "\3" in text or "\5" in text:
+        text = _with_emphasis(text)
     if _LINK in text:
         text = text.replace(f"!{_LINK}", "\\!").replace(_LINK, "")  # else it would be a picture
     if _CODE in text:
@@ -150,6 +153,13 @@ def paragraph(marked: str, line_break: str = "\\\n") -> str:
         return _as_no_block(text.strip())
     lines = (line.strip() for line in text.split(BREAK))
     return line_break.join(_as_no_block(line) for line in lines if line)
+
+
+def _with_emphasis(text: str) -> str:
+    for sign, (start, end) in _EMPHASIS_MARKS.items():
+        if start in text:
+            text = _EMPHASIS[sign].sub(partial(_spell_emphasis, sign), text.replace(end + start, ""))
+    return text
 
 
 def _as_one_span(touching: re.Match[str]) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
+from sitetrail.content.text import EDGE
+
 LIST_TAGS = ("ul", "ol", "menu", "dir")
 _INTEGER = re.compile(r"\s*([-+]?\d{1,8})(?!\d)", re.ASCII)
 _LATER_LINE = re.compile("\n(?=[^\n])")
@@ -13,10 +15,18 @@ _LATER_LINE = re.compile("\n(?=[^\n])")
 
 def parts_of(list_node: LexborNode) -> Iterator[LexborNode]:
     """Its items and whatever stands between them. An element that only wraps items is looked through."""
+    follows_item = False
     for child in list_node.iter(include_text=True):
-        if child.tag in ("div", "span") and any(inner.tag == "li" for inner in child.iter()):
-            yield from parts_of(child)
-        else:
+        words = child.text_content
+        if words is None:
+            tag = child.tag
+            follows_item = tag == "li"
+            if tag in ("div", "span") and any(inner.tag == "li" for inner in child.iter()):
+                yield from parts_of(child)
+            else:
+                yield child
+        elif words != EDGE and not (follows_item and words.isspace()):  # which would add nothing
+            follows_item = False
             yield child
 
 
@@ -61,12 +71,11 @@ class Numbering:
 
 
 def item(marker: str, blocks: list[str]) -> str:
+    if len(blocks) == 1 and "\n" not in blocks[0]:
+        return marker + blocks[0]
     parts = [blocks[0]]
     for block in blocks[1:]:
         may_follow_at_once = block.startswith(("- ", "1. "))  # any other would continue the paragraph above
         parts.append("\n" if may_follow_at_once else "\n\n")
         parts.append(block)
-    body = "".join(parts)
-    if "\n" in body:
-        body = _LATER_LINE.sub("\n" + " " * len(marker), body)
-    return marker + body
+    return marker + _LATER_LINE.sub("\n" + " " * len(marker), "".join(parts))

@@ -1,8 +1,7 @@
 """Markdown of a part of a page, by what its markup means, with absolute links and its code unchanged."""
 
 import re
-from collections.abc import Callable, Iterable
-from operator import attrgetter
+from collections.abc import Callable
 from typing import ClassVar
 
 from selectolax.lexbor import LexborNode
@@ -10,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from sitetrail.content import text
 from sitetrail.content.document import BLOCK_TAGS, HEADING_TAGS
 from sitetrail.content.markdown import callouts, lines, lists, media, tables
+from sitetrail.content.markdown.addresses import Addresses
 from sitetrail.content.markdown.anchors import anchor_of
 from sitetrail.content.markdown.code import LANGUAGE, language_of
 from sitetrail.content.markdown.drawn_code import code_that_stands_alone
@@ -17,19 +17,17 @@ from sitetrail.content.markdown.inline import Paragraph
 from sitetrail.content.text import EDGE
 from sitetrail.link_finder import LinkFinder
 
-_OTHER_SCHEMES = ("mailto:", "tel:", "ftp:")
 _SIGNS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _HEADING = re.compile("#{1,6} ")
 _THEMATIC_BREAK = "---"
-_TAG_OF = attrgetter("tag")
 
 
 def markdown_of(parts: list[LexborNode], title: str, finder: LinkFinder) -> tuple[str, list[str]]:
     """The Markdown, and the anchor of each of its headings that is not inside a quotation, or "" where it has none."""
-    writer = _Writer(finder)
+    writer = _Writer(Addresses(finder))
     try:
         for part in parts:
-            writer.write([part])
+            writer.write(part)
             writer.end_paragraph()
         blocks, anchors = writer.finished(), writer.anchors
     except RecursionError:  # the words matter more than their shape
@@ -47,8 +45,10 @@ class _Writer:
     A heading and a cell have room for only one line. There, blocks are written as running text.
     """
 
-    def __init__(self, finder: LinkFinder, outer: "_Writer | None" = None, *, is_one_line: bool = False) -> None:
-        self._finder = finder
+    __slots__ = ("_addresses", "_blocks", "_is_one_line", "_last_list", "_paragraph", "_pieces", "anchors")
+
+    def __init__(self, addresses: Addresses, outer: "_Writer | None" = None, *, is_one_line: bool = False) -> None:
+        self._addresses = addresses
         self._is_one_line: bool = is_one_line or (outer is not None and outer._is_one_line)
         self._paragraph: Paragraph = Paragraph(
             " " if self._is_one_line else "\\\n", outer._paragraph if outer else None
@@ -64,28 +64,35 @@ class _Writer:
             self._blocks.pop()
         return self._blocks
 
-    def write(self, nodes: Iterable[LexborNode]) -> None:
-        pieces, handlers = self._pieces, self._HANDLERS  # this loop sees every node of the page
-        for node in nodes:
+    def write(self, node: LexborNode) -> None:
+        self._write_from(node, only_one=True)
+
+    def _children(self, parent: LexborNode) -> None:
+        self._write_from(parent.first_child)
+
+    def _write_from(self, node: LexborNode | None, only_one: bool = False) -> None:
+        """Write a node and those that follow it in its parent. This loop sees every node of the page."""
+        pieces = self._pieces
+        while node is not None:
             words = node.text_content
             if words is None:
-                if handler := handlers.get(node.tag):
+                if handler := self._HANDLERS.get(node.tag):
                     handler(self, node)
                 else:
-                    self.write(node.iter(include_text=True))
+                    self._write_from(node.first_child)
             elif EDGE not in words and (pieces or not words.isspace()):
                 pieces.append(lines.escaped(words))
+            if only_one:
+                break
+            node = node.next
 
     def end_paragraph(self) -> None:
         if self._pieces and (paragraph := self._paragraph.take()):
             self._blocks.append(paragraph)
 
-    def _children(self, node: LexborNode) -> None:
-        self.write(node.iter(include_text=True))
-
     def _inner_writer(self, node: LexborNode, *, is_one_line: bool = False) -> "_Writer":
-        writer = _Writer(self._finder, self, is_one_line=is_one_line)
-        writer._children(node)
+        writer = _Writer(self._addresses, self, is_one_line=is_one_line)
+        writer._write_from(node.first_child)
         return writer
 
     def _line(self, node: LexborNode) -> str:
@@ -100,41 +107,38 @@ class _Writer:
 
     def _emphasis(self, node: LexborNode) -> None:
         is_opened = self._paragraph.open(lines.emphasis, _SIGNS.get(node.tag or "", "**"))
-        self._children(node)
+        self._write_from(node.first_child)
         if is_opened:
             self._paragraph.close()
 
-    def _link(self, node: LexborNode, write_words: Callable[["_Writer", LexborNode], None] = _children) -> None:
-        target = self._target_of(node)
-        is_opened = bool(target) and self._paragraph.open(lines.link, target)
-        write_words(self, node)
+    def _link(self, node: LexborNode, *, is_code: bool = False) -> None:
+        address = self._addresses.of_link(node)
+        is_opened = address and self._paragraph.open(lines.link, address)
+        if is_code:
+            self._code_spans(node)
+        else:
+            self._write_from(node.first_child)
         if is_opened:
             self._paragraph.close()
-
-    def _target_of(self, link: LexborNode) -> str:
-        href = (link.attrs.get("href") or "").strip()
-        if not href:
-            return ""
-        page, hash_sign, fragment = href.partition("#")
-        if url := self._finder.absolute(page or "#"):
-            return url + hash_sign + fragment
-        return href if href.lower().startswith(_OTHER_SCHEMES) else ""
 
     def _picture(self, node: LexborNode) -> None:
-        if url := media.address_of(node, self._finder):
+        if url := media.address_of(node, self._addresses.finder):
             self._pieces.append(lines.picture(node.attributes.get("alt") or "", url))
 
     def _embedded(self, node: LexborNode) -> None:
-        if url := media.address_of(node, self._finder):
+        if url := media.address_of(node, self._addresses.finder):
             self.end_paragraph()
-            is_opened = self._paragraph.open(lines.link, url)
+            is_opened = self._paragraph.open(lines.link, lines.address(url))
             self._pieces.append(lines.escaped(media.title_of(node) or url))
             if is_opened:
                 self._paragraph.close()
             self.end_paragraph()
 
     def _code(self, node: LexborNode) -> None:
-        if not self._pieces and not self._is_one_line and (code := code_that_stands_alone(node)):
+        code = text.sole_text(node)
+        if code is not None and "\n" not in code:  # as nearly all is
+            self._pieces.append(lines.code_span(code))
+        elif not self._pieces and not self._is_one_line and (code := code_that_stands_alone(node)):
             self._add(lines.fenced(code, language_of(node)))
         else:
             self._code_spans(node)
@@ -142,12 +146,12 @@ class _Writer:
     def _code_spans(self, node: LexborNode) -> None:
         """A code span can hold neither a link nor a line break, so those stand between several spans."""
         code = node.text_lexbor()
-        if EDGE not in code and "a" not in map(_TAG_OF, node.traverse()):
+        if EDGE not in code and all(inner.tag != "a" for inner in node.traverse()):
             self._pieces.append(lines.code_span(code))
             return
         for child in node.iter(include_text=True):
             if child.tag == "a":
-                self._link(child, _Writer._code_spans)
+                self._link(child, is_code=True)
             elif child.is_element_node:
                 self._code_spans(child)
             elif (words := child.text_content or "").startswith(EDGE) and text.is_blank(words):
@@ -175,9 +179,11 @@ class _Writer:
     # Blocks
 
     def _block(self, node: LexborNode) -> None:
-        self.end_paragraph()
-        self.write(node.iter(include_text=True))
-        self.end_paragraph()
+        if self._pieces:
+            self.end_paragraph()
+        self._write_from(node.first_child)
+        if self._pieces:
+            self.end_paragraph()
 
     def _division(self, node: LexborNode) -> None:
         """An element that may be a callout or a table by its classes or its role."""
@@ -244,18 +250,20 @@ class _Writer:
         self.end_paragraph()
         items: list[LexborNode] = []
         writers: list[_Writer] = []
+        current = self
         for part in lists.parts_of(node):
             if part.tag == "li":
+                current = self._inner_writer(part)
+                current.end_paragraph()
                 items.append(part)
-                writers.append(self._inner_writer(part))
-                writers[-1].end_paragraph()
+                writers.append(current)
             else:
-                (writers[-1] if writers else self).write([part])
+                current.write(part)
         self.end_paragraph()
         spelled: list[str] = []
         numbering = self._numbering()
         for number, writer in zip(lists.numbers_of(node, items), writers, strict=True):
-            blocks, section = _split_at_heading(writer.finished())
+            blocks, section = _split_at_heading(writer.finished()) if writer.anchors else (writer.finished(), [])
             if blocks:
                 spelled.append(lists.item(numbering.marker(number), blocks))
             elif section and number is not None:

@@ -14,7 +14,11 @@ _MOST_NODES = 200  # of one link, which is more than it takes to fill the text t
 def link_text(link: "LexborNode") -> str:
     """A card such as <a><h3>Boots</h3><p>For hills</p></a> gives two lines, and not "BootsFor hills"."""
     first = link.first_child
-    if first is None or (first.next is None and (first.is_text_node or first.tag not in _LINE_STARTS)):  # as most are
+    if first is None:
+        return ""
+    if first.next is None and (words := first.text_content) is not None:  # as most are
+        return words
+    if first.next is None and first.tag not in _LINE_STARTS:
         return link.text_lexbor()
     parts = []
     for node in islice(link.traverse(include_text=True), _MOST_NODES):

@@ -10,7 +10,7 @@ the scan stops as soon as every wanted link has been met. For example, in `guide
 
 the comment is passed over, and `https://example.com/gone?a=1&b=2` is found on line 3.
 
-A link that a template has broken is on every page, so this has to be quick. A first scan reads only the tags that
+A link that a template has broken is on every page, so this has to be quick. A first scan jumps to the tags that
 contain a clue, here "gone". A second scan, of every tag, looks for the links that are written in some other way.
 
 The scan only places links that the crawl has found. It does no harm if it yields text that is no link.
@@ -40,6 +40,8 @@ _COMMENT_OR_TAG = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
 )
+_NOT_TO_JUMP_OVER = re.compile(rf"<(?:!--|base|{'|'.join(_TAGS_WITH_RAW_TEXT)})", re.IGNORECASE | re.ASCII)
+_LONGEST_JUMP = 4096  # characters. Without a bound, each jump might search the rest of the file again
 _END_TAGS = {name: re.compile(rf"</{name}", re.IGNORECASE) for name in _TAGS_WITH_RAW_TEXT}
 _ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+))?""", re.ASCII)
 _ADDRESS_ATTRIBUTES = {"href", "content"}.union(*(names for _, names in ASSET_ATTRIBUTES.values()))
@@ -159,6 +161,19 @@ def _addresses_in_html(html: str, clues: set[str] | None) -> Iterator[Reference]
             if tag == "style":
                 yield from _addresses_in_css(html[position:end], position)
             position = end
+        elif clues and not is_promising:
+            position = _jump(html, position, clues)
+
+
+def _jump(html: str, position: int, clues: set[str]) -> int:
+    """Where to go on: at the next tag with a clue, unless something before it changes how the rest is to be read."""
+    end = position + _LONGEST_JUMP
+    if obstacle := _NOT_TO_JUMP_OVER.search(html, position, end):
+        end = obstacle.end()
+    for clue in clues:
+        if (found := html.find(clue, position, end)) >= 0:
+            end = found
+    return max(html.rfind("<", position, end), position)
 
 
 def _addresses_in_tag(tag: str, attributes: str, start: int) -> Iterator[Reference]:
