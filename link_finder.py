@@ -137,15 +137,15 @@ class LinkFinder:
 
     def _url_to_crawl(self, href: str) -> str | None:
         """Empty if the address is no page's, and None if it is invalid."""
-        url, cleaned, is_invalid = self._resolve(href)
-        if is_invalid:
+        resolved = self._resolve(href)
+        if resolved.is_invalid:
             return None
-        if url.endswith(HIDDEN_EMAIL):
+        if resolved.url.endswith(HIDDEN_EMAIL):
             self.found.hides_emails = True
             return ""
-        if cleaned != url:
-            self.found.respelled.append(url)
-        return cleaned
+        if resolved.cleaned != resolved.url:
+            self.found.respelled.append(resolved.url)
+        return resolved.cleaned
 
     def _page_and_anchor_of_route(self, url: str, fragment: str) -> tuple[str, str]:
         """For a link such as #/guide#setup. The two are spelled so that `Scope.split` finds them again."""
@@ -241,8 +241,9 @@ class LinkFinder:
         """Returns its URL, if it has one."""
         if href.lstrip().startswith(("data:", "#")) or not href.strip():
             return None
-        url, _, is_invalid = self._resolve(href)
-        if is_invalid:
+        resolved = self._resolve(href)
+        url = resolved.url
+        if resolved.is_invalid:
             self.found.invalid.setdefault(_on_one_line(href), "")
         elif kind in (Kind.ALTERNATE, Kind.CANONICAL):  # these name pages, and are spelled as links are
             url = self._url_to_crawl(href) or ""

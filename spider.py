@@ -181,7 +181,7 @@ class Spider:
             if visit is None:
                 return False
             self._admit(visit, referral)
-            self._walls.admit(saved)
+            self._walls.admit(saved, referral)
         if saved:
             self._saved.drop(saved)
             self._walls.forget(url)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from sitetrail.domain import identity
@@ -15,7 +15,7 @@ from sitetrail.storage.crawl import Crawl
 META_REFRESH = "META_REFRESH"  # the status of a hop that answers 200, with a page that forwards by itself
 
 
-class Chain(NamedTuple):
+class Chain(Struct, frozen=True):
     hops: list[Entry]  # those that redirect
     end: Entry  # with no status if it was not requested
 
@@ -61,7 +61,7 @@ class Chains:
                 return Chain(hops, Entry(url, Status.TOO_MANY_REDIRECTS))
             hops.append(entry)
             url = entry.location
-        return Chain(hops, self._end(url))
+        return Chain(hops, self._end(entry or Entry(url)))
 
     def trace(self, url: str) -> Chain:
         """As a visitor goes: also by a meta refresh, and once round a loop."""
@@ -73,7 +73,7 @@ class Chains:
             url = hop.location
         if any(hop.status == Status.TOO_MANY_REDIRECTS for hop in hops):  # the crawl gave up before the end
             return Chain(hops, Entry(url, Status.TOO_MANY_REDIRECTS))
-        return Chain(hops, self._end(url))
+        return Chain(hops, self._end(self.entry(url) or Entry(url)))
 
     def hop_from(self, url: str) -> Entry | None:
         """Its entry with the `location` that it leads to, if it leads on by any means."""
@@ -82,12 +82,11 @@ class Chains:
             return None
         if entry.location:
             return entry if entry.redirects or entry.status == Status.TOO_MANY_REDIRECTS else None
-        if entry.status == "200" and (location := self.meta_refreshes.get(self._end(url).record_id)):
+        if entry.status == "200" and (location := self.meta_refreshes.get(self._end(entry).record_id)):
             return replace(entry, status=META_REFRESH, location=location)
         return None
 
-    def _end(self, url: str) -> Entry:
-        entry = self.entry(url) or Entry(url)
+    def _end(self, entry: Entry) -> Entry:
         if entry.same_as:
             return self.entry(entry.same_as) or entry
         return entry

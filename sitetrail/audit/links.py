@@ -12,6 +12,8 @@ from functools import cached_property
 from itertools import filterfalse
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from sitetrail.audit.chains import Chains
 from sitetrail.detect.anchors import missing_anchors
 from sitetrail.detect.schemes import why_it_cannot_work
@@ -33,14 +35,14 @@ class Verdict(StrEnum):
     UNCHECKED = "unchecked"  # it was not asked for
 
 
-class Judgement(NamedTuple):
+class Judgement(Struct, frozen=True):
     verdict: Verdict
     status: str = ""  # or, for an unchecked link, why it is unchecked
     record_id: int = 0  # of the page in which a fragment is to be looked up
     reason: str = ""  # why it is broken, where the status does not say
 
 
-class BadLink(NamedTuple):
+class BadLink(Struct, frozen=True):
     """A link that is broken or unverified."""
 
     url: str
@@ -82,7 +84,7 @@ class Links:
         self, crawl: Crawl, chains: Chains | None = None, pages: Iterable[tuple[Outline, list[str]]] | None = None
     ) -> None:
         """A caller that reads the outlines anyway can pass them as `pages`, each with the links that are new in it."""
-        self._crawl = crawl
+        self.crawl = crawl
         self.chains = chains or Chains(crawl)
         self._ignore_patterns = [wildcard("*" + pattern) for pattern in crawl.settings.ignore_url]
         # Each distinct link and asset, with the first page that holds it.
@@ -139,7 +141,7 @@ class Links:
     def to_request(self) -> Iterator[LinkToRequest]:
         """The next round of requests. What a style sheet refers to comes in the round after the sheet was read."""
         wanted: set[str] = set()
-        for url, found_on in self._urls(with_links=not self._crawl.settings.no_external):
+        for url, found_on in self._urls(with_links=not self.crawl.settings.no_external):
             end = self.chains.follow(url).end
             is_sheet = self._is_unread_sheet(url, end)
             if not (is_sheet or self._needs_answer(url, end)):
@@ -156,28 +158,28 @@ class Links:
         yield from self._assets.items()
         if with_links:
             for link, found_on in self._links.items():
-                yield self._crawl.scope.page_of(link), found_on
+                yield self.crawl.scope.page_of(link), found_on
 
     def _is_unread_sheet(self, url: str, end: Entry) -> bool:
-        if url not in self._sheets or end.url not in self._crawl.scope or end.url in self.read_sheets:
+        if url not in self._sheets or end.url not in self.crawl.scope or end.url in self.read_sheets:
             return False
         return not end.status or end.status.startswith("2")
 
     def _needs_answer(self, url: str, end: Entry) -> bool:
         if end.status:
             return False
-        if end.url in self._crawl.scope:
+        if end.url in self.crawl.scope:
             return url in self._assets  # a page is the crawl's to fetch, or to leave
-        return not self._crawl.settings.no_external
+        return not self.crawl.settings.no_external
 
     def outside_base_path(self) -> dict[str, str]:
         """The URLs of the site's host that lie outside the site, each with a page that links to it.
 
         Only a build that is served below a path, such as /manual/, has any.
         """
-        scope, outside = self._crawl.scope, dict[str, str]()
+        scope, outside = self.crawl.scope, dict[str, str]()
         host = site_of(scope.root)
-        if self._crawl.settings.source.has_whole_host or target(scope.root) == "/":
+        if self.crawl.settings.source.has_whole_host or target(scope.root) == "/":
             return outside
         for url, found_on in self._urls(with_links=True):
             if url not in scope and site_of(url) == host:
@@ -192,13 +194,14 @@ class Links:
 
     def judge(self, url: str) -> Judgement:
         """The verdict on a URL without a fragment."""
-        hops, end = self.chains.follow(url)
+        chain = self.chains.follow(url)
+        end = chain.end
         if self._ignore_patterns and self.is_ignored(url, end.url):
             return Judgement(Verdict.FINE)
         if end.status == Status.MISSING_BASE_PATH:
             return Judgement(Verdict.BROKEN, end.status, reason=end.cause)
-        is_foreign = end.url not in self._crawl.scope and end.status != Status.INVALID_URL
-        if is_foreign and self._crawl.settings.no_external:
+        is_foreign = end.url not in self.crawl.scope and end.status != Status.INVALID_URL
+        if is_foreign and self.crawl.settings.no_external:
             return Judgement(Verdict.UNCHECKED, Reason.EXTERNAL)
         if not end.status:
             return Judgement(Verdict.UNCHECKED, _why_unchecked(end))
@@ -209,7 +212,7 @@ class Links:
             return Judgement(Verdict.BROKEN, end.status, reason=f"it redirects to {way}, and so on" if way else "")
         if is_error(end.status) and end.status != Status.TOO_LARGE:
             return Judgement(Verdict.BROKEN, end.status)
-        if any(not hop.keeps_fragment for hop in hops):  # a redirect replaces the link's fragment with its own
+        if any(not hop.keeps_fragment for hop in chain.hops):  # a redirect replaces the link's fragment with its own
             return Judgement(Verdict.FINE, end.status)
         return Judgement(Verdict.FINE, end.status, end.record_id)
 
@@ -217,7 +220,7 @@ class Links:
     def _fragments(self) -> dict[str, dict[str, str]]:
         """For each URL, the links to it that have a #, with the fragment of each."""
         fragments = defaultdict[str, dict[str, str]](dict)
-        split = self._crawl.scope.split
+        split = self.crawl.scope.split
         for link in self._links:
             if "#" in link:
                 url, fragment = split(link)
@@ -235,8 +238,8 @@ class Links:
     def unlinked(self) -> dict[str, list[str]]:
         """The URLs that each sitemap lists. Those that the user gave are under the empty string."""
         listed = defaultdict[str, list[str]](list)
-        for listing in self._crawl.listings():
-            listed[listing.sitemap] += map(self._crawl.scope.clean, listing.urls)
+        for listing in self.crawl.listings():
+            listed[listing.sitemap] += map(self.crawl.scope.clean, listing.urls)
         has_listings = bool(listed)  # a folder of format 1 has none
         for entry in self.chains.entries():
             if entry.source in FROM_THE_USER and entry.status:
@@ -270,14 +273,14 @@ class Links:
     def _links_to_missing_anchors(self, fragments_by_record: dict[int, dict[str, str]]) -> Iterator[str]:
         if not fragments_by_record:
             return
-        for outline in self._crawl.outlines():
+        for outline in self.crawl.outlines():
             if fragments := fragments_by_record.get(outline.record_id):
                 yield from missing_anchors(outline, fragments)
 
     def bad(self) -> Iterator[BadLink]:
         """Each link that is broken or unverified, once for each page that holds it, in crawl order."""
         if self.bad_by_link or self._has_invalid_links:
-            for outline in self._crawl.outlines():
+            for outline in self.crawl.outlines():
                 yield from self._bad_on_page(outline)
         yield from self.bad_outside_pages()
 

@@ -1,9 +1,9 @@
 """What a page is read from."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 
-class Download(NamedTuple):
+class Download(Struct, frozen=True, array_like=True):
     url: str
     body: bytes
     # The headers that speak about the page.

@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborNode, create_tag
 from sitetrail.content.document import BLOCK_TAGS, Document
 from sitetrail.content.icons import remove_icon_names
 from sitetrail.content.references.elements import Attributes
+from sitetrail.detect.notices import SHORT_PAGE
 
 EDGE = "\0"  # at both ends of a block. Every mark begins with it
 _LINE_BREAK = EDGE + "\n"  # before a <br>
@@ -25,7 +26,6 @@ _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none")
 _QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
 _IFRAME = create_tag("iframe").tag_id
 _NEVER_SHOWN = {"script", "title"}
-_SHORT_PAGE = 1500  # characters
 _LINE_ENDS = {*BLOCK_TAGS, "br"}
 _PLAYERS = {"audio", "video"}
 
@@ -79,7 +79,7 @@ def _can_hide(node: LexborNode) -> bool:
 def text_of(node: LexborNode) -> str:
     """A line for each block. The page's blocks must be marked."""
     # Work on bytes: one curly quote would make a string twice as large, and every step as much slower.
-    parts = node.text_lexbor().encode().split(_VERBATIM.encode())
+    parts = node.text().encode().split(_VERBATIM.encode())
     parts[::2] = map(_as_flowed, parts[::2])
     parts[1::2] = map(_as_written, parts[1::2])
     return b"\n".join(filter(None, parts)).decode()
@@ -91,9 +91,9 @@ def rough_text_of(document: Document) -> str:
     A long page keeps the spaces and line ends of its source, which saves a sixth of checking a manual. A short one
     gets its true text, since its length and its words decide whether it is empty, or only a notice.
     """
-    source = document.body.text_lexbor().strip()
-    first_words = source.split(maxsplit=_SHORT_PAGE // 2)
-    is_short = len(first_words) <= _SHORT_PAGE // 2 and sum(map(len, first_words)) < _SHORT_PAGE
+    source = document.body.text().strip()
+    first_words = source.split(maxsplit=SHORT_PAGE // 2)
+    is_short = len(first_words) <= SHORT_PAGE // 2 and sum(map(len, first_words)) < SHORT_PAGE
     if is_short:
         document.find_lines()
         mark_blocks(document)

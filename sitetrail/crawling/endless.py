@@ -65,8 +65,7 @@ class EndlessAddresses:
         url = visit.answers[-1].url
         if self._asked_again == url:
             return self._second_answer is None
-        # A URL that the user has typed may be an action, and is never asked for twice.
-        if not (self._may_ask_twice and visit.page and referral.source is not Source.MANUAL):
+        if not (self._may_ask_twice and visit.page) or referral.may_be_action:
             return False
         if not (visit.page.outline.fingerprint and self._families.is_due_for_a_test(url)):
             return False

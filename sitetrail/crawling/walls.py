@@ -19,7 +19,7 @@ from sitetrail.model import VERSION
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.job import Task
 from sitetrail.model.notes import ControlPage
-from sitetrail.model.outcomes import Reason, Referral, Source
+from sitetrail.model.outcomes import LinkRole, Reason, Referral, Source
 from sitetrail.model.pages import Visit
 from sitetrail.network.visitor import Visitor
 
@@ -85,12 +85,13 @@ class WallWatch:
         more_will_end = self._saved.in_flight > 0
         return self._waiting.is_too_early_to_tell(url, more_will_start=more_will_start, more_will_end=more_will_end)
 
-    def admit(self, visit: Visit) -> None:
+    def admit(self, visit: Visit, referral: Referral) -> None:
         self._entrance.admit(visit)
         symptom = self._waiting.symptom(visit.url)
         if visit.page and symptom and symptom.sign is Sign.PAGE and len(visit.answers) == 1:
-            is_action = self._policy.refusal(visit.url, Referral(0, Source.LINK)) is Reason.ACTION  # queued by hand
-            if not is_action:
+            # A control page is asked for again, and so must be neither a button nor an action that the user has queued.
+            is_action = self._policy.refusal(visit.url, Referral(0, Source.LINK)) is Reason.ACTION
+            if not (is_action or referral.role is LinkRole.BUTTON):
                 self._controls.add(visit.url, visit.page.outline)
 
     def forget(self, url: str) -> None:

@@ -125,7 +125,7 @@ class Readers:
 
     def _result(self, download: Download) -> HelperReply:
         if self.frame:
-            download = download._replace(frame=self.frame)
+            download = replace(download, frame=self.frame)
         is_heavy = len(download.body) > _HEAVY_PAGE
         with self._heavy if is_heavy else nullcontext():
             return _decode_result(self._ask(msgpack.encode(download), is_heavy=is_heavy))

@@ -42,7 +42,8 @@ def conclude(target: Target, result: Result) -> Conclusion:
         broken = _write_broken_links(target, crawl, result)
         paths.append(folder / files.BROKEN)
     if not (is_unfinished_refresh or ending):
-        add_to_history(crawl, broken.url_count if broken else None)
+        with_outlines = result.links.crawl if result.links else crawl  # the check has read them already
+        add_to_history(with_outlines, broken.url_count if broken else None)
     code = _exit_code(ending, has_broken=bool(broken and broken.new), failed=figures["failed"])
     return Conclusion(result, crawl, figures, broken, paths, code)
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from sitetrail.content.download import Download
 from sitetrail.domain import origin
 from sitetrail.model.encoding import encoding_of
@@ -64,7 +66,7 @@ class Browser:
         body = rendered.html.encode(errors="replace")
         if len(body) > self._settings.max_page_bytes:
             raise Fault(Status.TOO_LARGE, f"larger than {self._settings.max_page_mb:g} MB once it is built")
-        page = read(download._replace(url=url, body=body, content_type=_HTML))
+        page = read(replace(download, url=url, body=body, content_type=_HTML))
         _note_what_is_missing(page, rendered)
         # The crawl reads each file of a build once. But an application's one file is a different page at each route.
         if not _is_own_address_of(answer.file, unquote(url.removeprefix(self._client.scope.root))):

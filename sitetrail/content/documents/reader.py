@@ -20,7 +20,7 @@ def read_document(download: Download, settings: Settings) -> Page:
     """Raises `UnreadableDocument`, or a `Fault` if it is too large."""
     module = import_module(f"sitetrail.content.documents.{KINDS[download.document_type].reader}")
     converted: Converted = module.convert(download)
-    as_page = download._replace(body=_as_page(converted), content_type="text/html; charset=utf-8", document_type="")
+    as_page = replace(download, body=_as_page(converted), content_type="text/html; charset=utf-8", document_type="")
     page = Reader(_settings_for(converted, settings)).read(as_page)[0]
     page.is_shell = False
     outline = page.outline

@@ -2,8 +2,9 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from sitetrail.detect.schemes import DOUBLED_SCHEMES, why_it_cannot_work
 from sitetrail.domain import Scope, origin, resolve
@@ -14,7 +15,7 @@ _DEPENDS_ON_PAGE = re.compile(r"[\0- ?#]|$|https?:(?!/)|.*[\t\n\r]", re.IGNORECA
 _LONGEST_CACHED = 500
 
 
-class Resolved(NamedTuple):
+class Resolved(Struct, frozen=True):
     url: str = ""  # without its fragment; empty if it is no web address, as mailto: is none
     cleaned: str = ""  # the same without session ids, and the parameters that --query drops
     is_invalid: bool = False

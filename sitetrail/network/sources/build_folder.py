@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 from urllib.parse import quote, unquote
+
+from msgspec import Struct
 
 from sitetrail.domain import origin, target, web_url
 from sitetrail.model.encoding import decoded
@@ -41,12 +43,12 @@ _TYPES = {
 }
 
 
-class _ListedFile(NamedTuple):
+class _ListedFile(Struct, frozen=True):
     path: str  # on the disk
     stat: os.stat_result
 
 
-class _Route(NamedTuple):
+class _Route(Struct, frozen=True):
     """How a path is answered: with a file, with a redirect, or with a status alone."""
 
     status: int
@@ -120,9 +122,10 @@ class BuildFolder:
     @contextmanager
     def open(self, request: Request) -> Iterator[Reply]:
         path, _, query = target(request.url).partition("?")
-        status, name, location = self._route(path, query)
+        route = self._route(path, query)
+        status, name = route.status, route.name
         if not name:
-            fields = [("Location", location)] if location else []
+            fields = [("Location", route.location)] if route.location else []
             yield Reply(request.url, status, fields, io.BytesIO().read)
             return
         file = self._files[name]

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from sitetrail.domain import Scope, web_url
 from sitetrail.network.sources.transport import Reply, Request, Transport
 
@@ -20,7 +22,7 @@ class PreviewServer:
         asked, headers = self._scope.as_asked(request.url), request.headers
         if "Referer" in headers:
             headers = headers | {"Referer": self._scope.as_asked(headers["Referer"])}
-        with self._http.open(request._replace(url=asked, headers=headers)) as reply:
+        with self._http.open(replace(request, url=asked, headers=headers)) as reply:
             reply.url = request.url
             location, mark, fragment = reply.location.partition("#")
             if location and (url := web_url(location, asked)):

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import Protocol
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from sitetrail.model.outcomes import Fault, Status
 from sitetrail.model.settings import MEGABYTE
@@ -16,7 +18,7 @@ _ASCII = bytes(range(0x21, 0x7F))
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<[!a-zA-Z]")
 
 
-class Request(NamedTuple):
+class Request(Struct, frozen=True):
     method: str
     url: str
     headers: dict[str, str]

@@ -10,8 +10,9 @@ the scan stops as soon as every wanted link has been met. For example, in `guide
 
 the comment is passed over, and `https://example.com/gone?a=1&b=2` is found on line 3.
 
-A link that a template has broken is on every page, so this has to be quick. A first scan jumps to the tags that
-contain a clue, here "gone". A second scan, of every tag, looks for the links that are written in some other way.
+A link that a template has broken is on every page, so this has to be quick. `_find_by_clues` first searches the bytes
+for a piece of each link, here "gone", and reads only the tag around it. The scan is for the links that this leaves:
+those that are written in some other way, or whose clue led into a comment or a script.
 
 The scan only places links that the crawl has found. It does no harm if it yields text that is no link.
 """
@@ -21,7 +22,8 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from html import unescape
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from sitetrail.content.references.elements import ASSET_ATTRIBUTES, LINK_TAGS, refresh_target, srcset_urls
 from sitetrail.domain import Scope
@@ -40,8 +42,14 @@ _COMMENT_OR_TAG = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
 )
-_NOT_TO_JUMP_OVER = re.compile(rf"<(?:!--|base|{'|'.join(_TAGS_WITH_RAW_TEXT)})", re.IGNORECASE | re.ASCII)
-_LONGEST_JUMP = 4096  # characters. Without a bound, each jump might search the rest of the file again
+# A comment or raw text, in which a tag is no tag; and a <base>, which changes all addresses to the end of the file.
+_OUT_OF_THE_ORDINARY = re.compile(
+    rf"""<(?:
+        (?P<whole> !-- .*? (?:-->|\Z) | base\s .* )
+      | (?P<name>{"|".join(_TAGS_WITH_RAW_TEXT)}) [^>]*+> (?: </(?P=name) | (?P<inside> .*? (?:</(?P=name)|\Z) ) )
+    )""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
+)
 _END_TAGS = {name: re.compile(rf"</{name}", re.IGNORECASE) for name in _TAGS_WITH_RAW_TEXT}
 _ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+))?""", re.ASCII)
 _ADDRESS_ATTRIBUTES = {"href", "content"}.union(*(names for _, names in ASSET_ATTRIBUTES.values()))
@@ -49,12 +57,12 @@ _ENTITY = re.compile(r"&(?:#\w++;?|\w++;)")
 _CSS_ADDRESS = re.compile(r"""/\*.*?(?:\*/|\Z)|"([^"\n]*+)"|'([^'\n]*+)'|url\(\s*+([^\s"'()]++)""", re.I | re.DOTALL)
 # A whole URL, as in a sitemap, or one of Markdown's two kinds of link.
 _TEXT_ADDRESS = re.compile(r"""(https?://[^\s<>"()\]]++)|\]\(<?([^\s<>()]++)|\]: ++(\S++)""")
-_MOST_CLUES = 50  # each is searched for in every tag
+_MOST_CLUES = 50  # each is one more search of the file
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _TEXT_SUFFIXES = (".xml", ".txt", ".md", ".markdown")
 
 
-class Reference(NamedTuple):
+class Reference(Struct, frozen=True):
     """An address as a file spells it."""
 
     href: str
@@ -74,15 +82,41 @@ def find_lines(path: Path, url: str, links: Collection[str], scope: Scope) -> di
         data = path.read_bytes()
     except OSError:
         return {}
-    text = decoded(data)
-    new_finder = partial(LinkFinder, url, encoding=encoding_of(data), scope=scope)
+    lines: dict[str, int] = {}
+    if suffix in _HTML_SUFFIXES and len(links) <= _MOST_CLUES:
+        bytewise = data.decode("latin-1")  # a clue is ASCII, so it does not matter what the other bytes mean
+        lines = _line_numbers(bytewise, _find_by_clues(links, bytewise, LinkFinder(url, None, "utf-8", scope), scope))
+    if missing := set(links) - lines.keys():
+        text = decoded(data)
+        new_finder = partial(LinkFinder, url, encoding=encoding_of(data), scope=scope)
+        lines |= _line_numbers(text, _find(missing, _addresses_in(text, suffix), new_finder, scope))
+    return lines
+
+
+def _find_by_clues(links: Collection[str], html: str, finder: LinkFinder, scope: Scope) -> dict[str, int]:
+    """The position of the first reference to each link, among the tags that contain its clue."""
     positions: dict[str, int] = {}
-    if len(links) <= _MOST_CLUES:
-        clues = set(map(_clue_to, links))
-        positions = _find(set(links), _addresses_in(text, suffix, clues), new_finder, scope)
-    if missing := set(links) - positions.keys():
-        positions |= _find(missing, _addresses_in(text, suffix, None), new_finder, scope)
-    return _line_numbers(text, positions)
+    for link in links:
+        for reference in _addresses_around(_clue_to(link), html):
+            if link in _spellings(reference.href, finder, scope):
+                positions[link] = reference.position
+                break
+    for match in _OUT_OF_THE_ORDINARY.finditer(html, 0, max(positions.values(), default=0) + 1):
+        if match.lastgroup != "name":  # else it holds nothing, as most scripts do
+            start, end = match.span(match.lastindex or 0)
+            positions = {link: position for link, position in positions.items() if not start <= position < end}
+    return positions
+
+
+def _addresses_around(clue: str, html: str) -> Iterator[Reference]:
+    start = 0
+    while (found := html.find(clue, start)) >= 0:
+        match = _COMMENT_OR_TAG.match(html, max(html.rfind("<", start, found), start))
+        if match and match.end() > found:
+            yield from _addresses_in_tag(match)
+        start = html.find("<", match.end() if match and match.end() > found else found + 1)
+        if start < 0:
+            return
 
 
 def _clue_to(link: str) -> str:
@@ -129,9 +163,9 @@ def _spellings(href: str, finder: LinkFinder, scope: Scope) -> list[str]:
     return [url, page, f"{page}#{fragment}"]
 
 
-def _addresses_in(text: str, suffix: str, clues: set[str] | None) -> Iterator[Reference]:
+def _addresses_in(text: str, suffix: str) -> Iterator[Reference]:
     if suffix in _HTML_SUFFIXES:
-        yield from _addresses_in_html(text, clues)
+        yield from _addresses_in_html(text)
     elif suffix == ".css":
         yield from _addresses_in_css(text, 0)
     else:
@@ -145,15 +179,11 @@ def _addresses_in_css(css: str, start: int) -> Iterator[Reference]:
             yield Reference(match[match.lastindex], start + match.start())
 
 
-def _addresses_in_html(html: str, clues: set[str] | None) -> Iterator[Reference]:
-    """With `clues`, only those of the tags that contain one."""
+def _addresses_in_html(html: str) -> Iterator[Reference]:
     position = 0
     while match := _COMMENT_OR_TAG.search(html, position):
-        position = match.end()
-        tag, attributes = (match["name"] or "").lower(), match["attributes"] or ""
-        is_promising = clues is None or tag == "base" or any(map(attributes.__contains__, clues))
-        if is_promising and "data-proofer-ignore" not in attributes:
-            yield from _addresses_in_tag(tag, attributes, match.start("attributes"))
+        position, tag = match.end(), (match["name"] or "").lower()
+        yield from _addresses_in_tag(match)
         is_closed = html[position - 1] == "/"  # as XHTML allows
         if tag in _TAGS_WITH_RAW_TEXT and not is_closed:
             end_tag = _END_TAGS[tag].search(html, position)
@@ -161,22 +191,13 @@ def _addresses_in_html(html: str, clues: set[str] | None) -> Iterator[Reference]
             if tag == "style":
                 yield from _addresses_in_css(html[position:end], position)
             position = end
-        elif clues and not is_promising:
-            position = _jump(html, position, clues)
 
 
-def _jump(html: str, position: int, clues: set[str]) -> int:
-    """Where to go on: at the next tag with a clue, unless something before it changes how the rest is to be read."""
-    end = position + _LONGEST_JUMP
-    if obstacle := _NOT_TO_JUMP_OVER.search(html, position, end):
-        end = obstacle.end()
-    for clue in clues:
-        if (found := html.find(clue, position, end)) >= 0:
-            end = found
-    return max(html.rfind("<", position, end), position)
-
-
-def _addresses_in_tag(tag: str, attributes: str, start: int) -> Iterator[Reference]:
+def _addresses_in_tag(tag: re.Match[str]) -> Iterator[Reference]:
+    """For a match of `_COMMENT_OR_TAG`."""
+    attributes, start = tag["attributes"], tag.start("attributes")
+    if not attributes or "data-proofer-ignore" in attributes:
+        return
     for match in _ATTRIBUTE.finditer(attributes):
         name, value = match[1].lower(), match[2]
         if not value:
@@ -195,7 +216,7 @@ def _addresses_in_tag(tag: str, attributes: str, start: int) -> Iterator[Referen
         elif name == "content" and (refresh := refresh_target(value)):
             yield Reference(refresh[1], position)
         elif name in _ADDRESS_ATTRIBUTES or name == "data-bg":
-            yield Reference(value, position, is_base=tag == "base")
+            yield Reference(value, position, is_base=(tag["name"] or "").lower() == "base")
 
 
 def _unescaped(value: str) -> str:

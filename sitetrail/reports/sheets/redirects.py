@@ -20,7 +20,8 @@ def redirect_rows(site: Site) -> Iterator[Row]:
     """A hop that only another redirect leads to is no source."""
     redirects = list(site.chains.redirects())
     linked = site.holders_of(first.url for first, _ in redirects if first.source is Source.REDIRECT)
-    for first, (hops, end) in redirects:
+    for first, chain in redirects:
+        hops, end = chain.hops, chain.end
         if first.source is not Source.REDIRECT or first.url in linked:
             via = " ".join(hop.url for hop in hops[1:])
             found_on = linked[first.url][0] if first.url in linked else first.found_on

@@ -66,7 +66,8 @@ def _way_back(url: str, chains: Chains) -> Iterator[str]:
 
 
 def _redirects(chains: Chains, url: str) -> Iterator[str]:
-    hops, end = chains.trace(url)
+    chain = chains.trace(url)
+    hops, end = chain.hops, chain.end
     if hops:
         yield "\nIt redirects:"
         yield from (f"  {hop.status}  {hop.url}" for hop in hops)

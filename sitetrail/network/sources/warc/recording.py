@@ -9,6 +9,7 @@ from http.client import responses
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
@@ -58,7 +59,7 @@ class Recorder:
         """The site's own files are kept whole, though the crawl itself has no use for their bodies."""
         is_own = request.url in self._scope
         if is_own and request.method == "HEAD":
-            request = request._replace(method="GET")
+            request = replace(request, method="GET")
         with transport.open(request) as reply:
             body = _BodyCopy(reply)
             yield reply
