@@ -1,6 +1,6 @@
 """The broken links of a crawl, each with the place where it is written. broken.csv and every CI format start here."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -111,7 +111,7 @@ class BrokenReport:
     """Writes broken.csv, and keeps what the terminal says about it. Call `write` first."""
 
     def __init__(self, crawl: Crawl, links: Links, baseline: Baseline | None) -> None:
-        self.new: dict[str, LinkGroup] = {}  # by URL: the broken links that the baseline does not excuse
+        self.new = defaultdict[str, LinkGroup](LinkGroup)  # by URL: those that the baseline does not excuse
         self._crawl, self._links, self._baseline = crawl, links, baseline
         self._not_seen_again: Baseline = dict(baseline or {})
         self._excused: set[str] = set()
@@ -130,7 +130,7 @@ class BrokenReport:
             if self._is_in_baseline(link.url, link.found_on):
                 self._excused.add(link.url)
             else:
-                self.new.setdefault(link.url, LinkGroup()).add(link)
+                self.new[link.url].add(link)
             yield link.url, link.status, link.found_on, link.text, link.line
 
     def _set_unverified_aside(self) -> Iterator[BadLink]:

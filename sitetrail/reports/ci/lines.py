@@ -21,6 +21,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from html import unescape
+from operator import itemgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -146,7 +147,7 @@ def _find(
 def _line_numbers(text: str, positions: dict[str, int]) -> dict[str, int]:
     lines = {}
     line, counted_up_to = 1, 0
-    for link, position in sorted(positions.items(), key=lambda item: item[1]):
+    for link, position in sorted(positions.items(), key=itemgetter(1)):
         line += text.count("\n", counted_up_to, position)
         counted_up_to = position
         lines[link] = line
