@@ -49,6 +49,17 @@ def _move_threads(together: bool) -> None:
             os.sched_setaffinity(thread.native_id or 0, {here} if together else _ALL)
 
 
+def take_longer_turns() -> None:
+    """Have Linux let a busy thread go on when another wakes, which spares the processor's caches.
+
+    Threads and helper processes that are started from now on inherit it.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):  # a sandbox may forbid it
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:  # else the user has chosen
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def share_one_heap() -> None:
     """glibc gives each thread a heap, which keeps the largest page that it has held. Ours take turns, and need one."""
     if sys.platform == "linux":

@@ -4,6 +4,7 @@ import logging
 import shlex
 from argparse import Namespace
 
+from sitetrail.cli.cores import take_longer_turns
 from sitetrail.cli.options import COMMANDS
 from sitetrail.cli.signals import Signals
 from sitetrail.cli.watch import Terminal
@@ -18,6 +19,8 @@ log = logging.getLogger("sitetrail")
 def run(typed: Namespace, signals: Signals) -> ExitCode:
     project, config = getattr(typed, "project", None), getattr(typed, "config", None)
     target = for_crawling(typed.target, project, typed.settings, COMMANDS, config)
+    if not (target.settings.scraper or target.settings.render):  # other people's code keeps the usual scheduling
+        take_longer_turns()
     conclusion = crawl(target, Terminal(signals), on_start=_announce)
     from sitetrail.cli.summary import summarize  # only now, or its imports would delay the start of the helpers
 
