@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field, msgpack
+from msgspec.structs import replace
 
 from sitetrail.content.download import Download
 from sitetrail.jobs import processes
@@ -75,7 +76,7 @@ def serve(channel: processes.Channel) -> None:
     channel.send(b"")
     decode = msgpack.Decoder(Download).decode
     while True:
-        download = decode(channel.receive())
+        download = replace(decode(channel.receive()), body=channel.receive())
         watchdog.page_began = time.process_time()
         channel.send(json_without_controls(_read(reader, download, assignment.settings)))
 

@@ -55,7 +55,7 @@ class _Helper:
         if complaint:
             raise UsageError(complaint.decode())
 
-    def ask(self, message: bytes) -> bytes:
+    def ask(self, details: bytes, body: bytes) -> bytes:
         """Send a page, and wait for the reply.
 
         Several threads may be asking, and replies come in the order of the pages. So each thread holds a lock of its
@@ -65,7 +65,7 @@ class _Helper:
         with turn:
             with self._sending, suppress(OSError):
                 turn_before, self._last_turn = self._last_turn, turn
-                self.process.channel.send(message)
+                self.process.channel.send(details, body)
             with turn_before:
                 try:
                     return self.process.channel.receive()
@@ -124,21 +124,20 @@ class Readers:
             return None
 
     def _result(self, download: Download) -> HelperReply:
-        if self.frame:
-            download = replace(download, frame=self.frame)
+        details = msgpack.encode(replace(download, body=b"", frame=self.frame))
         is_heavy = len(download.body) > _HEAVY_PAGE
         with self._heavy if is_heavy else nullcontext():
-            return _decode_result(self._ask(msgpack.encode(download), is_heavy=is_heavy))
+            return _decode_result(self._ask(details, download.body, is_heavy=is_heavy))
 
-    def _ask(self, message: bytes, *, is_heavy: bool) -> bytes:
+    def _ask(self, details: bytes, body: bytes, *, is_heavy: bool) -> bytes:
         """A page is blamed if two helpers die at it. One death may have another cause, such as somebody's kill."""
         deaths = 0
         while deaths < 2:
             # Heavy pages all go to one helper, so that only one grows large.
             helper = self._helpers[0] if is_heavy else min(self._helpers, key=lambda helper: helper.load)
-            helper.load += len(message)
+            helper.load += len(details) + len(body)
             try:
-                return helper.ask(message)
+                return helper.ask(details, body)
             except _Died as death:
                 exit_code = self._replace(helper)
                 if death.at_this_page and exit_code == helper_process.OUT_OF_TIME:
@@ -146,7 +145,7 @@ class Readers:
                 if death.at_this_page:
                     deaths += 1
             finally:
-                helper.load -= len(message)
+                helper.load -= len(details) + len(body)
         raise Fault(Status.TOO_LARGE, "it takes too much memory or time to read")
 
     def _replace(self, dead: _Helper) -> int:

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from sitetrail.model.settings import MEGABYTE
 
 _LENGTH_BYTES = 8
+_BUFFER = 1 << 15  # smaller messages go out in one system call, and larger ones without being copied
 _CREATE_NEW_PROCESS_GROUP = 0x200
 
 
@@ -27,12 +28,14 @@ class Channel:
     """Messages over two pipes. Each message starts with its length."""
 
     def __init__(self, incoming: int, outgoing: int) -> None:
-        self._incoming, self._outgoing = os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
+        self._incoming, self._outgoing = os.fdopen(incoming, "rb", _BUFFER), os.fdopen(outgoing, "wb", _BUFFER)
 
-    def send(self, message: bytes) -> None:
+    def send(self, *messages: bytes) -> None:
         if self._outgoing.closed:
             raise BrokenPipeError
-        self._outgoing.write(len(message).to_bytes(_LENGTH_BYTES) + message)
+        for message in messages:
+            self._outgoing.write(len(message).to_bytes(_LENGTH_BYTES))
+            self._outgoing.write(message)
         self._outgoing.flush()
 
     def receive(self) -> bytes:
