@@ -2,7 +2,8 @@
 
 import re
 
-from sitetrail.content.document import Document
+from sitetrail.content import plain_text
+from sitetrail.content.document import Document, Purpose
 from sitetrail.content.download import Download
 from sitetrail.content.text import one_line
 from sitetrail.detect.fingerprint import fingerprint_of
@@ -22,15 +23,16 @@ def is_stored_file(download: Download) -> bool:
 
 
 def add_clues(outline: Outline, document: Document, text: str, *, asks_password: bool, is_generated: bool) -> None:
-    """The document has had its blocks marked, and `text` is all that it shows."""
+    """`text` is all that the document shows."""
     asks_user_name = len(text) < SHORT_PAGE and _asks_user_name(document)
     outline.notice = notice_of(outline, text, asks_password=asks_password, asks_user_name=asks_user_name)
     if not is_generated:
         return
     outline.message = message_of(outline, text)
     if may_have_family(outline.url):
-        rows = document.body.css(_ROWS) if document.line_starts else []
-        outline.fingerprint = fingerprint_of(outline, text, map(one_line, rows))
+        rows = document.body.css(_ROWS) if document.tables else []
+        as_line = one_line if document.purpose is Purpose.MAIN_CONTENT else plain_text.one_line
+        outline.fingerprint = fingerprint_of(outline, text, map(as_line, rows))
 
 
 def _asks_user_name(document: Document) -> bool:

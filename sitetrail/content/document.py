@@ -1,6 +1,8 @@
 """A page, parsed once, with the elements that matter sorted out in a single walk."""
 
 import re
+from enum import Enum, auto
+from itertools import chain
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -40,8 +42,18 @@ _STYLED = f"[hidden], [style], [{LATE_BACKGROUND}]"
 _EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
 _BLANK = LexborHTMLParser("")
 _LIST_OF = {_BLANK.create_node(tag).tag_id: name for name, tags in _LISTS.items() for tag in tags}
-_LISTS_OF_LINES = ("blocks", "line_starts", "breaks")
-_LIST_WITHOUT_LINES = {tag: name for tag, name in _LIST_OF.items() if name not in _LISTS_OF_LINES}
+_LISTS_OF_BLOCKS = ("blocks", "line_starts")
+_LIST_WITHOUT_BLOCKS = {tag: name for tag, name in _LIST_OF.items() if name not in _LISTS_OF_BLOCKS}
+_FRAMEWORK = ["html", "head", "body", "frameset", "thead", "tbody", "tfoot", "tr"]
+_NOT_INLINE = {*_LIST_OF, *(_BLANK.create_node(tag).tag_id for tag in _FRAMEWORK)}
+
+
+class Purpose(Enum):
+    """What is wanted of a page's text. That decides which of its many elements are worth a place in a list."""
+
+    MAIN_CONTENT = auto()  # its blocks are marked, and the tree stays as it is
+    PLAIN_TEXT = auto()  # its inline elements are dissolved
+    ROUGH_TEXT = auto()  # only its digest and its length
 
 
 def close_empty_elements(xhtml: bytes) -> bytes:
@@ -91,8 +103,9 @@ class Document:
     are not kept up to date: `remaining` leaves out what has been taken out of the tree since.
     """
 
-    blocks: list[LexborNode]
+    blocks: list[LexborNode]  # these two are for main content
     line_starts: list[LexborNode]
+    other_inline: list[LexborNode]  # for plain text: the elements that are no blocks, and are in no other list
     breaks: list[LexborNode]
     raw_texts: list[LexborNode]  # blocks in which a tag is text
     tables: list[LexborNode]
@@ -113,26 +126,22 @@ class Document:
     unseen: list[LexborNode]
 
     def __init__(
-        self, html: bytes, *, scripting: bool = True, lines: bool = True, may_have_icon_font: bool = True
+        self,
+        html: bytes,
+        purpose: Purpose = Purpose.MAIN_CONTENT,
+        *,
+        scripting: bool = True,
+        may_have_icon_font: bool = True,
     ) -> None:
-        """`html` is UTF-8. With `scripting`, as in a browser, a <noscript> holds text and no elements.
-
-        Without `lines`, the elements that only end a line are left for `find_lines`.
-        """
+        """`html` is UTF-8. With `scripting`, as in a browser, a <noscript> holds text and no elements."""
         refuse_if_too_heavy(html)
         self._html = html
         self.tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
         assert self.tree.root is not None
         self.root: LexborNode = self.tree.root
         self.body: LexborNode = self.tree.body or self.root
-        # One walk in Python takes a third of the time of a CSS query for this many tags.
-        found: dict[str, list[LexborNode]] = {name: [] for name in _LISTS}
-        list_of = _LIST_OF if lines else _LIST_WITHOUT_LINES
-        for node in self.root.traverse():
-            if (tag_id := node.tag_id) in list_of:
-                found[list_of[tag_id]].append(node)
-        vars(self).update(found)
-        self.blocks += self.raw_texts + self.tables + self.menus + self.buttons + self.mains
+        self.purpose = purpose
+        self._sort_elements()
         if self.drawings:
             self.loading += self.tree.tags("use")
         self.ids = [node.id or "" for node in self.tree.css("[id]")]
@@ -140,6 +149,20 @@ class Document:
         self.uses_schema_org = self.mentions(b"//schema.org")
         self._by_role: dict[str | None, list[LexborNode]] | None = None
         self.styled = {node: node.attributes for node in self.tree.css(_STYLED)}
+
+    def _sort_elements(self) -> None:
+        """One walk in Python takes a third of the time of a CSS query for this many tags."""
+        found: dict[str, list[LexborNode]] = {name: [] for name in _LISTS}
+        list_of = _LIST_OF if self.purpose is Purpose.MAIN_CONTENT else _LIST_WITHOUT_BLOCKS
+        wants_inline = self.purpose is Purpose.PLAIN_TEXT
+        self.other_inline = []
+        for node in self.root.traverse():
+            if (tag_id := node.tag_id) in list_of:
+                found[list_of[tag_id]].append(node)
+            elif wants_inline and tag_id not in _NOT_INLINE:
+                self.other_inline.append(node)
+        vars(self).update(found)
+        self.blocks += self.raw_texts + self.tables + self.menus + self.buttons + self.mains
 
     def mentions(self, word: bytes) -> bool:
         """Whether its source has the word. That is a cheap way to rule out a query of the tree."""
@@ -157,13 +180,14 @@ class Document:
         """Those that the page calls its main content, by their tag or their role."""
         return remaining(self.mains + [node for node in self.with_role("main") if node.tag != "main"])
 
-    def find_lines(self) -> None:
-        """For a document that was made without `lines`: note the elements that only end a line."""
-        for node in self.body.traverse():
-            if (name := _LIST_OF.get(node.tag_id)) in _LISTS_OF_LINES:
-                getattr(self, name).append(node)
+    def inline_elements(self) -> list[LexborNode]:
+        """All that lie within a line of text, and comments. Not for the purpose of main content."""
+        if self.purpose is Purpose.ROUGH_TEXT:
+            self.other_inline = [node for node in self.body.traverse() if node.tag_id not in _NOT_INLINE]
+        listed = (self.linking, self.loading, self.describing, self.labels, self.breaks)
+        return list(chain(self.other_inline, *listed, self.shifted, self.formulas, self.drawings))
 
     def without_scripts(self) -> "Document | None":
         """What its <noscript> elements hold."""
         html = "".join(node.text_lexbor() for node in self.fallbacks)
-        return Document(html.encode(), scripting=False) if "<" in html else None
+        return Document(html.encode(), self.purpose, scripting=False) if "<" in html else None

@@ -79,4 +79,4 @@ def _as_source(math: LexborNode) -> None:
         dollars = "$$" if math.attributes.get("display") == "block" else "$"
         set_text(math, dollars + source + dollars)
     if not is_same(whole, math):
-        whole.replace_with(math)
+        whole.replace_with(math, move=True)

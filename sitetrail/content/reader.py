@@ -5,18 +5,19 @@ import zlib
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
+from msgspec import Struct
 from w3lib.encoding import to_unicode
 
-from sitetrail.content import text
+from sitetrail.content import plain_text, text
 from sitetrail.content.clues import add_clues, is_stored_file
-from sitetrail.content.document import Document, close_empty_elements
+from sitetrail.content.document import Document, Purpose, close_empty_elements
 from sitetrail.content.download import Download
 from sitetrail.content.emails import reveal_emails
 from sitetrail.content.ignored import ignored_references
 from sitetrail.content.metadata import Metadata, describe
 from sitetrail.content.notation import keep_notation
 from sitetrail.content.routes import has_anchors_in_routes
-from sitetrail.content.signals import add_h1s, add_signals
+from sitetrail.content.signals import add_h1s, add_signals, name_of_logo
 from sitetrail.content.wrappers import parse_without_wrappers
 from sitetrail.domain import Scope, identity, without_route
 from sitetrail.link_finder import LinkFinder
@@ -33,22 +34,32 @@ _SHORT_TEXT = 500
 _SECONDS_OF_A_FORWARD = 30  # a page that stays longer is there to be read
 
 
+class _Shown(Struct):
+    text: str = ""
+    headings: list[str] = []
+    h1s: list[str] = []
+    logos: list[str] = []  # the names of the h1s that are only a picture
+
+
 class Reader:
     def __init__(self, settings: Settings, selection: "Selection | None" = None) -> None:
         self._settings, self._scope, self._logged_in = settings, Scope(settings), settings.carries_login
-        self._fields, self._selection = None, selection
+        self._fields = None
+        self._selection: Selection | None
         if settings.extract:
             from sitetrail.content.fields import Fields
 
             self._fields = Fields(settings.extract)
-        if not selection and settings.wants_main_content:
-            from sitetrail.content.main.selection import Selection
-
-            self._selection = Selection(settings)
         self._needs_classes = bool(self._fields or settings.content or settings.drop or settings.scraper)
         self._may_be_endless = not settings.source.lists_its_pages or settings.render
-        # The check of a build folder under --no-text wants the text only for its digest, and so needs no lines.
-        self._needs_lines = self._may_be_endless or not settings.no_text
+        if settings.no_text and not self._may_be_endless:  # as in the check of a build folder
+            self._purpose, self._selection = Purpose.ROUGH_TEXT, None
+        elif selection or settings.wants_main_content:
+            from sitetrail.content.main import selection as main_content
+
+            self._purpose, self._selection = Purpose.MAIN_CONTENT, selection or main_content.Selection(settings)
+        else:
+            self._purpose, self._selection = Purpose.PLAIN_TEXT, None
 
     def read(self, download: Download) -> tuple[Page, str]:
         """The page and, if a scraper is to get it, its HTML as a browser has repaired it.
@@ -79,7 +90,7 @@ class Reader:
         document = self._add_text(document, fallback, record, outline)
         is_generated = settings.render or (self._may_be_endless and not is_stored_file(download))
         add_clues(outline, document, record.text, asks_password=metadata.asks_password, is_generated=is_generated)
-        if self._selection and self._needs_lines:
+        if self._selection:
             page.pending = self._selection.fill(record, outline, document, metadata, finder, download)
         outline.digest = _digest(record.text)
 
@@ -93,37 +104,45 @@ class Reader:
     def _parse(self, html: bytes, download: Download) -> Document:
         if "xhtml" in download.content_type:
             html = close_empty_elements(html)
-        if self._needs_classes:
-            return Document(html, lines=self._needs_lines)
-        return parse_without_wrappers(html, lines=self._needs_lines, tokens_only=bool(self._selection))
+        return Document(html, self._purpose) if self._needs_classes else parse_without_wrappers(html, self._purpose)
 
     def _add_text(self, document: Document, fallback: Document | None, record: Record, outline: Outline) -> Document:
         """Returns the document that gave the text. An application may have its page for crawlers in a <noscript>."""
-        record.text = self._shown(document)
-        if fallback and len(record.text) < _SHORT_TEXT:
+        shown = self._shown(document)
+        if fallback and len(shown.text) < _SHORT_TEXT:
             unscripted = self._shown(fallback)
-            if len(unscripted) > _SHORT_TEXT:
-                document, record.text = fallback, unscripted
-        self._describe_text(document, record, outline)
+            if len(unscripted.text) > _SHORT_TEXT:
+                document, shown = fallback, unscripted
+        record.text, record.headings = shown.text, shown.headings
+        record.h1 = shown.h1s[0] if shown.h1s else ""
+        add_h1s(outline, shown.h1s + shown.logos)
+        outline.length = len(record.text)
         return document
 
-    def _shown(self, document: Document) -> str:
-        """Leave in the tree only what is shown, and return its text."""
+    def _shown(self, document: Document) -> _Shown:
+        """Leave in the tree only what is shown, and read that."""
         keep_notation(document)
         if self._selection:
             self._selection.prepare(document)
-        if self._needs_lines:
             text.mark_blocks(document)
         text.remove_unseen(document)
-        return text.text_of(document.body) if self._needs_lines else text.rough_text_of(document)
 
-    def _describe_text(self, document: Document, record: Record, outline: Outline) -> None:
-        shown = [(node.tag, text.one_line(node)) for node in document.headings if self._needs_lines or node.tag == "h1"]
-        record.headings = [heading for _, heading in shown if heading]
-        h1s = [heading for tag, heading in shown if tag == "h1" and heading]
-        record.h1 = h1s[0] if h1s else ""
-        add_h1s(outline, document, h1s)
-        outline.length = len(record.text)
+        shown, is_rough = _Shown(), self._purpose is Purpose.ROUGH_TEXT
+        for node in document.headings:
+            is_h1 = node.tag == "h1"
+            if is_rough and not is_h1:
+                continue
+            if heading := text.one_line(node) if self._selection else plain_text.heading_text(node):
+                shown.headings.append(heading)
+                if is_h1:
+                    shown.h1s.append(heading)
+            elif is_h1 and node.parent and (name := name_of_logo(node)):
+                shown.logos.append(name)
+        if self._selection:
+            shown.text = text.text_of(document.body)
+        else:
+            shown.text = plain_text.take_rough_text(document) if is_rough else plain_text.take_text(document)
+        return shown
 
     def _find_references(
         self, document: Document, fallback: Document | None, metadata: Metadata, finder: LinkFinder
@@ -150,7 +169,7 @@ class Reader:
         outline = Outline(
             url,
             release=VERSION,
-            read=self._settings.read if self._needs_lines else "rough",
+            read="rough" if self._purpose is Purpose.ROUGH_TEXT else self._settings.read,
             title=metadata.title or "",
             description=metadata.description,
             noindex=metadata.noindex,

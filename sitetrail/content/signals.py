@@ -2,10 +2,8 @@
 
 from selectolax.lexbor import LexborNode
 
-from sitetrail.content.document import Document
 from sitetrail.content.metadata import Metadata
 from sitetrail.content.structured_data import type_names
-from sitetrail.content.text import one_line
 from sitetrail.domain import identity
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model.answers import Kind
@@ -64,21 +62,15 @@ def _add_hreflang(outline: Outline, signals: SearchSignals, metadata: Metadata, 
         outline.assets[Kind.ALTERNATE][url] = "\n".join(of_url)
 
 
-def add_h1s(outline: Outline, document: Document, texts: list[str]) -> None:
-    """`texts` are those of its h1s. One that is a logo says the logo's name, to screen readers and to Google."""
-    names = list(texts)
-    if sum(node.tag == "h1" for node in document.headings) > len(texts):
-        names += filter(None, map(_name_of_logo, document.body.css("h1")))
+def add_h1s(outline: Outline, names: list[str]) -> None:
     if names:
         outline.h1 = names[0]
     if outline.signals:
         outline.signals.h1s = max(len(names), 1)
 
 
-def _name_of_logo(heading: LexborNode) -> str:
-    """Empty if the heading has text."""
-    if one_line(heading):
-        return ""
+def name_of_logo(heading: LexborNode) -> str:
+    """What a heading without text says to screen readers and to Google."""
     names = [image.attributes["alt"] or "" for image in heading.css("img[alt]")]
     if not "".join(names).strip() and (labelled := heading.css_first("[aria-label]")):
         names = [labelled.attributes["aria-label"] or ""]

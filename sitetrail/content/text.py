@@ -10,10 +10,9 @@ from itertools import repeat
 
 from selectolax.lexbor import LexborNode, create_tag
 
-from sitetrail.content.document import BLOCK_TAGS, Document
+from sitetrail.content.document import Document
 from sitetrail.content.icons import remove_icon_names
 from sitetrail.content.references.elements import Attributes
-from sitetrail.detect.notices import SHORT_PAGE
 
 EDGE = "\0"  # at both ends of a block. Every mark begins with it
 _LINE_BREAK = EDGE + "\n"  # before a <br>
@@ -26,19 +25,23 @@ _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none")
 _QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
 _IFRAME = create_tag("iframe").tag_id
 _NEVER_SHOWN = {"script", "title"}
-_LINE_ENDS = {*BLOCK_TAGS, "br"}
 _PLAYERS = {"audio", "video"}
 
 
 def mark_blocks(document: Document) -> None:
-    blocks, edge, verbatim = document.blocks + document.headings, EDGE.encode(), _VERBATIM.encode()
+    blocks, edge = document.blocks + document.headings, EDGE.encode()
     # Two calls for each block are a tenth of reading a page. A `map` that a deque of no length uses up makes them in C.
     deque(map(LexborNode.insert_before, blocks + document.line_starts, repeat(edge)), maxlen=0)
     deque(map(LexborNode.insert_after, blocks, repeat(edge)), maxlen=0)
-    deque(map(LexborNode.insert_before, document.breaks, repeat(_LINE_BREAK.encode())), maxlen=0)
+    mark_breaks_and_code(document)
+
+
+def mark_breaks_and_code(document: Document) -> None:
+    for node in document.breaks:
+        node.insert_before(_LINE_BREAK)
     for node in document.preformatted:
-        node.insert_child(verbatim)
-        (node.first_child or node).insert_before(verbatim)
+        node.insert_child(_VERBATIM)
+        (node.first_child or node).insert_before(_VERBATIM)
 
 
 def remove_unseen(document: Document) -> None:
@@ -78,37 +81,15 @@ def _can_hide(node: LexborNode) -> bool:
 
 def text_of(node: LexborNode) -> str:
     """A line for each block. The page's blocks must be marked."""
+    return as_lines(node.text())
+
+
+def as_lines(marked: str) -> str:
     # Work on bytes: one curly quote would make a string twice as large, and every step as much slower.
-    parts = node.text().encode().split(_VERBATIM.encode())
+    parts = marked.encode().split(_VERBATIM.encode())
     parts[::2] = map(_as_flowed, parts[::2])
     parts[1::2] = map(_as_written, parts[1::2])
     return b"\n".join(filter(None, parts)).decode()
-
-
-def rough_text_of(document: Document) -> str:
-    """For a document without `lines`, whose text is wanted only for its digest, its length and its <h1>.
-
-    A long page keeps the spaces and line ends of its source, which saves a sixth of checking a manual. A short one
-    gets its true text, since its length and its words decide whether it is empty, or only a notice.
-    """
-    source = document.body.text().strip()
-    first_words = source.split(maxsplit=SHORT_PAGE // 2)
-    is_short = len(first_words) <= SHORT_PAGE // 2 and sum(map(len, first_words)) < SHORT_PAGE
-    if is_short:
-        document.find_lines()
-        mark_blocks(document)
-        return text_of(document.body)
-    for heading in document.headings:
-        if heading.tag == "h1":
-            _mark_lines_in(heading)
-    return source
-
-
-def _mark_lines_in(heading: LexborNode) -> None:
-    for node in list(heading.traverse()):
-        if node.tag in _LINE_ENDS:
-            node.insert_before(EDGE)
-            node.insert_after(EDGE)
 
 
 def verbatim(node: LexborNode) -> str:
@@ -167,4 +148,8 @@ def _as_lines(pieces: list[bytes]) -> bytes:
 
 
 def one_line(node: LexborNode) -> str:
-    return " ".join(node.text_lexbor().replace(_VERBATIM, " ").replace(EDGE, " ").split())
+    return as_one_line(node.text_lexbor())
+
+
+def as_one_line(marked: str) -> str:
+    return " ".join(marked.replace(_VERBATIM, " ").replace(EDGE, " ").split())

@@ -13,7 +13,7 @@ parsed again as it was:
 
 import re
 
-from sitetrail.content.document import Document, names_icon_font
+from sitetrail.content.document import Document, Purpose, names_icon_font
 
 _TRACE = "</>"
 _SPAN = rb'<span class="[a-zA-Z0-9_ -]*+">([^<]*+)</span>'
@@ -27,18 +27,18 @@ _SAMPLE = 4096  # bytes from the middle of the page
 _WORTH_IT = 6  # wrappers in the sample
 
 
-def parse_without_wrappers(html: bytes, *, lines: bool = True, tokens_only: bool = False) -> Document:
-    """For a reader that needs no classes. `lines` is as for `Document`."""
+def parse_without_wrappers(html: bytes, purpose: Purpose) -> Document:
+    """For a reader whose user has given no selectors."""
     middle = len(html) // 2
-    wrappers = _TOKENS if tokens_only else _WRAPPERS
+    wrappers = _TOKENS if purpose is Purpose.MAIN_CONTENT else _WRAPPERS
     common = [pattern for end, pattern in wrappers.items() if html.count(end, middle, middle + _SAMPLE) >= _WORTH_IT]
     if not common or names_icon_font(html) or _TAG_IN_AN_ATTRIBUTE.search(html):
-        return Document(html, lines=lines)
+        return Document(html, purpose)
     lighter = html
     for pattern in common:
         lighter = _TRACE.encode().join(filter(None, pattern.split(lighter)))
-    document = Document(lighter, lines=lines, may_have_icon_font=False)
-    return Document(html, lines=lines) if _has_trace(document) else document
+    document = Document(lighter, purpose, may_have_icon_font=False)
+    return Document(html, purpose) if _has_trace(document) else document
 
 
 def _has_trace(document: Document) -> bool:

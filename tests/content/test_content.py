@@ -1,13 +1,17 @@
 """Text and encodings."""
 
+import re
+
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from support.reading import PROSE, URL, read
 
-from sitetrail.content.document import Document
-from sitetrail.content.text import mark_blocks, one_line, remove_unseen, rough_text_of, text_of
+from sitetrail.content.document import Document, Purpose
+from sitetrail.content.notation import keep_notation
+from sitetrail.content.plain_text import heading_text, take_rough_text, take_text
+from sitetrail.content.text import mark_blocks, one_line, remove_unseen, text_of
 from sitetrail.content.wrappers import parse_without_wrappers
 from sitetrail.domain import web_url
 from sitetrail.model.outcomes import Fault
@@ -93,26 +97,45 @@ WRAPPED += [f'<code class="n">{inner}</code>' for inner in MARKUP + WRAPPED]
 def seen_in(document):
     hrefs = [node.attributes["href"] for node in document.linking]
     titles = [node.text() for node in document.describing]
-    mark_blocks(document)
     remove_unseen(document)
-    return text_of(document.body), document.ids, hrefs, titles
+    return take_text(document), document.ids, hrefs, titles
 
 
 @given(st.lists(st.sampled_from(MARKUP * 3 + WRAPPED)).map("".join))
 def test_taking_out_plain_wrappers_changes_no_text_id_or_link(html):
     page = HIGHLIGHTED + html.encode() + HIGHLIGHTED
-    assert seen_in(parse_without_wrappers(page)) == seen_in(Document(page))
+    assert seen_in(parse_without_wrappers(page, Purpose.PLAIN_TEXT)) == seen_in(Document(page, Purpose.PLAIN_TEXT))
 
 
 def test_plain_wrappers_go_from_highlighted_code_and_stay_in_a_textarea():
-    assert not parse_without_wrappers(HIGHLIGHTED * 2 + b"<textarea>a</textarea>").tree.css("span, code")
+    document = parse_without_wrappers(HIGHLIGHTED * 2 + b"<textarea>a</textarea>", Purpose.PLAIN_TEXT)
+    assert not document.tree.css("span, code")
     sample = '<span class="k">if</span>'
     assert read(HIGHLIGHTED * 2 + f"<textarea>{sample}</textarea>".encode())["text"].endswith(sample)
 
 
-def test_a_document_without_lines_has_the_true_text_of_a_short_page_and_the_true_h1_of_a_long_one():
-    short = Document(b"<p>Page</p>" + b" " * 3000 + b"<p>not</p><p>found</p>", lines=False)
-    assert rough_text_of(short) == "Page\nnot\nfound"
-    long = Document(f"<h1>Tide<br>tables</h1>{PROSE * 30}".encode(), lines=False)
-    assert rough_text_of(long).endswith(PROSE.strip())
-    assert one_line(long.headings[0]) == "Tide tables"
+TAGS = "p div li ul dd h1 h2 pre table tr td caption button nav b a label sup x-y video".split()
+PIECES = [*(f"<{tag}>" for tag in TAGS), *(f"</{tag}>" for tag in TAGS), "<br>", "<hr>", "<img>", "<!-- c -->"]
+PIECES += ["<b hidden>h</b>", "<textarea>t</textarea>", "<meta>", "<iframe>f</iframe>", "<script>s</script>"]
+PIECES += ["<svg><text>s</text></svg>", "<select><option>a<option>b</select>"]
+PIECES += ["<span class=katex><math alttext=x><mi>x</mi></math><i>x</i></span>"]
+
+
+@given(st.lists(st.sampled_from(PIECES + ["word", "é", " ", "  ", "\n", "&nbsp;"] * 8), max_size=40).map("".join))
+def test_plain_text_has_the_lines_and_headings_of_a_marked_tree(html):
+    marked, plain = Document(html.encode()), Document(html.encode(), Purpose.PLAIN_TEXT)
+    keep_notation(marked)
+    mark_blocks(marked)
+    remove_unseen(marked)
+    keep_notation(plain)
+    remove_unseen(plain)
+    assert list(map(heading_text, plain.headings)) == list(map(one_line, marked.headings))
+    assert re.findall(r".*\S", take_text(plain)) == re.findall(r".*\S", text_of(marked.body))
+
+
+def test_rough_text_is_the_true_text_of_a_short_page_and_leaves_the_true_h1_of_a_long_one():
+    short = Document(b"<p>Page</p>" + b" " * 3000 + b"<p>n<b>o</b>t</p><p>found</p>", Purpose.ROUGH_TEXT)
+    assert take_rough_text(short) == "Page\nnot\nfound"
+    long = Document(f"<h1>Tide<br>tables</h1>{PROSE * 30}".encode(), Purpose.ROUGH_TEXT)
+    assert take_rough_text(long).endswith(PROSE.strip())
+    assert heading_text(long.headings[0]) == "Tide tables"
