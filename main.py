@@ -160,7 +160,7 @@ def crawl(target: "Target", host: Host, on_start: Callable[["Target"], None] | N
                 pipeline.stop()
                 run.wait_for_threads()
             with host.uninterrupted():
-                return conclude(target, result)
+                return conclude(target, result, may_fork=host.owns_process)
 
 
 if __name__ == "__main__":

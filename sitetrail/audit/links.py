@@ -279,12 +279,16 @@ class Links:
 
     def bad(self) -> Iterator[BadLink]:
         """Each link that is broken or unverified, once for each page that holds it, in crawl order."""
-        if self.bad_by_link or self._has_invalid_links:
+        if self.has_bad:
             for outline in self.crawl.outlines():
-                yield from self._bad_on_page(outline)
+                yield from self.bad_on_page(outline)
         yield from self.bad_outside_pages()
 
-    def _bad_on_page(self, outline: Outline) -> Iterator[BadLink]:
+    @property
+    def has_bad(self) -> bool:
+        return bool(self.bad_by_link) or self._has_invalid_links
+
+    def bad_on_page(self, outline: Outline) -> Iterator[BadLink]:
         bad, marked = self.bad_by_link, set(outline.ignored or ())
         texts: dict[str, str] = {}
         links = outline.links()

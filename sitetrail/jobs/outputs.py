@@ -16,6 +16,8 @@ from sitetrail.storage.crawl import Crawl
 if TYPE_CHECKING:
     from sitetrail.reports.ci.broken import BrokenReport
 
+_PAGES_WORTH_SHARING = 200
+
 
 class Conclusion(NamedTuple):
     result: Result
@@ -26,7 +28,7 @@ class Conclusion(NamedTuple):
     code: ExitCode
 
 
-def conclude(target: Target, result: Result) -> Conclusion:
+def conclude(target: Target, result: Result, *, may_fork: bool) -> Conclusion:
     folder, settings, ending = target.folder, target.settings, result.ending
     crawl = Crawl(passes.current(folder), settings, just_closed=True)
     is_unfinished_refresh = crawl.folder != folder
@@ -39,7 +41,7 @@ def conclude(target: Target, result: Result) -> Conclusion:
     # A run that could not go on has learned nothing to replace the last report with.
     broken = None
     if settings.check and not (ending and ending.code is ExitCode.CANNOT_GO_ON):
-        broken = _write_broken_links(target, crawl, result)
+        broken = _write_broken_links(target, crawl, result, may_fork=may_fork)
         paths.append(folder / files.BROKEN)
     if not (is_unfinished_refresh or ending):
         with_outlines = result.links.crawl if result.links else crawl  # the check has read them already
@@ -48,13 +50,20 @@ def conclude(target: Target, result: Result) -> Conclusion:
     return Conclusion(result, crawl, figures, broken, paths, code)
 
 
-def _write_broken_links(target: Target, crawl: Crawl, result: Result) -> "BrokenReport":
+def _write_broken_links(target: Target, crawl: Crawl, result: Result, *, may_fork: bool) -> "BrokenReport":
     from sitetrail.audit.links import Links
     from sitetrail.reports.ci.broken import BrokenReport
 
-    report = BrokenReport(crawl, result.links or Links(crawl), target.baseline)
+    links = result.links or Links(crawl)
+    report = BrokenReport(links, target.baseline)
     with files.replacing(target.folder / files.BROKEN) as file:
-        report.write(file)
+        # A template may have broken a link on every page, and then each file has to be read for its line.
+        if may_fork and links.has_bad and len(links.crawl.record_ids) > _PAGES_WORTH_SHARING:
+            from sitetrail.jobs.sharing import shared_map
+
+            report.write(file, shared_map)
+        else:
+            report.write(file)
     return report
 
 

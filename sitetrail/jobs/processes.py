@@ -13,6 +13,8 @@ from typing import Any, NoReturn
 
 from sitetrail.model.settings import MEGABYTE
 
+_Ends = tuple[int, int]  # of two pipes: one to read from, and one to write to
+
 _LENGTH_BYTES = 8
 _BUFFER = 1 << 15  # smaller messages go out in one system call, and larger ones without being copied
 _CREATE_NEW_PROCESS_GROUP = 0x200
@@ -86,22 +88,36 @@ class Child:
 
 def start(module: str, serve: Callable[[Channel], None], *, may_fork: bool) -> Child:
     """Run `serve` in a child. Unless that is forked, it runs `module`, which has to call `serve_standard_streams`."""
+    if sys.platform == "linux" and may_fork:
+        return fork(serve)
+    ours, theirs = _pipes()
+    return _child(_run_module(module, *theirs), ours, theirs)
+
+
+def fork(serve: Callable[[Channel], None]) -> Child:
+    """Only a process without threads may."""
+    assert sys.platform == "linux"
+    ours, theirs = _pipes()
+    pid = os.fork()
+    if pid == 0:
+        for descriptor in ours:
+            os.close(descriptor)
+        _serve_and_exit(serve, Channel(*theirs))
+    return _child(_Forked(pid), ours, theirs)
+
+
+def _pipes() -> tuple[_Ends, _Ends]:
+    """Our ends, and the child's."""
     (their_input, our_output), (our_input, their_output) = os.pipe(), os.pipe()
     _widen(our_output)
     _widen(our_input)
-    process: Any
-    if sys.platform == "linux" and may_fork:
-        pid = os.fork()
-        if pid == 0:
-            os.close(our_input)
-            os.close(our_output)
-            _serve_and_exit(serve, Channel(their_input, their_output))
-        process = _Forked(pid)
-    else:
-        process = _run_module(module, their_input, their_output)
-    os.close(their_input)
-    os.close(their_output)
-    return Child(process, Channel(our_input, our_output))
+    return (our_input, our_output), (their_input, their_output)
+
+
+def _child(process: Any, ours: _Ends, theirs: _Ends) -> Child:
+    for descriptor in theirs:
+        os.close(descriptor)
+    return Child(process, Channel(*ours))
 
 
 def _run_module(module: str, stdin: int, stdout: int) -> Any:

@@ -1,8 +1,8 @@
 """The broken links of a crawl, each with the place where it is written. broken.csv and every CI format start here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import unquote
@@ -11,6 +11,7 @@ from sitetrail.audit.links import BadLink, Links, Verdict
 from sitetrail.detect.schemes import may_hold_login
 from sitetrail.domain import page_url
 from sitetrail.model.outcomes import Reason, Status
+from sitetrail.model.pages import Outline
 from sitetrail.model.words import count
 from sitetrail.reports.ci.baseline import Baseline, LinkKey, key_of
 from sitetrail.reports.plain_text import printable, squeezed, write_csv
@@ -41,6 +42,10 @@ class BrokenLink(NamedTuple):
         if self.file and self.line:
             return f"{self.file}:{self.line}"
         return self.file or self.found_on or "your own list"
+
+
+_Sorted = tuple[list[BrokenLink], list[BadLink]]  # the broken links, and the unverified ones
+MapPages = Callable[[Callable[[Outline], _Sorted], Iterator[Outline]], Iterator[_Sorted]]  # as `map` is
 
 
 def broken_links_of(crawl: Crawl) -> Iterator[BrokenLink]:
@@ -110,9 +115,9 @@ class LinkGroup:
 class BrokenReport:
     """Writes broken.csv, and keeps what the terminal says about it. Call `write` first."""
 
-    def __init__(self, crawl: Crawl, links: Links, baseline: Baseline | None) -> None:
+    def __init__(self, links: Links, baseline: Baseline | None) -> None:
         self.new = defaultdict[str, LinkGroup](LinkGroup)  # by URL: those that the baseline does not excuse
-        self._crawl, self._links, self._baseline = crawl, links, baseline
+        self._crawl, self._links, self._baseline = links.crawl, links, baseline
         self._not_seen_again: Baseline = dict(baseline or {})
         self._excused: set[str] = set()
         self._unverified: dict[str, str] = {}  # URL: status
@@ -122,26 +127,34 @@ class BrokenReport:
         """Of all broken links, also those that the baseline excuses."""
         return len(self._excused.union(self.new))
 
-    def write(self, file: IO[bytes]) -> None:
-        write_csv(file, COLUMNS, self._rows())
+    def write(self, file: IO[bytes], map_pages: MapPages = map) -> None:
+        write_csv(file, COLUMNS, self._rows(map_pages))
 
-    def _rows(self) -> Iterator[tuple[str, str, str, str, int | None]]:
-        for link in with_places(self._set_unverified_aside(), self._links, self._crawl):
-            if self._is_in_baseline(link.url, link.found_on):
-                self._excused.add(link.url)
-            else:
-                self.new[link.url].add(link)
-            yield link.url, link.status, link.found_on, link.text, link.line
+    def _rows(self, map_pages: MapPages) -> Iterator[tuple[str, str, str, str, int | None]]:
+        of_pages = map_pages(self._on_page, self._crawl.outlines()) if self._links.has_bad else ()
+        for broken, unverified in chain(of_pages, [self._sorted(self._links.bad_outside_pages())]):
+            for bad in unverified:
+                url = _shown_url(bad)
+                self._unverified.setdefault(url, bad.status)
+                self._not_seen_again.pop(key_of(url, bad.found_on), None)
+            for link in broken:
+                if self._is_in_baseline(link.url, link.found_on):
+                    self._excused.add(link.url)
+                else:
+                    self.new[link.url].add(link)
+                yield link.url, link.status, link.found_on, link.text, link.line
 
-    def _set_unverified_aside(self) -> Iterator[BadLink]:
-        """Yields the links that are broken."""
-        for link in self._links.bad():
+    def _on_page(self, outline: Outline) -> _Sorted:
+        return self._sorted(self._links.bad_on_page(outline))
+
+    def _sorted(self, bad_links: Iterable[BadLink]) -> _Sorted:
+        broken, unverified = [], []
+        for link in bad_links:
             if link.verdict is Verdict.BROKEN:
-                yield link
+                broken.append(link)
             else:
-                url = _shown_url(link)
-                self._unverified.setdefault(url, link.status)
-                self._not_seen_again.pop(key_of(url, link.found_on), None)
+                unverified.append(link)
+        return list(with_places(broken, self._links, self._crawl)), unverified
 
     def _is_in_baseline(self, url: str, found_on: str) -> bool:
         if not self._baseline:
