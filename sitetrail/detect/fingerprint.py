@@ -9,12 +9,14 @@ is left without them. It is new only if both checksums are. On /shop/red-small?p
 
 import re
 import struct
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from urllib.parse import unquote
 from zlib import crc32
+
+from msgspec import Struct
 
 from sitetrail.detect.url_shapes import MONTHS
 from sitetrail.domain import target
@@ -45,8 +47,10 @@ _NAMES_IN_DATES = frozenset(
     "monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun".split()
 )
 _WORD = re.compile(r"[^\W_]+")
+_DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d{1,18}")
 _MOST_ADDRESS_PARTS = 30
+_FEWEST_DAYS = 5  # of a grid
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _ZERO = ord("0")
 _FIGURE_BYTES = "0123456789 .,:%+-–".encode()
@@ -128,9 +132,9 @@ def _with_figures_joined(lines: list[bytes], link_texts: set[bytes]) -> list[byt
 
 def _with_links_apart(lines: list[bytes], link_texts: set[bytes]) -> list[bytes]:
     """The distinct lines, with a run of links taken apart: "See also: A, B, C" is a mix of known things."""
-    lengths_by_ending: dict[bytes, set[int]] = {}
-    for text in link_texts:
-        lengths_by_ending.setdefault(text[-1:], set()).add(len(text))
+    lengths_by_ending: defaultdict[bytes, set[int]] = defaultdict(set)
+    for text in filter(None, link_texts):
+        lengths_by_ending[text[-2:]].add(len(text))
     pieces: dict[bytes, None] = {}
     for line in dict.fromkeys(lines):
         links, end = [], len(line)
@@ -145,12 +149,14 @@ def _with_links_apart(lines: list[bytes], link_texts: set[bytes]) -> list[bytes]
 
 
 def _link_ending_at(line: bytes, end: int, texts: set[bytes], lengths: dict[bytes, set[int]]) -> slice | None:
+    """The longest. `lengths` has those of the texts, by their last two bytes."""
     while end and line[end - 1] in _BETWEEN_LINKS:
         end -= 1
-    found = [
-        size for size in lengths.get(line[end - 1 : end], ()) if 0 < size <= end and line[end - size : end] in texts
-    ]
-    return slice(end - max(found), end) if found else None
+    longest = 1 if end and line[end - 1 : end] in texts else 0
+    for size in lengths.get(line[end - 2 : end], ()):
+        if longest < size <= end and line[end - size : end] in texts:
+            longest = size
+    return slice(end - longest, end) if longest else None
 
 
 def _with_labels_apart(lines: list[bytes], outline: Outline) -> list[bytes]:
@@ -170,7 +176,7 @@ class _Echo:
     def __init__(self, url: str) -> None:
         address = unquote(unquote(target(url))).lower()  # twice, for an address within an address
         words = _WORD.findall(address)
-        self._words = _NAMES_IN_DATES.union(words)
+        self._words = _NAMES_IN_DATES.union(filterfalse(str.isdecimal, words))
         self._long_words = [word.encode() for word in dict.fromkeys(words) if len(word) > 2][-_MOST_ADDRESS_PARTS:]
         self._numbers: set[int] = set()
         for number in map(int, _NUMBER.findall(address)[-_MOST_ADDRESS_PARTS:]):
@@ -196,32 +202,49 @@ class _Echo:
 
     def removed_from(self, line: bytes) -> str | None:
         """None if the line holds no echo."""
-        words, had_dates, is_grid = _without_dates(line)
-        if is_grid:
-            return " ".join(word for word in words if not word.isdecimal())
+        undated = _without_dates(line)
+        if undated.is_grid_of_days:
+            return " ".join(word for word in undated.words if not word.isdecimal())
+        if not undated.had_date and self._numbers.isdisjoint(undated.numbers) and self._words.isdisjoint(undated.words):
+            return None
         # A number leaves a mark, so that the scores 2:0 and 0:2 stay apart on page 2.
-        rest = [
-            "#" if self._is_own_number(word) else word for word in words if word.isdecimal() or word not in self._words
-        ]
-        return " ".join(rest) if had_dates or tuple(rest) != words else None
+        rest = [word for word in undated.words if word not in self._words]
+        if undated.numbers:
+            rest = ["#" if _is_number(word) and int(word) in self._numbers else word for word in rest]
+        return " ".join(rest)
 
-    def _is_own_number(self, word: str) -> bool:
-        return word.isdecimal() and len(word) <= 18 and int(word) in self._numbers
+
+class _Undated(Struct, frozen=True):
+    """What is left of a line without its dates."""
+
+    words: tuple[str, ...]
+    numbers: tuple[int, ...]  # among those words
+    had_date: bool
+    is_grid_of_days: bool  # of a calendar
 
 
 @lru_cache(4096)  # the lines of a menu come on every page
-def _without_dates(line: bytes) -> tuple[tuple[str, ...], bool, bool]:
-    """The words that are left, whether it had a date, and whether it is a calendar's grid of days."""
-    undated, dates = _DATES_AND_COUNTS.subn("", line.decode(errors="replace"))
+def _without_dates(line: bytes) -> _Undated:
+    text = line.decode(errors="replace")
+    if not _DIGIT.search(text):
+        return _Undated(tuple(_WORD.findall(text)), (), had_date=False, is_grid_of_days=False)
+    undated, dates = _DATES_AND_COUNTS.subn("", text)
     words = _WORD.findall(undated)
-    return tuple(words), dates > 0, _is_grid_of_days(words)
+    numbers = list(filter(_is_number, filter(str.isdecimal, words)))
+    return _Undated(tuple(words), tuple(map(int, numbers)), dates > 0, _is_grid_of_days(numbers))
 
 
-def _is_grid_of_days(words: list[str]) -> bool:
-    """Whether its numbers mostly count up by one, as those of a week or a month do."""
-    numbers = [int(word) for word in words if len(word) <= 2 and word.isdecimal()]
-    steps = sum(after == before + 1 for before, after in pairwise(numbers))
-    return steps >= 4 and 2 * steps > len(numbers)
+def _is_number(word: str) -> bool:
+    return word.isdecimal() and len(word) <= 18
+
+
+def _is_grid_of_days(numbers: list[str]) -> bool:
+    """Whether a line's numbers mostly count up by one, as those of a week or a month do."""
+    days = [int(number) for number in numbers if len(number) <= 2]
+    if len(days) < _FEWEST_DAYS:
+        return False
+    steps = sum(after == before + 1 for before, after in pairwise(days))
+    return steps >= _FEWEST_DAYS - 1 and 2 * steps > len(days)
 
 
 def _pictures(outline: Outline) -> set[str]:

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from sitetrail.detect.hosts import looks_like_host
 from sitetrail.domain import Scope, origin, page_url, web_url
 from sitetrail.model.errors import UsageError, did_you_mean
-from sitetrail.model.settings import DEFAULTS, Settings, flag
+from sitetrail.model.settings import DEFAULTS, Settings, flag, with_selectors_in_effect
 from sitetrail.storage import files, lists, passes
 from sitetrail.storage.config_file import ConfigFile, read_config
 from sitetrail.storage.names import folder_name, host_label
@@ -129,9 +129,7 @@ def for_crawling(
         inherited = replace(DEFAULTS, from_=saved.from_)
         needs = [need for need in needs if need != "--output"]
     settings = replace(inherited, **given, login=login, seed=saved.seed or url, former_depth=saved.max_depth)
-    if (settings.content or settings.drop) and not (settings.markdown or "read" in given):
-        settings = replace(settings, read="main")  # else those selectors would have no effect
-    settings = with_source(settings)
+    settings = with_source(with_selectors_in_effect(settings, given))
     if url:
         url = Scope(replace(settings, seed=url)).clean(url)
         settings = _with_seed(settings, url, folder, saved.seed)

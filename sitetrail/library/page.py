@@ -11,7 +11,7 @@ from sitetrail.domain import web_url
 from sitetrail.library.options import settings_from
 from sitetrail.model.errors import CannotGoOn, UsageError
 from sitetrail.model.outcomes import Fault
-from sitetrail.model.settings import Settings
+from sitetrail.model.settings import Settings, with_selectors_in_effect
 
 _OPTIONS_OF_EXTRACT = "read markdown content drop html extract no_links no_metadata max_text max_html max_links".split()
 
@@ -74,7 +74,8 @@ def extract(html: str | bytes, url: str, **options: object) -> Page:
     else:
         download = Download(address, html, "text/html")
     try:
-        page, _repaired_html = Reader(Settings(seed=address, **typed)).read(download)
+        settings = with_selectors_in_effect(Settings(seed=address, **typed), typed)
+        page, _repaired_html = Reader(settings).read(download)
     except Fault as fault:
         raise CannotGoOn(f"{address} cannot be read: {fault.cause}") from None
     assert page.record

@@ -3,10 +3,12 @@
 import math
 import re
 import zlib
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from sitetrail.model import VERSION
 from sitetrail.model.errors import UsageError
@@ -145,6 +147,13 @@ DEFAULTS = Settings()
 TYPES: dict[str, Any] = SavedSettings.__annotations__ | Settings.__annotations__
 SAVED = SavedSettings.__struct_fields__
 OPTIONS = [name for name in TYPES if name not in ("seed", "login", "cookie_lines", "former_depth")]
+
+
+def with_selectors_in_effect(settings: Settings, given: Container[str]) -> Settings:
+    """--content and --drop imply --read main, unless they are for the Markdown. `given` names the typed options."""
+    if (settings.content or settings.drop) and not (settings.markdown or "read" in given):
+        return replace(settings, read="main")
+    return settings
 
 
 def flag(name: str) -> str:

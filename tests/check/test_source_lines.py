@@ -78,6 +78,15 @@ def test_a_build_that_has_gone_leaves_the_links_without_lines(folder, tmp_path):
     assert [(link.status, link.line) for link in sitetrail.open(folder.path).broken()] == [("404", None)]
 
 
+def test_a_link_that_a_template_breaks_on_hundreds_of_pages_has_each_line_in_crawl_order(folder, tmp_path):
+    """So many pages are shared among several processes."""
+    pages = {f"p{number:03}.html": "\n" * number + "<img src=logo.png>" for number in range(250)}
+    Build(tmp_path / "public", {"index.html": links(*pages), **pages}).check(folder, code=1)
+    assert [(row[2], row[4]) for row in folder.rows("broken.csv")] == [
+        (f"/{name}", str(number + 1)) for number, name in enumerate(pages)
+    ]
+
+
 DECOYS = st.sampled_from(
     [
         "\n",
@@ -87,6 +96,10 @@ DECOYS = st.sampled_from(
         "<script>'<a href=/x>'\n</script>",
         "<a href=/y>",
         "<!-->",
+        "<a href=/xy title=x>x</a>",
+        "<script src=/y></script>",
+        "<TEXTAREA><a href=/x></textarea>",
+        "<a data-proofer-ignore href=/x>",
     ]
 )
 

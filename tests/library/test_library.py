@@ -92,6 +92,7 @@ def test_extract_reads_one_page():
     assert page.markdown == "# Café\n\nSee [this](https://example.com/a/x) now.\n"
     assert sitetrail.extract(b"<meta charset=latin1><p>Caf\xe9", "https://example.com/").text == "Café"
     assert sitetrail.extract("<p>One<p id=b>Two", "https://example.com/", content="#b").markdown == "Two\n"
+    assert sitetrail.extract("<p>One<p id=b>Two", "https://example.com/", content="#b", markdown=False).text == "Two"
     with pytest.raises(sitetrail.Error, match="not an http or https URL"):
         sitetrail.extract("<p>", "page.html")
 

@@ -163,9 +163,9 @@ def test_rows_that_still_say_review_are_refused_unless_accepted(tmp_path):
     done = run("rules", "map.csv", "--format", "netlify", cwd=tmp_path, code=2)
     assert "line 2: /a still says review" in done.said and "line 3: /c" in done.said and "2 rows" in done.said
     assert "--accept-review" in done.said and not done.out
-    done = run("rules", "map.csv", "--format", "netlify", "--accept-review", cwd=tmp_path)
+    done = run("rules", "map.csv", "--format", "netlify", "--accept-review", "-o", "-", cwd=tmp_path)
     assert done.out.splitlines()[1:] == ["/a /b 301!", "/c /d 301!", "/g /h 301!"]
-    assert "Wrote 3 rules" in done.said and "review, and made into rules all the same: 2 rows" in done.said
+    assert "Wrote 3 rules. " in done.said and "review, and made into rules all the same: 2 rows" in done.said
 
 
 def test_a_change_of_scheme_alone_makes_no_rule_that_would_loop(tmp_path):

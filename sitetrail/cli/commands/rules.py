@@ -64,7 +64,7 @@ def run(typed: Namespace, _signals: Signals) -> ExitCode:
 def _report(rule_set: RuleSet, path: str | None) -> None:
     written = sum(not rule.stays for rule in rule_set.rules)
     staying = [row for row in rule_set.map.redirects if row.stays]
-    where = f" to {path}" if path else ""
+    where = f" to {path}" if path and path != "-" else ""
     summary = f"Wrote {count(written, 'rule')}{where}."
     if staying:
         summary += f" Staying where they are: {count(len(staying), 'URL')}."
