@@ -2,10 +2,12 @@
 
 import re
 from enum import Enum, auto
+from functools import cached_property
 from itertools import chain
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from sitetrail.content.hints import Hints
 from sitetrail.content.limits import refuse_if_too_heavy
 from sitetrail.content.references.elements import ASSET_ATTRIBUTES, LATE_BACKGROUND, LINK_TAGS
 
@@ -147,7 +149,6 @@ class Document:
         self.ids = [node.id or "" for node in self.tree.css("[id]")]
         self.has_icon_font = may_have_icon_font and names_icon_font(html)
         self.uses_schema_org = self.mentions(b"//schema.org")
-        self._by_role: dict[str | None, list[LexborNode]] | None = None
         self.styled = {node: node.attributes for node in self.tree.css(_STYLED)}
 
     def _sort_elements(self) -> None:
@@ -168,17 +169,13 @@ class Document:
         """Whether its source has the word. That is a cheap way to rule out a query of the tree."""
         return _mentions(self._html, word)
 
-    def with_role(self, role: str) -> list[LexborNode]:
-        """The elements that have this `role` attribute."""
-        if self._by_role is None:
-            self._by_role = {}
-            for node in self.body.css("[role]"):
-                self._by_role.setdefault(node.attrs["role"], []).append(node)
-        return self._by_role.get(role, [])
+    @cached_property
+    def hints(self) -> Hints:
+        return Hints(self.body)
 
     def main_elements(self) -> list[LexborNode]:
         """Those that the page calls its main content, by their tag or their role."""
-        return remaining(self.mains + [node for node in self.with_role("main") if node.tag != "main"])
+        return remaining(self.mains + [node for node in self.hints.with_role("main") if node.tag != "main"])
 
     def inline_elements(self) -> list[LexborNode]:
         """All that lie within a line of text, and comments. Not for the purpose of main content."""

@@ -6,13 +6,13 @@ from functools import cache
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import Document, set_text
+from sitetrail.content.hints import FOR_SCREEN_READERS
 
 # An icon font draws a picture in place of a name such as "open_in_new".
 _HIDDEN_ICONS = '[aria-hidden="true"][class*="icon"]'
 _FONT_ICONS = f':is([class*="material-icons"], [class*="material-symbols"], {_HIDDEN_ICONS})'
 _ICON_NAME = re.compile(r"\s*(?:[a-z0-9]+(?:_[a-z0-9]+)*|[\ue000-\uf8ff])\s*")
 _LABELLED = ':is([aria-label], [title]:not(a), title, [class*="sr-only"], [class*="hidden"], [class*="screen-reader"])'
-FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 _WORD = re.compile(r"\w")
 _NO_ICONS = ("img", "input", "button", "table")
 _CELL_ROLES = ("cell", "gridcell")
@@ -33,14 +33,14 @@ def remove_icon_names(document: Document) -> None:
 def spell_out_icons(document: Document) -> None:
     """Give a cell that holds only an icon the words that a screen reader would say, and take out icons' names."""
     cells: set[LexborNode | None] = set()
-    for table in document.tables + document.with_role("table") + document.with_role("grid"):
+    for table in document.tables + document.hints.with_role("table") + document.hints.with_role("grid"):
         labelled = table.css(_LABELLED)
         if labelled and len(table.css(':is(tr, [role="row"])')) > 1:  # one row is layout, as with a warning's icon
             cells.update(map(_cell_around, labelled))
     for cell in cells:
         if cell and (label := _label_of_cell(cell)):
             set_text(cell, label)
-    if document.has_icon_font or document.mentions(b"aria-hidden"):
+    if document.has_icon_font or document.hints.hides_from_screen_readers:
         remove_icon_names(document)
 
 

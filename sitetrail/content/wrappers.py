@@ -20,7 +20,8 @@ _SPAN = rb'<span class="[a-zA-Z0-9_ -]*+">([^<]*+)</span>'
 _AROUND_SPAN_OR_TEXT = rb'<TAG class="[a-zA-Z0-9_ -]*+">(?:%b|([^<]*+))</TAG>' % _SPAN
 _WRAPPERS = {b"</%b>" % tag: re.compile(_AROUND_SPAN_OR_TEXT.replace(b"TAG", tag)) for tag in (b"code", b"span")}
 # Main content goes by classes too, so it only does without those of Pygments' tokens. "ln" is a line number.
-_TOKENS = {b"</span>": re.compile(rb'<span class="(?!ln")(?:[a-z][a-z0-9]?|pre)">([^<]*+)</span>')}
+_TOKEN = rb'<span class="(?!ln")(?:[a-z][a-z0-9]?|pre)">'
+_TOKENS = {b"</span>": re.compile(rb"%b(?:([^<]*+)|%b([^<]*+)</span>)</span>" % (_TOKEN, _TOKEN))}
 # A wrapper has double quotes, so only an attribute in single ones can hold it. No trace is looked for there.
 _TAG_IN_AN_ATTRIBUTE = re.compile(rb"'(?:(?<==')|(?<==\s'))[^'<]*+<")
 _SAMPLE = 4096  # bytes from the middle of the page

@@ -161,8 +161,10 @@ class _Corrections:
             project.replace_log(files.OUTLINES, self._outline_lines(project.folder / files.OUTLINES, final))
 
     def _record_lines(self, path: Path) -> Iterator[bytes]:
-        for record, line in lines.decoded(path, CopiedRecord):
-            if record.record_id not in self._offsets:
+        for line in lines.scan(path):
+            record_id = lines.record_id_of(line)
+            record = json.decode(line, type=CopiedRecord) if record_id is None or record_id in self._offsets else None
+            if record is None or record.record_id not in self._offsets:
                 yield line
                 continue
             self._scratch.seek(self._offsets[record.record_id])
@@ -172,11 +174,12 @@ class _Corrections:
 
     def _outline_lines(self, path: Path, final: set[int]) -> Iterator[bytes]:
         for line in lines.scan(path):
-            if b'"is_pending"' not in line:
+            record_id = lines.record_id_of(line)
+            if not (record_id is None or record_id in final or record_id in self.outlines):
                 yield line
                 continue
             outline = json.decode(line, type=Outline)
             if outline.record_id in self.outlines:
                 outline.digest, outline.share_kept = self.outlines[outline.record_id]
-            outline.is_pending = outline.record_id not in final
+            outline.is_pending = outline.is_pending and outline.record_id not in final
             yield lines.encode(outline)

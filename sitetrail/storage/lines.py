@@ -1,5 +1,6 @@
 """Files with one JSON object a line, each of a type in `model/`."""
 
+import re
 import threading
 from collections.abc import Container, Iterator
 from itertools import chain
@@ -13,6 +14,7 @@ from sitetrail.storage import files
 
 T = TypeVar("T")
 _encoder = json.Encoder()
+_START_OF_A_RECORD = re.compile(rb'\{"url":[^{]*?,"order":(\d+),')
 
 
 class _WithRecordId(Struct, gc=False):
@@ -83,6 +85,12 @@ def salvage(path: Path, kind: type[T]) -> Iterator[tuple[T | None, bytes]]:
 
 def with_record_ids(path: Path, record_ids: Container[int]) -> Iterator[bytes]:
     return (line for head, line in decoded(path, _WithRecordId) if head.record_id in record_ids)
+
+
+def record_id_of(line: bytes) -> int | None:
+    """For a line as we write it, which has the id near its start. None for any other, which has to be decoded."""
+    start = _START_OF_A_RECORD.match(line)
+    return int(start[1]) if start else None
 
 
 class Index(Generic[T]):

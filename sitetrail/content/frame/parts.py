@@ -52,6 +52,7 @@ class Part:
     is_in_main: bool = False  # the element that the page calls its main one, or an <article>
     is_in_text: bool = False  # it stands there, or among paragraphs
     _text: str | None = None
+    _short_text: str | None = None
 
     @property
     def text(self) -> str:
@@ -63,7 +64,9 @@ class Part:
     @property
     def short_text(self) -> str:
         """Its words, unless there are many."""
-        return " ".join(self.text.replace("\0", " ").split()) if len(self.text) < _SHORT else ""
+        if self._short_text is None:
+            self._short_text = " ".join(self.text.replace(EDGE, " ").split()) if len(self.text) < _SHORT else ""
+        return self._short_text
 
     def select(self, selector: str) -> list[LexborNode]:
         return [found for node in self.nodes if node.is_element_node for found in node.css(selector)]

@@ -6,13 +6,11 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content import text
 from sitetrail.content.document import HEADING_TAGS, Document, remaining
-from sitetrail.content.icons import FOR_SCREEN_READERS
 
 _PAGE_TOOL = re.compile(
     r"(?i)\W*(back to top|edit (this )?page( on \w+)?|edit on \w+|was this (page )?helpful"
     r"|(this page )?(was )?last (updated|modified)\b.*\d.*)\W*"
 )
-_CLASSES_FOR_SCREEN_READERS = ("sr-only", "visually", "screen-reader")
 _LONGEST_TOOL = 150  # characters
 _COMMAND = re.compile(r"(?i)(show|hide|toggle|expand|collapse|copy|open|close|more|menu|search|on this page)\b")
 
@@ -24,7 +22,7 @@ def is_page_tool(words: str) -> bool:
 
 def remove_menus(document: Document) -> None:
     """A menu that holds the title or most of the text was left unclosed, and holds the page."""
-    menus = remaining(document.with_role("navigation") + document.menus)
+    menus = remaining(document.hints.with_role("navigation") + document.menus)
     if not menus:
         return
     most = float("inf") if document.main_elements() else len(document.body.text_lexbor()) / 2
@@ -38,11 +36,9 @@ def remove_buttons(document: Document) -> None:
     for button in remaining(document.buttons):
         if not opens_content(button):
             button.decompose()
-    for word in _CLASSES_FOR_SCREEN_READERS:
-        if document.mentions(word.encode()):
-            for node in document.body.css(f'[class*="{word}"]:not(button)'):
-                if node.tag not in HEADING_TAGS and FOR_SCREEN_READERS.search(node.attributes.get("class") or ""):
-                    node.decompose()
+    for label in remaining(document.hints.for_screen_readers):
+        if label.tag not in (*HEADING_TAGS, "button"):
+            label.decompose()
 
 
 def opens_content(button: LexborNode) -> bool:

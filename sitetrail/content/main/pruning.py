@@ -4,7 +4,7 @@ import numpy as np
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import HEADING_TAGS
-from sitetrail.content.icons import FOR_SCREEN_READERS
+from sitetrail.content.hints import FOR_SCREEN_READERS
 from sitetrail.content.main.layout import Array, Layout
 
 

@@ -205,7 +205,7 @@ def _share_within(landmark: LexborNode) -> float:
 def _size_without_links(node: LexborNode) -> int:
     size = len(text.text_of(node))
     if size and node.is_element_node:
-        size -= sum(len(text.text_of(link)) for link in node.css("a[href]"))
+        size -= sum(len(text.one_line(link)) for link in node.css("a[href]"))
     return max(size, 0)
 
 

@@ -14,7 +14,7 @@ _MOST_TABS = 50
 
 def label_panels(document: Document) -> None:
     strips: dict[LexborNode, list[LexborNode]] = {}
-    may_have_tabs = document.with_role("tab") or len(document.labels) > 1 or document.mentions(b"tablist")
+    may_have_tabs = document.hints.with_role("tab") or len(document.labels) > 1 or document.hints.has_tab_list
     if not may_have_tabs:
         return
     for tab in document.body.css(':is([role="tab"], label[for], .tablist li[id])'):

@@ -74,7 +74,7 @@ def _has_nothing_beside(node: LexborNode) -> bool:
 
 def _code_of_table(table: LexborNode) -> str:
     """The last cell of each row is code, and the cells before it are empty or count the lines."""
-    first_row = table.css_first("tr")
+    first_row = next((node for node in table.traverse() if node.tag == "tr"), None)
     if not first_row or not _may_be_line_of_code(table, [cell for cell in first_row.iter() if cell.is_element_node]):
         return ""
     rows = [row.filled for row in tables.rows_of(table)]

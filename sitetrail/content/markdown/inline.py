@@ -14,24 +14,24 @@ _Span = tuple[Spelling, str, int]
 class Paragraph:
     """A span outlasts the end of a paragraph: a link around several blocks, as on a card, goes on in the next."""
 
-    __slots__ = ("_line_break", "_spans", "pieces")
+    __slots__ = ("_line_break", "pieces", "spans")
 
     def __init__(self, line_break: str, around: "Paragraph | None" = None) -> None:
         self.pieces: list[str] = []  # escaped text, and the marks of `lines`
         self._line_break = line_break
-        self._spans: list[_Span] = _from_the_start(around._spans) if around and around._spans else []
+        self.spans: list[_Span] = _from_the_start(around.spans) if around and around.spans else []
 
     def open(self, spell: Spelling, argument: str) -> bool:
         """False if such a span is open already. Markdown can nest neither links nor the same emphasis."""
-        for open_spell, open_argument, _ in self._spans:
+        for open_spell, open_argument, _ in self.spans:
             if open_spell is spell and (spell is lines.link or open_argument == argument):
                 return False
-        self._spans.append((spell, argument, len(self.pieces)))
+        self.spans.append((spell, argument, len(self.pieces)))
         return True
 
     def close(self) -> None:
         """Replace the pieces of the innermost span with its Markdown."""
-        spell, argument, start = self._spans.pop()
+        spell, argument, start = self.spans.pop()
         pieces = self.pieces
         inner = pieces.pop() if len(pieces) == start + 1 else _cut_off(pieces, start)
         if inner:
@@ -39,11 +39,11 @@ class Paragraph:
 
     def take(self) -> str:
         """The Markdown of what has been gathered. The next paragraph begins."""
-        if self._spans:
-            going_on = _from_the_start(self._spans)
-            while self._spans:
+        if self.spans:
+            going_on = _from_the_start(self.spans)
+            while self.spans:
                 self.close()
-            self._spans = going_on
+            self.spans = going_on
         marked = "".join(self.pieces)
         self.pieces.clear()
         return lines.paragraph(marked, self._line_break)

@@ -168,7 +168,7 @@ def _as_one_span(touching: re.Match[str]) -> str:
 
 
 def _as_no_block(line: str) -> str:
-    if start := _BLOCK_START.match(line):
+    if not line[:1].isalpha() and (start := _BLOCK_START.match(line)):
         return f"{start[0]}\\{line[start.end() :]}"
     return line
 

@@ -13,7 +13,7 @@ from sitetrail.content.markdown.addresses import Addresses
 from sitetrail.content.markdown.anchors import anchor_of
 from sitetrail.content.markdown.code import LANGUAGE, language_of
 from sitetrail.content.markdown.drawn_code import code_that_stands_alone
-from sitetrail.content.markdown.inline import Paragraph
+from sitetrail.content.markdown.inline import Paragraph, Spelling
 from sitetrail.content.text import EDGE
 from sitetrail.link_finder import LinkFinder
 
@@ -106,18 +106,21 @@ class _Writer:
     # Within a line
 
     def _emphasis(self, node: LexborNode) -> None:
-        is_opened = self._paragraph.open(lines.emphasis, _SIGNS.get(node.tag or "", "**"))
-        self._write_from(node.first_child)
-        if is_opened:
-            self._paragraph.close()
+        self._span(node, lines.emphasis, _SIGNS.get(node.tag or "", "**"))
 
-    def _link(self, node: LexborNode, *, is_code: bool = False) -> None:
-        address = self._addresses.of_link(node)
-        is_opened = address and self._paragraph.open(lines.link, address)
-        if is_code:
-            self._code_spans(node)
+    def _link(self, node: LexborNode) -> None:
+        if address := self._addresses.of_link(node):
+            self._span(node, lines.link, address)
         else:
             self._write_from(node.first_child)
+
+    def _span(self, node: LexborNode, spell: Spelling, argument: str) -> None:
+        words = text.sole_text(node)
+        if words and not self._paragraph.spans and EDGE not in words and not words.isspace():  # as in most
+            self._pieces.append(spell(lines.escaped(words), argument))
+            return
+        is_opened = self._paragraph.open(spell, argument)
+        self._write_from(node.first_child)
         if is_opened:
             self._paragraph.close()
 
@@ -151,7 +154,11 @@ class _Writer:
             return
         for child in node.iter(include_text=True):
             if child.tag == "a":
-                self._link(child, is_code=True)
+                address = self._addresses.of_link(child)
+                is_opened = address and self._paragraph.open(lines.link, address)
+                self._code_spans(child)
+                if is_opened:
+                    self._paragraph.close()
             elif child.is_element_node:
                 self._code_spans(child)
             elif (words := child.text_content or "").startswith(EDGE) and text.is_blank(words):
