@@ -36,7 +36,6 @@ _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+](?: |$
 _CLOSING_HASHES = re.compile(r"(?<= )#+$")
 _BLANK = BREAK + "".join(character for character in map(chr, range(0x3001)) if character.isspace())
 _SEVERAL_SPACES = re.compile("   *")
-_ONE_PLAIN_WORD = re.compile("[!-_a-~]+")  # ASCII, with no space or backtick
 _BACKTICKS = re.compile("`+")
 _TOUCHING_SPANS = re.compile(f"(?:{_CODE}[^{_CODE}]*+{_CODE})++")
 _UNSAFE_IN_ADDRESS = re.compile(rf"[{_MARKS}\s()<>\\|&`]")
@@ -66,10 +65,10 @@ def formula(source: str) -> str:
 
 
 def code_span(code: str) -> str:
-    if _ONE_PLAIN_WORD.fullmatch(code):  # as nearly all are
-        return f"{_CODE}`{code}`{_CODE}"
     if not code.isprintable():
         code = _MARK.sub(" ", code)
+    elif code and code[0] != " " and code[-1] != " " and "`" not in code:  # as nearly all code is
+        return f"{_CODE}`{code}`{_CODE}"
     before, words, after = _split_blank_ends(code)
     if not words:
         return code
@@ -80,12 +79,12 @@ def code_span(code: str) -> str:
 
 
 def fenced(code: str, language: str) -> str:
-    fence = "`" * max(3, _most_backticks(code) + 1)
+    fence = "`" * (_most_backticks(code) + 1) if "```" in code else "```"
     return f"{fence}{language}\n{code}\n{fence}"
 
 
 def _most_backticks(code: str) -> int:
-    return max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
+    return max(map(len, _BACKTICKS.findall(code)))
 
 
 def address(url: str) -> str:
