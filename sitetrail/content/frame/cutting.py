@@ -216,9 +216,9 @@ def _is_tool(part: Part) -> bool:
     is_skip_link = part.tag in ("", "a") and _leads_only_into_page(part)
     if is_skip_link or is_page_tool(words):
         return True
-    if len(words) > _LONGEST_PAGER or len(set(_PAGER_WORD.findall(words))) < 2:
+    if len(words) > _LONGEST_PAGER or not ("Next" in words or "Prev" in words):
         return False
-    return 2 * _linked_size(part) > len(words)
+    return len(set(_PAGER_WORD.findall(words))) > 1 and 2 * _linked_size(part) > len(words)
 
 
 def _leads_only_into_page(part: Part) -> bool:

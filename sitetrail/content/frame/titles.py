@@ -1,6 +1,5 @@
 """Finds the element that shows a page's title. Its content begins there."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,13 +7,12 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import Document, is_same
 
-_NOT_LETTERS = re.compile(r"[\W_]+")
 _HEADING_TAGS = {"h1", "h2", "h3", "h4"}
 _CANDIDATES = 12  # the first so many headings
 
 
 def letters(words: str) -> str:
-    return _NOT_LETTERS.sub("", words).lower()
+    return "".join(filter(str.isalnum, words)).lower()
 
 
 def find_titles(document: Document, title_letters: str) -> list[LexborNode]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from sitetrail.model.pages import Outline
 from sitetrail.model.words import count
-from sitetrail.storage import files, lines
+from sitetrail.storage import files
 from sitetrail.storage.crawl import Crawl
 
 _NAMED = 5
@@ -12,9 +11,8 @@ _HALF = 0.5
 
 
 def notes_on_lost_text(crawl: Crawl) -> Iterator[str]:
-    outlines = lines.decoded(crawl.path(files.OUTLINES), Outline, holding=b'"share_kept":0')
-    shares = sorted((outline.share_kept or 0, outline.url) for outline, _line in outlines)
-    poor = [(share, url) for share, url in shares if share < _HALF]
+    shares = ((outline.share_kept, outline.url) for outline in crawl.outlines())
+    poor = sorted((share, url) for share, url in shares if share is not None and share < _HALF)
     if not poor:
         return
     yield f"{count(len(poor), 'page')} kept under half of the text: --content SELECTOR says which part is the content"
