@@ -61,6 +61,11 @@ class Reader:
         else:
             self._purpose, self._selection = Purpose.PLAIN_TEXT, None
 
+    def warm_up(self) -> None:
+        """Load now what the first page would have to wait for."""
+        if self._selection:
+            self._selection.load_model_if_likely_needed()
+
     def read(self, download: Download) -> tuple[Page, str]:
         """The page and, if a scraper is to get it, its HTML as a browser has repaired it.
 

@@ -72,8 +72,10 @@ def serve(channel: processes.Channel) -> None:
     except UsageError as error:
         channel.send(str(error).encode())
         return
-    _set_up_process(assignment)
     channel.send(b"")
+    with suppress(ImportError):  # each page that needs the library will say so
+        reader.warm_up()  # while the crawl opens its folder, and fetches the seed
+    _set_up_process(assignment)
     decode = msgpack.Decoder(Download).decode
     while True:
         download = replace(decode(channel.receive()), body=channel.receive())

@@ -119,8 +119,9 @@ class Layout:
         """Blocks with the same path down from the body are of one kind, as the posts of a forum are."""
         numbers: dict[tuple[int, str], int] = {}
         paths = [0]
+        kind_of = {name: _TAG_AND_FIRST_WORD(name)[0] for name in set(self.names)}
         for parent, name in zip(self.blocks.parents[1:], self.names[1:], strict=True):
-            paths.append(numbers.setdefault((paths[parent], _TAG_AND_FIRST_WORD(name)[0]), len(numbers) + 1))
+            paths.append(numbers.setdefault((paths[parent], kind_of[name]), len(numbers) + 1))
         self.paths = np.array(paths)
         self._groups = self.paths[self.elements]
 

@@ -58,9 +58,10 @@ class Selection:
         self._settings, self._loaded_chooser = settings, chooser
         self._content, self._drop = _selector("--content", settings.content), _selector("--drop", settings.drop)
         self._packed_frame, self._frame = b"", Frame()
-        # Nearly every site on the web has a page for the model, and loading it now overlaps the crawl's own start.
-        # A build folder is most often a manual, which may never need it.
-        if not (chooser or settings.content or settings.only_reads_files):
+
+    def load_model_if_likely_needed(self) -> None:
+        """Nearly every site on the web has a page for it. A build folder is mostly a manual, which may have none."""
+        if not (self._loaded_chooser or self._settings.content or self._settings.only_reads_files):
             self._loaded_chooser = _shipped_chooser()
 
     @property
