@@ -40,7 +40,7 @@ class Pool:
         self._results: SimpleQueue[Any] = SimpleQueue()
 
     def submit(self, task: Task) -> None:
-        if len(self.threads) < self._size:
+        if len(self.threads) < self._size and len(self.threads) <= self.busy:  # else one is free
             self.threads.append(threading.Thread(target=self._work, daemon=True))
             self.threads[-1].start()
         self.busy += 1

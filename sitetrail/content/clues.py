@@ -6,10 +6,8 @@ from sitetrail.content import plain_text
 from sitetrail.content.document import Document, Purpose
 from sitetrail.content.download import Download
 from sitetrail.content.text import one_line
-from sitetrail.detect.fingerprint import fingerprint_of
-from sitetrail.detect.notices import SHORT_PAGE, message_of, notice_of
-from sitetrail.detect.url_shapes import may_have_family
-from sitetrail.model.pages import Outline
+from sitetrail.detect.notices import SHORT_PAGE, message_of, notice_of, says_missing
+from sitetrail.model.pages import Notice, Outline
 
 _ROWS = "tbody > tr:not(:has(table))"  # a row that holds a table is part of a layout
 _ETAG_OF_A_FILE = re.compile(r'(W/)?"[\da-f]{2,}-[\da-f]{2,}(-gzip|-br)?"')  # its time and size, from nginx or Apache
@@ -24,11 +22,17 @@ def is_stored_file(download: Download) -> bool:
 
 def add_clues(outline: Outline, document: Document, text: str, *, asks_password: bool, is_generated: bool) -> None:
     """`text` is all that the document shows."""
+    if document.purpose is Purpose.ROUGH_TEXT:  # it is a file of a build, which has no walls
+        outline.notice = Notice.MISSING if says_missing(outline, text) else None
+        return
     asks_user_name = len(text) < SHORT_PAGE and _asks_user_name(document)
     outline.notice = notice_of(outline, text, asks_password=asks_password, asks_user_name=asks_user_name)
     if not is_generated:
         return
     outline.message = message_of(outline, text)
+    from sitetrail.detect.fingerprint import fingerprint_of  # a site of stored files is spared these imports
+    from sitetrail.detect.url_shapes import may_have_family
+
     if may_have_family(outline.url):
         rows = document.body.css(_ROWS) if document.tables else []
         as_line = one_line if document.purpose is Purpose.MAIN_CONTENT else plain_text.one_line

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from sitetrail.content import text
 from sitetrail.content.document import BLOCK_TAGS, HEADING_TAGS, LINE_START_TAGS, Document
-from sitetrail.detect.notices import SHORT_PAGE
+from sitetrail.detect.notices import ONE_SENTENCE
 
 _LINE_ENDS = {*BLOCK_TAGS, *HEADING_TAGS, *LINE_START_TAGS, "br", "pre"}
 
@@ -35,8 +35,8 @@ def take_rough_text(document: Document) -> str:
     gets its true text, since its length and its words decide whether it is empty, or only a notice.
     """
     source = document.body.text().strip()
-    first_words = source.split(maxsplit=SHORT_PAGE // 2)
-    is_short = len(first_words) <= SHORT_PAGE // 2 and sum(map(len, first_words)) < SHORT_PAGE
+    first_words = source.split(maxsplit=ONE_SENTENCE // 2)
+    is_short = len(first_words) <= ONE_SENTENCE // 2 and sum(map(len, first_words)) < ONE_SENTENCE
     return take_text(document) if is_short else source
 
 

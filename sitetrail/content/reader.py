@@ -101,8 +101,8 @@ class Reader:
 
         is_empty = outline.is_empty and len(page.targets) < 2
         page.is_shell = metadata.has_scripts and (is_empty or finder.found.has_routes) and not outline.forwards
-        self._shape(record, page.targets, metadata, html)
         if not settings.no_text:
+            self._shape(record, page.targets, metadata, html)
             page.record = cast(CopiedRecord, record)  # which is what the crawl decodes it as
         return page, repaired_html
 

@@ -1,6 +1,5 @@
 """A page's JSON-LD, microdata and RDFa."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -36,6 +35,8 @@ def _decode(source: str) -> Any:
             raise
     # A text that was cut in the middle of an emoji ends in half a surrogate pair. That is valid JSON, which msgspec
     # refuses and UTF-8 cannot hold, so the half is replaced.
+    import json
+
     unescaped = json.dumps(json.loads(source), ensure_ascii=False)
     return msgspec.json.decode(_SURROGATE.sub("\ufffd", unescaped))
 

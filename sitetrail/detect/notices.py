@@ -45,18 +45,27 @@ _FROM_A_ZERO = re.compile(rb"0[\w-]*")
 
 
 def notice_of(outline: Outline, text: str, *, asks_password: bool, asks_user_name: bool) -> Notice | None:
-    said = {outline.title[:200].lower(), outline.h1[:200].lower()}
-    if len(text) < ONE_SENTENCE:
-        said.add(text.lower())
-    if any(map(_MISSING.search, said)):
+    if says_missing(outline, text):
         return Notice.MISSING
-    if len(text) < _PAGE_WITH_A_MENU and _says_closed(said, text.lower()):
+    if len(text) < _PAGE_WITH_A_MENU and _says_closed(_headlines(outline, text), text.lower()):
         return Notice.CLOSED
     if asks_password:
         return Notice.LOGIN
     if len(text) < SHORT_PAGE and (asks_user_name or _PLEASE_LOG_IN.search(text.lower())):
         return Notice.MAYBE_LOGIN
     return None
+
+
+def says_missing(outline: Outline, text: str) -> bool:
+    return any(map(_MISSING.search, _headlines(outline, text)))
+
+
+def _headlines(outline: Outline, text: str) -> set[str]:
+    """Its title and heading, and its text if that is a single sentence."""
+    said = {outline.title[:200].lower(), outline.h1[:200].lower()}
+    if len(text) < ONE_SENTENCE:
+        said.add(text.lower())
+    return said
 
 
 def is_titled_closed(outline: Outline) -> bool:

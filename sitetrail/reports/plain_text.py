@@ -53,9 +53,9 @@ def xml(text: str) -> str:
 
 def sheet_value(value: object, *, keeps_lines: bool = False) -> object:
     """What a cell holds. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or not value:
         return value
-    if value[:1].isalnum() and value.isprintable():  # as nearly every cell is
+    if value[0].isalnum() and value.isprintable():  # as nearly every cell is
         return value
     text = printable(value) if keeps_lines else one_line(value)
     is_formula = value.lstrip(" \n").startswith(_FORMULA_STARTS)
