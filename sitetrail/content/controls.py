@@ -8,10 +8,8 @@ from msgspec import Raw, Struct, json
 # Tabs and line ends stay. What writes a single line takes those out itself.
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]")
 _ODD_SPACE = re.compile(r"[\v\f]|\r(?!\n)")
-# How JSON spells them. Apart, each has a fixed first byte, which makes the search several times as fast.
-# A text that speaks of a backslash and an r has its backslash doubled, so such a pair is matched and passed over.
+# How JSON spells them. A backslash of the text is doubled. That pair is matched too, and so passed over.
 _ESCAPED_IN_JSON = re.compile(rb"\\(?:\\|(u00|[bfr]))")
-_SECOND_BLOCK_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")
 
 
 def json_without_controls(value: Struct) -> bytes:
@@ -21,9 +19,15 @@ def json_without_controls(value: Struct) -> bytes:
 
 
 def _has_controls(encoded: bytes) -> bool:
-    if b"\x7f" in encoded or _SECOND_BLOCK_IN_UTF8.search(encoded):
-        return True
-    return any(_ESCAPED_IN_JSON.findall(encoded))
+    return b"\x7f" in encoded or _has_second_block(encoded) or any(_ESCAPED_IN_JSON.findall(encoded))
+
+
+def _has_second_block(utf8: bytes) -> bool:
+    """U+0080 to U+009F are the byte C2 and one below A0. A search for one byte is ten times as fast as a pattern."""
+    position = utf8.find(b"\xc2")
+    while position >= 0 and utf8[position + 1] >= 0xA0:
+        position = utf8.find(b"\xc2", position + 2)
+    return position >= 0
 
 
 def _cleaned(value: Any) -> Any:

@@ -43,11 +43,18 @@ _LISTS = {
 _STYLED = f"[hidden], [style], [{LATE_BACKGROUND}]"
 _EMPTY_ELEMENT = re.compile(rb"<(script|style|title|textarea|iframe|a|div|span)(\s[^<>]*|)/>")
 _BLANK = LexborHTMLParser("")
-_LIST_OF = {_BLANK.create_node(tag).tag_id: name for name, tags in _LISTS.items() for tag in tags}
+
+
+def tag_id_of(tag: str) -> int:
+    """The parser's number for a tag of the HTML standard."""
+    return _BLANK.create_node(tag).tag_id
+
+
+_LIST_OF = {tag_id_of(tag): name for name, tags in _LISTS.items() for tag in tags}
 _LISTS_OF_BLOCKS = ("blocks", "line_starts")
 _LIST_WITHOUT_BLOCKS = {tag: name for tag, name in _LIST_OF.items() if name not in _LISTS_OF_BLOCKS}
 _FRAMEWORK = ["html", "head", "body", "frameset", "thead", "tbody", "tfoot", "tr"]
-_NOT_INLINE = {*_LIST_OF, *(_BLANK.create_node(tag).tag_id for tag in _FRAMEWORK)}
+_NOT_INLINE = {*_LIST_OF, *map(tag_id_of, _FRAMEWORK)}
 
 
 class Purpose(Enum):

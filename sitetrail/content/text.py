@@ -8,9 +8,9 @@ import re
 from collections import deque
 from itertools import repeat
 
-from selectolax.lexbor import LexborNode, create_tag
+from selectolax.lexbor import LexborNode
 
-from sitetrail.content.document import Document
+from sitetrail.content.document import Document, tag_id_of
 from sitetrail.content.icons import remove_icon_names
 from sitetrail.content.references.elements import Attributes
 
@@ -23,7 +23,7 @@ _BLOCK_EDGES = re.compile(b"\0\0*")
 _AS_SPACES = bytes.maketrans(b"\n\t\r\f", b"    ")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none")
 _QUESTIONS = ":is(h2, h3, h4, h5, h6, dt) > [aria-controls][aria-expanded]"  # of an accordion
-_IFRAME = create_tag("iframe").tag_id
+_IFRAME = tag_id_of("iframe")
 _NEVER_SHOWN = {"script", "title"}
 _PLAYERS = {"audio", "video"}
 

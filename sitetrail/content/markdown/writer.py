@@ -7,7 +7,7 @@ from typing import ClassVar
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content import text
-from sitetrail.content.document import BLOCK_TAGS, HEADING_TAGS
+from sitetrail.content.document import BLOCK_TAGS, HEADING_TAGS, tag_id_of
 from sitetrail.content.markdown import callouts, lines, lists, media, tables
 from sitetrail.content.markdown.addresses import Addresses
 from sitetrail.content.markdown.anchors import anchor_of
@@ -76,7 +76,7 @@ class _Writer:
         while node is not None:
             words = node.text_content
             if words is None:
-                if handler := self._HANDLERS.get(node.tag):
+                if handler := _HANDLER_OF.get(node.tag_id):
                     handler(self, node)
                 else:
                     self._write_from(node.first_child)
@@ -96,6 +96,9 @@ class _Writer:
         return writer
 
     def _line(self, node: LexborNode) -> str:
+        words = text.sole_text(node)
+        if words and not self._paragraph.spans and EDGE not in words:  # as in many a cell
+            return lines.plain_paragraph(words)
         return " ".join(self._inner_writer(node, is_one_line=True).finished())
 
     def _add(self, block: str) -> None:
@@ -325,7 +328,7 @@ class _Writer:
             else:
                 self._block(section)
 
-    _HANDLERS: ClassVar[dict[str | None, Callable[["_Writer", LexborNode], None]]] = {
+    HANDLERS: ClassVar[dict[str, Callable[["_Writer", LexborNode], None]]] = {
         **dict.fromkeys((*BLOCK_TAGS, "tr", "td", "th"), _block),
         **dict.fromkeys(("div", "aside", "section", "p"), _division),
         **dict.fromkeys(("summary", "legend", "caption"), _bold_line),
@@ -334,7 +337,7 @@ class _Writer:
         **dict.fromkeys(("code", "kbd", "samp", "tt"), _code),
         **dict.fromkeys(lists.LIST_TAGS, _list),
         **dict.fromkeys(media.EMBEDDING_TAGS, _embedded),
-        **dict.fromkeys(("svg", "select", "textarea", "-comment"), _nothing),
+        **dict.fromkeys(("svg", "select", "textarea"), _nothing),
         "a": _link,
         "blockquote": _quotation,
         "br": _break,
@@ -345,6 +348,10 @@ class _Writer:
         "pre": _listing,
         "table": _table,
     }
+
+
+# By the parser's number for each tag, which is quicker to get than its name. A comment has no handler, and no children.
+_HANDLER_OF = {tag_id_of(tag): handler for tag, handler in _Writer.HANDLERS.items()}
 
 
 def _split_at_heading(blocks: list[str]) -> tuple[list[str], list[str]]:
