@@ -25,7 +25,7 @@ from sitetrail.content.frame.names import is_named_frame, name_of
 from sitetrail.content.frame.titles import find_titles, letters
 from sitetrail.content.text import BLANK, EDGE
 
-_PICTURES = {"img", "iframe", "video"}
+PICTURES = {"img", "iframe", "video"}
 _BLOCKS = {*BLOCK_TAGS, *HEADING_TAGS, "pre", "tbody", "thead", "tr", "td", "th", "hr"}
 _WRAPPERS = {"div", "main", "article", "form", "center", "table", "tbody", "tr", "td"}
 _RUNNING_TEXT = {"p", "pre", "section", "dl", *HEADING_TAGS[1:]}
@@ -71,9 +71,6 @@ class Part:
     def select(self, selector: str) -> list[LexborNode]:
         return [found for node in self.nodes if node.is_element_node for found in node.css(selector)]
 
-    def pictures(self) -> list[LexborNode]:
-        return [inner for node in self.nodes for inner in node.traverse() if inner.tag in _PICTURES]
-
 
 class Division(NamedTuple):
     parts: list[Part]  # in the page's order
@@ -112,9 +109,15 @@ class _Divider:
                 node = node.parent
 
     def open(self, parent: LexborNode, *, depth: int, is_in_main: bool, is_in_text: bool) -> None:
+        is_in_main = is_in_main or parent.tag in ("main", "article") or parent.attributes.get("role") == "main"
+        inner = _only_child(parent)
+        if inner and inner.mem_id in self._way_down and inner.mem_id not in self._titles and depth < _DEEPEST:
+            # A mere wrapper, as half of those on the way down are, has no parts of its own.
+            is_in_text = is_in_text or is_in_main or inner.tag in _RUNNING_TEXT
+            self.open(inner, depth=depth + 1, is_in_main=is_in_main, is_in_text=is_in_text)
+            return
         children = self._children(parent)
         is_running_text = _is_running_text(children)
-        is_in_main = is_in_main or parent.tag in ("main", "article") or parent.attributes.get("role") == "main"
         is_in_text = is_in_text or is_in_main or is_running_text
         bulk = None if is_running_text else _bulk(children)
         _name_slots(parent, children, depth)
@@ -163,7 +166,9 @@ class _Divider:
 def _shows_something(part: Part) -> bool:
     if part.is_on_way_down or part.tag in _NEVER_EMPTY:
         return True
-    return bool(part.text.strip(BLANK) or part.pictures())
+    if part.text.strip(BLANK):
+        return True
+    return any(inner.tag in PICTURES for node in part.nodes for inner in node.traverse())
 
 
 def _is_running_text(children: list[Part]) -> bool:

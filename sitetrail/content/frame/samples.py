@@ -3,12 +3,14 @@
 import re
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from sitetrail.content.document import Document
-from sitetrail.content.frame.parts import Part, label_of
+from sitetrail.content.frame.parts import PICTURES, Part, label_of
 from sitetrail.content.frame.titles import letters
+from sitetrail.content.text import EDGE, sole_text
 from sitetrail.model.frame import TEMPLATE, Sample
 
 _LONGEST_PLAIN_TEXT = 5000  # characters outside links. A part with more is content
@@ -22,15 +24,20 @@ def template_sample(document: Document, style_sheets: Iterable[str]) -> Sample:
     """What the pages of one template have in common, whatever they say: style sheets and outermost elements."""
     outermost = {label_of(node) for node in document.body.iter() if node.is_element_node}
     named = {label for label in outermost if " " in label}
-    marks = named | {_VERSION.sub("", url) for url in style_sheets}
+    marks = named | set(map(_without_version, style_sheets))
     return Sample(TEMPLATE, {zlib.crc32(mark.encode()): 1 for mark in sorted(marks or {"bare"})})
+
+
+@lru_cache(256)
+def _without_version(url: str) -> str:
+    return _VERSION.sub("", url)
 
 
 def sample_of(part: Part, title_letters: str) -> Sample | None:
     """None if it has too much text to be frame."""
     if len(part.text) > _LONGEST_PART:
         return None
-    plain, links = _plain_and_linked(part.nodes)
+    plain, links, pictures = _contents(part.nodes)
     if sum(map(len, plain)) > _LONGEST_PLAIN_TEXT:
         return None
     if not part.is_title:
@@ -39,30 +46,38 @@ def sample_of(part: Part, title_letters: str) -> Sample | None:
         plain = [line for line in plain if line not in echoes]
         links += echoes
     sample = Sample(part.slot, _checksums(plain), _checksums(links))
-    _add_pictures(sample, part)
+    _add_pictures(sample, pictures)
     return sample
 
 
-def _plain_and_linked(nodes: list[LexborNode]) -> tuple[list[str], list[str]]:
+def _contents(nodes: list[LexborNode]) -> tuple[list[str], list[str], list[LexborNode]]:
+    """The lines outside links, the texts of the links, and the pictures."""
     plain: list[str] = []
     linked: list[str] = []
-    for node in nodes:
-        if node.is_text_node:
-            plain.append(node.text_lexbor())
-        elif node.tag == "a" and "href" in node.attributes:
+    pictures: list[LexborNode] = []
+    waiting = nodes[::-1]
+    while waiting:
+        node = waiting.pop()
+        if (words := node.text_content) is not None:
+            if words != EDGE and not words.isspace():
+                plain += words.split(EDGE)
+        elif (tag := node.tag) == "a" and "href" in node.attrs:
             linked.append(node.text_lexbor())
+            if sole_text(node) is None:
+                pictures += (inner for inner in node.traverse() if inner.tag in PICTURES)
         else:
-            copy = node.clone()
-            for link in copy.css("a[href]"):
-                linked.append(link.text_lexbor())
-                link.decompose()
-            plain += copy.text(separator="\0").split("\0")
-    return _lines(plain), _lines(linked[:_MOST_LINKS])
+            if tag in PICTURES:
+                pictures.append(node)
+            child = node.last_child
+            while child is not None:
+                waiting.append(child)
+                child = child.prev
+    return _lines(plain), _lines(linked[:_MOST_LINKS]), pictures[:_MOST_LINKS]
 
 
-def _add_pictures(sample: Sample, part: Part) -> None:
+def _add_pictures(sample: Sample, pictures: list[LexborNode]) -> None:
     """A logo or an arrow repeats as a line does. Its file's name stands for it."""
-    for picture in part.pictures()[:_MOST_LINKS]:
+    for picture in pictures:
         file_name = (picture.attributes.get("src") or "").rpartition("/")[2]
         is_linked = picture.parent is not None and picture.parent.tag == "a"
         lines = sample.links if is_linked else sample.plain

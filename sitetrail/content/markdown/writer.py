@@ -40,7 +40,7 @@ def markdown_of(parts: list[LexborNode], title: str, finder: LinkFinder) -> tupl
 
 
 class _Writer:
-    """Walks the tree, and turns it into blocks of Markdown. A list item, a cell or a quotation has a writer of its own.
+    """Walks the tree, and turns it into blocks of Markdown. A list, a cell or a quotation has a writer of its own.
 
     A heading and a cell have room for only one line. There, blocks are written as running text.
     """
@@ -259,21 +259,24 @@ class _Writer:
             return
         self.end_paragraph()
         items: list[LexborNode] = []
-        writers: list[_Writer] = []
-        current = self
+        contents: list[tuple[list[str], list[str]]] = []  # of each item: its blocks, and the anchors of its headings
+        inner = _Writer(self._addresses, self)
         for part in lists.parts_of(node):
             if part.tag == "li":
-                current = self._inner_writer(part)
-                current.end_paragraph()
+                if items:
+                    contents.append(inner._start_afresh())
                 items.append(part)
-                writers.append(current)
+                inner._write_from(part.first_child)
+                inner.end_paragraph()
             else:
-                current.write(part)
+                (inner if items else self).write(part)
+        if items:
+            contents.append(inner._start_afresh())
         self.end_paragraph()
         spelled: list[str] = []
         numbering = self._numbering()
-        for number, writer in zip(lists.numbers_of(node, items), writers, strict=True):
-            blocks, section = _split_at_heading(writer.finished()) if writer.anchors else (writer.finished(), [])
+        for number, (content, anchors) in zip(lists.numbers_of(node, items), contents, strict=True):
+            blocks, section = _split_at_heading(content) if anchors else (content, [])
             if blocks:
                 spelled.append(lists.item(numbering.marker(number), blocks))
             elif section and number is not None:
@@ -281,10 +284,16 @@ class _Writer:
             if section:  # it leaves the list, so that its heading is one of the page's
                 self._add("\n".join(spelled))
                 self._blocks += section
-                self.anchors += writer.anchors
+                self.anchors += anchors
                 spelled, numbering = [], lists.Numbering()
         self._add("\n".join(spelled))
         self._last_list = (len(self._blocks), numbering)
+
+    def _start_afresh(self) -> tuple[list[str], list[str]]:
+        """Returns the blocks and the anchors so far."""
+        written = self.finished(), self.anchors
+        self._blocks, self.anchors, self._last_list = [], [], None
+        return written
 
     def _numbering(self) -> lists.Numbering:
         """To a Markdown parser, a list that comes straight after another goes on with it."""
