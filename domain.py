@@ -140,6 +140,10 @@ def target(url: str) -> str:
     return url[url.index("/", len("https://")) :]
 
 
+def without_query(url: str) -> str:
+    return url.partition("?")[0]
+
+
 def folder_of(url: str) -> str:
     """The folder that a URL names, or that holds the file which it names. It ends in a slash."""
     path = url.partition("?")[0]

@@ -11,9 +11,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from sitetrail.jobs.processes import available_cores
+
 _CAN_CHOOSE = hasattr(os, "sched_setaffinity")  # Linux
-_ALL = os.sched_getaffinity(0) if _CAN_CHOOSE else set(range(os.cpu_count() or 1))
-COUNT = len(_ALL)
+_ALL = set(available_cores())
 _M_ARENA_MAX = -8  # an option of glibc's mallopt
 _BUSY = 0.6  # of one core
 _SECONDS_TO_JUDGE = 0.02
@@ -24,7 +25,7 @@ class OneCore:
     """Keeps the threads of this process together while they are busy."""
 
     def __init__(self, *, wanted: bool) -> None:
-        self._wanted, self._together = wanted and _CAN_CHOOSE and COUNT > 1, False
+        self._wanted, self._together = wanted and _CAN_CHOOSE and len(_ALL) > 1, False
         self._since, self._used = time.monotonic(), time.process_time()
 
     def adjust(self) -> None:

@@ -88,7 +88,7 @@ def _notes(crawl: Crawl, result: Result) -> list[str]:
 
         notes += notes_on_lost_text(crawl)
     if crawl.settings.include or crawl.settings.exclude:
-        from sitetrail.reports.ci.patterns import notes_on_unmatched_patterns
+        from sitetrail.reports.terminal.patterns import notes_on_unmatched_patterns
 
         notes += notes_on_unmatched_patterns(crawl)
     return notes

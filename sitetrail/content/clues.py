@@ -20,11 +20,13 @@ def is_stored_file(download: Download) -> bool:
     return download.url.endswith((".html", ".htm")) or _ETAG_OF_A_FILE.fullmatch(download.etag) is not None
 
 
+def add_clues_of_build(outline: Outline, text: str) -> None:
+    """A folder of files has neither walls nor endless addresses, but it may have a 404 page."""
+    outline.notice = Notice.MISSING if says_missing(outline, text) else None
+
+
 def add_clues(outline: Outline, document: Document, text: str, *, asks_password: bool, is_generated: bool) -> None:
     """`text` is all that the document shows."""
-    if document.purpose is Purpose.ROUGH_TEXT:  # it is a file of a build, which has no walls
-        outline.notice = Notice.MISSING if says_missing(outline, text) else None
-        return
     asks_user_name = len(text) < SHORT_PAGE and _asks_user_name(document)
     outline.notice = notice_of(outline, text, asks_password=asks_password, asks_user_name=asks_user_name)
     if not is_generated:

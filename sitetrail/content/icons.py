@@ -12,7 +12,7 @@ from sitetrail.content.hints import FOR_SCREEN_READERS
 _HIDDEN_ICONS = '[aria-hidden="true"][class*="icon"]'
 _FONT_ICONS = f':is([class*="material-icons"], [class*="material-symbols"], {_HIDDEN_ICONS})'
 _ICON_NAME = re.compile(r"\s*(?:[a-z0-9]+(?:_[a-z0-9]+)*|[\ue000-\uf8ff])\s*")
-_LABELLED = ':is([aria-label], [title]:not(a), title, [class*="sr-only"], [class*="hidden"], [class*="screen-reader"])'
+_LABELLED = '[aria-label], [title]:not(a), title, [class*="sr-only"], [class*="hidden"], [class*="screen-reader"]'
 _WORD = re.compile(r"\w")
 _NO_ICONS = ("img", "input", "button", "table")
 _CELL_ROLES = ("cell", "gridcell")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from w3lib.encoding import to_unicode
 
 from sitetrail.content import plain_text, text
-from sitetrail.content.clues import add_clues, is_stored_file
+from sitetrail.content.clues import add_clues, add_clues_of_build, is_stored_file
 from sitetrail.content.document import Document, Purpose, close_empty_elements
 from sitetrail.content.download import Download
 from sitetrail.content.emails import reveal_emails
@@ -51,8 +51,8 @@ class Reader:
 
             self._fields = Fields(settings.extract)
         self._needs_classes = bool(self._fields or settings.content or settings.drop or settings.scraper)
-        self._may_be_endless = not settings.source.lists_its_pages or settings.render
-        if settings.no_text and not self._may_be_endless:  # as in the check of a build folder
+        self._is_of_build = settings.source.lists_its_pages and not settings.render
+        if settings.no_text and self._is_of_build:  # as in its check
             self._purpose, self._selection = Purpose.ROUGH_TEXT, None
         elif selection or settings.wants_main_content:
             from sitetrail.content.main import selection as main_content
@@ -93,8 +93,11 @@ class Reader:
         if self._fields:
             self._fields.fill(record, document.tree)
         document = self._add_text(document, fallback, record, outline)
-        is_generated = settings.render or (self._may_be_endless and not is_stored_file(download))
-        add_clues(outline, document, record.text, asks_password=metadata.asks_password, is_generated=is_generated)
+        if self._is_of_build:
+            add_clues_of_build(outline, record.text)
+        else:
+            is_generated = settings.render or not is_stored_file(download)
+            add_clues(outline, document, record.text, asks_password=metadata.asks_password, is_generated=is_generated)
         if self._selection:
             page.pending = self._selection.fill(record, outline, document, metadata, finder, download)
         outline.digest = _digest(record.text)

@@ -18,7 +18,7 @@ from sitetrail.detect.links.page_links import LinkVerdict
 from sitetrail.detect.walls import logins
 from sitetrail.detect.walls.first_page import FirstPage, is_shown_anywhere
 from sitetrail.detect.walls.symptoms import CLOSED, text_mark
-from sitetrail.domain import section
+from sitetrail.domain import section, without_query
 from sitetrail.general import Project
 from sitetrail.model.answers import Kind
 from sitetrail.model.errors import CannotGoOn
@@ -94,7 +94,7 @@ class Entrance:
         """It is downloaded once. Other visits that are redirected to it end with its address alone."""
         if not (self._doubts_login and visit.page and len(self._notes.login_pages) < _MOST_LOGIN_PAGES):
             return
-        path = logins.without_query(visit.answers[-1].url)
+        path = without_query(visit.answers[-1].url)
         is_login = logins.is_sent_to_login(visit) or logins.is_login_page(visit.page)
         if is_login and path not in self._notes.login_pages:
             self._notes.login_pages.append(path)
@@ -185,7 +185,7 @@ class Entrance:
             return False
         if page and page.outline.notice in logins.NOTICES:  # a login box is beside text that differs, and a wall is not
             first = self._first_with_form.get(text_mark(page.outline), last.url)
-            if logins.without_query(first) != logins.without_query(last.url):
+            if without_query(first) != without_query(last.url):
                 return True
         return logins.is_turned_away(visit, self._notes.login_pages)
 
@@ -244,7 +244,7 @@ class Entrance:
 
     def _pages_that_only_point_to_a_login(self) -> list[str]:
         """A request to log in, in any words: most of the site is one and the same page, which links to a login."""
-        look_of_path = {logins.without_query(page.url): _look(page) for page in self._pages()}
+        look_of_path = {without_query(page.url): _look(page) for page in self._pages()}
         looks = Counter(look_of_path.values())
         for look, count in looks.most_common(1):
             if count >= _ENOUGH_REFUSALS and 2 * count > looks.total():
@@ -291,7 +291,7 @@ def _is_led_to_login(visit: Visit) -> bool:
 
 def _folder_or_file(url: str) -> str:
     """/, /index.html and /?from=menu are one."""
-    return _INDEX_FILE.sub("", logins.without_query(url)).rstrip("/")
+    return _INDEX_FILE.sub("", without_query(url)).rstrip("/")
 
 
 def _is_only_a_menu(page: Outline) -> bool:
@@ -308,5 +308,5 @@ def _look(page: Outline) -> int:
 
 
 def _appearance(page: Outline) -> tuple[object, ...]:
-    links = {logins.without_query(link) for link in page.links() if "#" not in link}
+    links = {without_query(link) for link in page.links() if "#" not in link}
     return page.title, page.h1, text_mark(page), links, set(page.assets.get(Kind.IMAGE, ()))

@@ -10,7 +10,6 @@ ARCHIVES_OF_A_FOLDER = "*.warc*"
 
 
 class AnswerSource(NamedTuple):
-    name: str
     # The real site answers. Every other source stands in for it, and is named by --from.
     is_live: bool = False
     # --from is the address of a server, and requests for the site are sent there.
@@ -27,10 +26,10 @@ class AnswerSource(NamedTuple):
     has_subdomains: bool = False
 
 
-LIVE_SITE = AnswerSource("the site", is_live=True, has_subdomains=True)
-PREVIEW_SERVER = AnswerSource("a preview server", is_other_server=True)
-BUILD_FOLDER = AnswerSource("a build folder", is_on_disk=True, lists_its_pages=True, has_whole_host=False)
-ARCHIVE = AnswerSource("an archive", is_on_disk=True, is_recording=True, has_subdomains=True)
+LIVE_SITE = AnswerSource(is_live=True, has_subdomains=True)
+PREVIEW_SERVER = AnswerSource(is_other_server=True)
+BUILD_FOLDER = AnswerSource(is_on_disk=True, lists_its_pages=True, has_whole_host=False)
+ARCHIVE = AnswerSource(is_on_disk=True, is_recording=True, has_subdomains=True)
 
 
 def source_named(from_: str) -> AnswerSource:

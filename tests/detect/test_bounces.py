@@ -119,5 +119,5 @@ def test_a_button_that_answers_with_a_page_is_no_control_page(serve, folder):
     site.pages["/cards/11/shuffle"] = article("Card 11", "/cards/11/back")
     site.pages["/cards/11/back"] = Answer(status=403)
     folder.crawl(site, *LOGIN, "-w", 1)
-    assert site.asked.count("/old") > 1, "the refusal has to raise the suspicion of a wall"
     assert [target for target in pressed() if "shuffle" in target] == [f"/cards/{n}/shuffle" for n in range(12)]
+    assert site.asked.count("/old") > 1, "the refusal has to raise the suspicion of a wall"

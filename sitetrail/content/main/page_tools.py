@@ -20,14 +20,11 @@ def is_page_tool(words: str) -> bool:
     return len(words) <= _LONGEST_TOOL and bool(_PAGE_TOOL.fullmatch(words))
 
 
-def remove_menus(document: Document) -> None:
+def remove_menus(document: Document, text_length: int) -> None:
     """A menu that holds the title or most of the text was left unclosed, and holds the page."""
-    menus = remaining(document.hints.with_role("navigation") + document.menus)
-    if not menus:
-        return
-    most = float("inf") if document.main_elements() else len(document.body.text_lexbor()) / 2
-    for node in menus:
-        if node.css_first("main, article, h1, pre") is None and len(node.text_lexbor()) < most:
+    has_main = bool(document.main_elements())
+    for node in remaining(document.hints.with_role("navigation") + document.menus):
+        if node.css_first("main, article, h1, pre") is None and (has_main or 2 * len(text.text_of(node)) < text_length):
             node.decompose()
 
 

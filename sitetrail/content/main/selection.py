@@ -41,6 +41,7 @@ class _Page:
     document: Document
     metadata: Metadata
     finder: LinkFinder
+    text_length: int
     has_permalinks: bool = False  # on its headings, as a manual has
 
 
@@ -91,7 +92,7 @@ class Selection:
         download: Download,
     ) -> PendingPage | None:
         """Put the main content into the record. Returns what the crawl has to keep, if that may not be final."""
-        main = self._main_content(_Page(document, metadata, finder), download)
+        main = self._main_content(_Page(document, metadata, finder, len(record.text)), download)
         if main.pending:
             outline.is_pending = True
             main.pending.digest = zlib.crc32(record.text.encode())
@@ -116,7 +117,7 @@ class Selection:
         page.has_permalinks = _tidy(document)
         if chosen:
             return MainContent(chosen)
-        remove_menus(document)
+        remove_menus(document, page.text_length)
         return self._within_site(page, download) if download.frame else self._alone(page)
 
     def _within_site(self, page: _Page, download: Download) -> MainContent:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from sitetrail.detect.walls.logins import without_query
 from sitetrail.detect.walls.symptoms import Sign, Symptom, is_text_mark, text_mark
-from sitetrail.domain import section
+from sitetrail.domain import section, without_query
 from sitetrail.model.notes import ControlPage
 from sitetrail.model.pages import Outline
 

@@ -5,7 +5,7 @@ from collections.abc import Container
 from urllib.parse import parse_qsl, unquote
 
 from sitetrail.detect.notices import SHORT_PAGE
-from sitetrail.domain import authority, target
+from sitetrail.domain import authority, target, without_query
 from sitetrail.model.outcomes import Reason
 from sitetrail.model.pages import Notice, Page, Visit
 
@@ -19,10 +19,6 @@ _RETURN_PARAMETERS = ("redirect_uri", "SAMLRequest")  # of OAuth and of SAML
 _FEW_LINKS = 10
 _LONGEST_BARE_FORM = 100  # characters
 _LONGEST_LOGIN_PAGE = 3000  # with the site's menu and footer
-
-
-def without_query(url: str) -> str:
-    return url.partition("?")[0]
 
 
 def has_moved(visit: Visit) -> bool:

@@ -4,7 +4,8 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from sitetrail.detect.walls.logins import has_moved, is_sent_to_login, without_query
+from sitetrail.detect.walls.logins import has_moved, is_sent_to_login
+from sitetrail.domain import without_query
 from sitetrail.model.answers import Answer
 from sitetrail.model.outcomes import State, Status, Trouble
 from sitetrail.model.pages import Notice, Outline, Visit
