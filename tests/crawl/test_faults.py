@@ -111,8 +111,8 @@ def readers(monkeypatch):
 def test_a_page_that_kills_its_helper_twice_is_too_large(readers):
     tries = []
 
-    def die(message):
-        tries.append(message)
+    def die(_details, body):
+        tries.append(body)
         raise helpers._Died(at_this_page=True)
 
     with pytest.raises(Fault, match="TOO_LARGE"):
@@ -124,8 +124,8 @@ def test_a_page_that_kills_its_helper_twice_is_too_large(readers):
 def test_large_pages_are_parsed_one_at_a_time(readers, size, at_once):
     parsing, counts = [], []
 
-    def parse(message):
-        parsing.append(message)
+    def parse(_details, body):
+        parsing.append(body)
         time.sleep(0.2)
         counts.append(len(parsing))
         parsing.pop()
