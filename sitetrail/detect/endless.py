@@ -17,7 +17,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from sitetrail.detect.fingerprint import paired_checksums, plain_checksums
 from sitetrail.detect.url_shapes import UrlShape, adds_a_filter, carries_query, may_have_family, shape_of
 from sitetrail.domain import origin, target
 from sitetrail.model.answers import Answer
@@ -147,7 +146,7 @@ class Families:
         # list with a box of random posts, but that leads ever further from any content.
         is_near_content = result.steps_from_content <= _MOST_STEPS_FROM_CONTENT
         if shape.is_numbered and not shape.has_several_parameters and is_near_content and again is None:
-            arrangement = sum(plain_checksums(page)) % 2**32
+            arrangement = sum(page.plain_checksums()) % 2**32
             if arrangement not in self._seen:
                 result.novelty, result.checksums = Novelty.ARRANGEMENT, [arrangement]
                 return result
@@ -160,8 +159,8 @@ class Families:
 
     def _new_checksums(self, page: Fingerprint) -> list[int]:
         seen = self._seen
-        new = [checksum for checksum in plain_checksums(page) if checksum not in seen]
-        for as_written, without_echo in paired_checksums(page):
+        new = [checksum for checksum in page.plain_checksums() if checksum not in seen]
+        for as_written, without_echo in page.paired_checksums():
             if as_written not in seen and without_echo not in seen:
                 new += [without_echo, as_written]
         return new

@@ -8,7 +8,6 @@ is left without them. It is new only if both checksums are. On /shop/red-small?p
 """
 
 import re
-import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -82,25 +81,7 @@ def fingerprint_of(outline: Outline, text: str, rows: Iterable[str]) -> Fingerpr
             plain.remove(line)
             pairs += [crc32(line), crc32(rest.encode())]
     plain.update(map(str.encode, _pictures(outline)))
-    return Fingerprint(_packed(sorted(map(crc32, plain))), _packed(pairs))
-
-
-def plain_checksums(fingerprint: Fingerprint) -> tuple[int, ...]:
-    return _unpacked(fingerprint.plain)
-
-
-def paired_checksums(fingerprint: Fingerprint) -> list[tuple[int, int]]:
-    """Of each line with an echo: as it is written, and without the echo."""
-    checksums = _unpacked(fingerprint.pairs)
-    return list(zip(checksums[::2], checksums[1::2], strict=False))
-
-
-def _packed(checksums: list[int]) -> bytes:
-    return struct.pack(f"<{len(checksums)}I", *checksums)
-
-
-def _unpacked(packed: bytes) -> tuple[int, ...]:
-    return struct.unpack_from(f"<{len(packed) // 4}I", packed)
+    return Fingerprint.of(sorted(map(crc32, plain)), pairs)
 
 
 # From text to lines. They are bytes, which are faster to search and are what a checksum takes.

@@ -1,5 +1,6 @@
 """The stored lines about pages: the outline, the record, and the visit that brings both."""
 
+import struct
 from collections.abc import Iterable
 from enum import StrEnum
 from itertools import chain
@@ -37,6 +38,26 @@ class Fingerprint(Stored):
 
     plain: bytes = b""
     pairs: bytes = b""  # two for each line that echoes the page's address or a date: with the echo, and without
+
+    @classmethod
+    def of(cls, plain: list[int], pairs: list[int]) -> "Fingerprint":
+        return cls(_as_bytes(plain), _as_bytes(pairs))
+
+    def plain_checksums(self) -> tuple[int, ...]:
+        return _as_checksums(self.plain)
+
+    def paired_checksums(self) -> list[tuple[int, int]]:
+        """Of each line with an echo: as it is written, and without the echo."""
+        checksums = _as_checksums(self.pairs)
+        return list(zip(checksums[::2], checksums[1::2], strict=False))
+
+
+def _as_bytes(checksums: list[int]) -> bytes:
+    return struct.pack(f"<{len(checksums)}I", *checksums)
+
+
+def _as_checksums(data: bytes) -> tuple[int, ...]:
+    return struct.unpack_from(f"<{len(data) // 4}I", data)
 
 
 class Outline(Stored):

@@ -15,7 +15,8 @@ from sitetrail.storage import files, ledger, lines, passes
 from sitetrail.storage.frontier import entry_of
 from sitetrail.storage.journal import last_commit
 
-_BYTES_KEPT = 16 * MEGABYTE
+_BYTES_OF_ENTRIES_KEPT = 2 * MEGABYTE
+_BYTES_OF_OUTLINES_KEPT = 16 * MEGABYTE
 
 
 class Crawl:
@@ -27,7 +28,7 @@ class Crawl:
 
             self._old = OldPass.find(folder, settings)
         self.notes = ((self._old.commit() if self._old else last_commit(folder)) or Commit()).notes
-        self._read = ledger.read_compacted if just_closed else ledger.read
+        self._is_just_closed = just_closed
 
     def path(self, name: str) -> Path:
         return self._old.readable(name) if self._old else self.folder / name
@@ -46,7 +47,15 @@ class Crawl:
 
     def entries(self) -> Iterator[Entry]:
         """The URLs that the crawl has seen: those with an answer in crawl order, then the others."""
-        return self._read(self.path(files.LEDGER))
+        if not self._is_just_closed:
+            return ledger.read(self.path(files.LEDGER))
+        return iter(self._kept_entries or ledger.read_compacted(self.path(files.LEDGER)))
+
+    @cached_property
+    def _kept_entries(self) -> list[Entry]:
+        """The end of a run takes four passes over them. A large site's are read anew for each."""
+        path = self.path(files.LEDGER)
+        return list(ledger.read_compacted(path)) if files.size(path) < _BYTES_OF_ENTRIES_KEPT else []
 
     def checks(self) -> Iterator[Entry]:
         return ledger.read(self.path(files.CHECKED))
@@ -87,7 +96,7 @@ class Crawl:
     @cached_property
     def _kept_outlines(self) -> list[Outline]:
         """Judging links takes three passes over them. A large site's are read anew for each."""
-        return list(self._read_outlines()) if files.size(self.path(files.OUTLINES)) < _BYTES_KEPT else []
+        return list(self._read_outlines()) if files.size(self.path(files.OUTLINES)) < _BYTES_OF_OUTLINES_KEPT else []
 
     def outlines_holding(self, text: bytes) -> Iterator[Outline]:
         found = lines.decoded(self.path(files.OUTLINES), Outline, holding=text)

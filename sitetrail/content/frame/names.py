@@ -40,8 +40,10 @@ def name_of(node: LexborNode) -> str:
 def words_of(name: str) -> tuple[str, ...]:
     """Those of "div postMeta" are "<div>", "post" and "meta"."""
     tag, _, rest = name.partition(" ")
-    words = _WORD.findall(_TAXONOMY.sub("", rest[:_LONGEST_NAME]))
-    return (f"<{tag}>", *dict.fromkeys(word.lower() for word in words))[:_MOST_WORDS]
+    rest = rest[:_LONGEST_NAME]
+    if "tag-" in rest or "cat" in rest:
+        rest = _TAXONOMY.sub("", rest)
+    return (f"<{tag}>", *dict.fromkeys(map(str.lower, _WORD.findall(rest))))[:_MOST_WORDS]
 
 
 @lru_cache(8192)
@@ -50,7 +52,7 @@ def is_named_frame(name: str) -> bool:
     words = words_of(name)[1:]
     if _is_the_authors(name):
         return "navigation" in words
-    is_frame = name.partition(" ")[0] in _FRAME_TAGS or any(map(_FRAME_WORD.fullmatch, words))
+    is_frame = name.partition(" ")[0] in _FRAME_TAGS or any(map(_is_frame_word, words))
     return (is_frame or bool(_FRAME_CLASS.search(name))) and not _is_note(name)
 
 
@@ -63,6 +65,11 @@ def is_named_extra(name: str) -> bool:
 def may_be_the_authors(name: str) -> bool:
     """Themes and authors both set things aside."""
     return name.startswith(("aside", "form")) or "sidebar" in name.lower()
+
+
+@lru_cache(8192)
+def _is_frame_word(word: str) -> bool:
+    return _FRAME_WORD.fullmatch(word) is not None
 
 
 def _is_the_authors(name: str) -> bool:

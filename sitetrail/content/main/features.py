@@ -56,7 +56,7 @@ _BREAK_EVEN = 450  # the chance, in thousandths, from which a block adds to an e
 
 
 def leading_words(text: str) -> list[str]:
-    return text[:80].lower().split()[:_LEADING_WORDS]
+    return text[:80].lower().split(maxsplit=_LEADING_WORDS)[:_LEADING_WORDS]
 
 
 class Vocabulary:
@@ -68,14 +68,19 @@ class Vocabulary:
 
     def _of_name(self, name: str) -> tuple[int, int, int, int]:
         """The worst, best and mean score, and a bit for each of the surroundings that it names."""
-        words = words_of(name)
-        scores = [self.names[word] for word in words if word in self.names] or [0]
-        bits = {_BIT_OF_WORD.get(word, 0) for word in words}
-        return min(scores), max(scores), sum(scores) // len(scores), sum(bits)
+        scores, bits = [], 0
+        for word in words_of(name):
+            if word in self.names:
+                scores.append(self.names[word])
+            if word in _BIT_OF_WORD:
+                bits |= _BIT_OF_WORD[word]
+        if not scores:
+            return 0, 0, 0, bits
+        return min(scores), max(scores), sum(scores) // len(scores), bits
 
     def of_text(self, text: str) -> tuple[int, int]:
         """The worst score, and the sum."""
-        scores = list(map(self.texts.get, leading_words(text), repeat(0))) or [0]
+        scores = [self.texts.get(word, 0) for word in leading_words(text)] or [0]
         return min(scores), sum(scores)
 
     def of_heading(self, text: str) -> tuple[int, int]:
