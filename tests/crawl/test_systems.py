@@ -12,7 +12,7 @@ from support.command import finish, linux_only, posix_only, wait_until
 from support.site import links, tree
 
 from sitetrail.cli.batch import site_process
-from sitetrail.storage import files
+from sitetrail.storage import files, lines
 from sitetrail.storage.journal import Journal
 
 
@@ -136,7 +136,7 @@ def steps_of_a_commit(barrier):
             (barrier, "state", is_marked),
         ]
 
-    data = [("sync", name, False) for name in ("pages.jsonl", "state/queue.txt.new", "state/ledger.jsonl")]
+    data = [("sync", name, False) for name in ("state/queue.txt.new", "state/ledger.jsonl", "pages.jsonl")]
     lists = [("rename", "queue.txt"), ("sync", "crawled.txt", True), (barrier, ".", True)]
     return [*data, *saving(False), *lists, *saving(True)]
 
@@ -150,3 +150,16 @@ def test_a_page_is_marked_crawled_only_when_its_record_and_links_are_on_disk(com
 @posix_only
 def test_a_share_on_macos_gets_a_plain_sync(commit):
     assert commit("darwin", partial(fail_with, errno.ENOTSUP)) == steps_of_a_commit("sync")
+
+
+def test_a_log_that_is_replaced_keeps_its_last_commit_until_the_next(tmp_path):
+    (tmp_path / files.STATE).mkdir()
+    journal, log = Journal(tmp_path), tmp_path / files.PAGES
+    journal.write(files.PAGES, b"first\n")
+    journal.commit()
+    journal.write(files.PAGES, b"second\n")
+    journal.replace(files.PAGES, (line.upper() for line in lines.scan(log)))
+    assert journal.draft(files.PAGES).read_bytes() == b"FIRST\nSECOND\n"
+    journal.abandon()
+    Journal(tmp_path).recover()
+    assert log.read_bytes() == b"first\n"
