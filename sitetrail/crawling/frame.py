@@ -25,6 +25,7 @@ from sitetrail.storage import files, lines
 
 _FIELDS_OF_MAIN_CONTENT = ("text", "markdown", "anchors", "share_kept")
 _FEWEST_UNDER_WAY = 4  # pages, so that the helpers have work
+_MOST_PAGES_OF_A_SLOW_START = 3 * SAMPLES
 
 
 class Readers(Protocol):
@@ -44,6 +45,7 @@ class SiteFrame:
         self._pending = {page.record_id for page in self._pending_pages()}
         self._were_read_again = any(line.were_read_again for line in project.read_log(files.FRAME, FrameLine))
         self._learner = self._replay(project.read_log(files.FRAME, FrameLine))
+        self._starts_slowly = project.settings.only_reads_files and not self._learner.frame.slots.get(TEMPLATE)
         readers.frame = msgpack.encode(self._learner.frame)
 
     def _replay(self, saved: Iterable[FrameLine]) -> Learner:
@@ -61,8 +63,11 @@ class SiteFrame:
         self._project.replace_log(files.FRAME, [lines.encode(FrameLine(self._options_hash, frame=frame))], at_once=True)
 
     def has_enough_under_way(self) -> bool:
-        """Files come so fast that a hundred would be read before the first verdict, and all of those twice."""
-        if self._learner.frame.slots.get(TEMPLATE) or not self._project.settings.only_reads_files:
+        """Files come so fast that a hundred would be read before the first verdicts, and all of those twice.
+
+        So only a few are read at a time, until a page comes back that needs no more verdicts.
+        """
+        if not self._starts_slowly or len(self._pending) >= _MOST_PAGES_OF_A_SLOW_START:
             return False
         samples_to_come = SAMPLES - len(self._pending)
         return self._project.frontier.taken >= max(samples_to_come, _FEWEST_UNDER_WAY)
@@ -75,6 +80,8 @@ class SiteFrame:
             self._project.append_to_log(files.FRAME, FrameLine(self._options_hash, page=pending))
             if self._learner.learn(pending):
                 self._readers.frame = msgpack.encode(self._learner.frame)
+        else:
+            self._starts_slowly = False
 
     def close(self, ending: Ending | None) -> None:
         """After a limit such as --max-pages, the records get the frame as far as it is known, and stay pending."""

@@ -2,7 +2,7 @@
 
 import pytest
 from support import cut
-from support.command import finish, wait_until
+from support.command import finish, run, wait_until
 from support.reading import PROSE
 from support.site import Answer, links, prose
 
@@ -40,6 +40,21 @@ def test_no_page_keeps_the_frame_whatever_the_timing(serve, folder, undisturbed)
     assert not has_frame(folder)
     assert len(folder.lines("state/frame.jsonl")) == 1  # no page's HTML is left
     assert site.repeats == 0
+
+
+@pytest.mark.parametrize("has_own_box", [False, True])
+def test_a_build_folder_is_read_whole_while_its_pages_stay_pending(folder, tmp_path, has_own_box):
+    """A box with a name of its own is a slot that never gets a verdict, so no page is final before the end."""
+    build = tmp_path / "public"
+    build.mkdir()
+    for n in range(PAGES):
+        name = "".join(chr(ord("a") + int(digit)) for digit in str(n))
+        box = f"<div class=box{name}>Glaze {n}</div>" if has_own_box else ""
+        (build / f"{n or 'index'}.html").write_text(page(n) + box)
+    run("https://kilns.test/", "--from", build, "-p", folder.path, "--markdown", cwd=tmp_path)
+    folder.origin = "https://kilns.test"
+    assert len(markdowns(folder)) == PAGES
+    assert not has_frame(folder)
 
 
 def test_a_limit_gives_the_frame_so_far_and_a_resume_the_same_files(serve, folder, undisturbed):
