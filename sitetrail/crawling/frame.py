@@ -25,7 +25,6 @@ from sitetrail.storage import files, lines
 
 _FIELDS_OF_MAIN_CONTENT = ("text", "markdown", "anchors", "share_kept")
 _FEWEST_UNDER_WAY = 4  # pages, so that the helpers have work
-_MOST_PAGES_OF_A_SLOW_START = 3 * SAMPLES
 
 
 class Readers(Protocol):
@@ -65,11 +64,11 @@ class SiteFrame:
     def has_enough_under_way(self) -> bool:
         """Files come so fast that a hundred would be read before the first verdicts, and all of those twice.
 
-        So only a few are read at a time, until a page comes back that needs no more verdicts.
+        So only a few are read at a time, until the slots that most pages have are decided.
         """
-        if not self._starts_slowly or len(self._pending) >= _MOST_PAGES_OF_A_SLOW_START:
+        if not self._starts_slowly:
             return False
-        samples_to_come = SAMPLES - len(self._pending)
+        samples_to_come = SAMPLES - self._learner.most_samples_waiting()
         return self._project.frontier.taken >= max(samples_to_come, _FEWEST_UNDER_WAY)
 
     def admit(self, page: Page) -> None:
@@ -80,8 +79,9 @@ class SiteFrame:
             self._project.append_to_log(files.FRAME, FrameLine(self._options_hash, page=pending))
             if self._learner.learn(pending):
                 self._readers.frame = msgpack.encode(self._learner.frame)
-        else:
-            self._starts_slowly = False
+        if self._starts_slowly:
+            common_slot_is_undecided = 2 * self._learner.most_samples_waiting() > len(self._pending)
+            self._starts_slowly = page.pending is not None and common_slot_is_undecided
 
     def close(self, ending: Ending | None) -> None:
         """After a limit such as --max-pages, the records get the frame as far as it is known, and stay pending."""

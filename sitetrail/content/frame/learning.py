@@ -110,6 +110,10 @@ class Learner:
                 has_changed = True
         return has_changed
 
+    def most_samples_waiting(self) -> int:
+        """Of the slot that is nearest to its next verdict."""
+        return max(map(len, self._waiting.values()), default=0)
+
     def conclusion(self) -> Frame:
         """The frame as it is if no more pages come. Learning can go on after this."""
         slots = {slot: list(verdicts) for slot, verdicts in self.frame.slots.items()}
