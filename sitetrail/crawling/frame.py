@@ -21,6 +21,7 @@ from sitetrail.model import VERSION
 from sitetrail.model.frame import TEMPLATE, Frame, FrameLine, PendingPage
 from sitetrail.model.job import Ending
 from sitetrail.model.pages import CopiedRecord, Outline, Page
+from sitetrail.network.pacing import delay_of
 from sitetrail.storage import files, lines
 
 _FIELDS_OF_MAIN_CONTENT = ("text", "markdown", "anchors", "share_kept")
@@ -44,7 +45,8 @@ class SiteFrame:
         self._pending = {page.record_id for page in self._pending_pages()}
         self._were_read_again = any(line.were_read_again for line in project.read_log(files.FRAME, FrameLine))
         self._learner = self._replay(project.read_log(files.FRAME, FrameLine))
-        self._starts_slowly = project.settings.only_reads_files and not self._learner.frame.slots.get(TEMPLATE)
+        pages_come_fast = not (delay_of(project.settings) or project.settings.render)
+        self._starts_slowly = pages_come_fast and not self._learner.frame.slots.get(TEMPLATE)
         readers.frame = msgpack.encode(self._learner.frame)
 
     def _replay(self, saved: Iterable[FrameLine]) -> Learner:
@@ -62,7 +64,7 @@ class SiteFrame:
         self._project.replace_log(files.FRAME, [lines.encode(FrameLine(self._options_hash, frame=frame))], at_once=True)
 
     def has_enough_under_way(self) -> bool:
-        """Files come so fast that a hundred would be read before the first verdicts, and all of those twice.
+        """With no pause, pages come so fast that dozens would be read before the first verdicts, and those twice.
 
         So only a few are read at a time, until the slots that most pages have are decided.
         """
