@@ -146,7 +146,7 @@ def without_query(url: str) -> str:
 
 def folder_of(url: str) -> str:
     """The folder that a URL names, or that holds the file which it names. It ends in a slash."""
-    path = url.partition("?")[0]
+    path = without_query(url)
     parent, _, name = path.rpartition("/")
     if not name or _FILE_EXTENSION.search(name):
         return parent + "/"

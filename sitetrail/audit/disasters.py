@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sitetrail.audit.indexing import Indexing, WhyNot
-from sitetrail.domain import Scope, folder_of, identity, origin, site_of, target
+from sitetrail.domain import Scope, folder_of, identity, origin, site_of, target, without_query
 from sitetrail.model.answers import Entry
 from sitetrail.model.pages import Outline
 
@@ -126,7 +126,7 @@ def _folder_of_the_site(home: ReadPage, naming_it: list[ReadPage]) -> str:
 
 def is_same_page(one: Outline, other: Outline) -> bool:
     """Such as /index.html or /?sort=new beside /. One of these rightly names the other as its canonical URL."""
-    paths = {target(page.url).partition("?")[0] for page in (one, other)}
+    paths = {without_query(target(page.url)) for page in (one, other)}
     return one.digest == other.digest or (len(paths) == 1 and one.title == other.title)
 
 

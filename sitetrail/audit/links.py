@@ -42,9 +42,6 @@ class Judgement(Struct, frozen=True):
     reason: str = ""  # why it is broken, where the status does not say
 
 
-_OF_ANOTHER_SITE = Judgement(Verdict.UNCHECKED, Reason.EXTERNAL)
-
-
 class BadLink(Struct, frozen=True):
     """A link that is broken or unverified."""
 
@@ -205,7 +202,7 @@ class Links:
             return Judgement(Verdict.BROKEN, end.status, reason=end.cause)
         is_foreign = end.url not in self.crawl.scope and end.status != Status.INVALID_URL
         if is_foreign and self.crawl.settings.no_external:
-            return _OF_ANOTHER_SITE
+            return Judgement(Verdict.UNCHECKED, Reason.EXTERNAL)
         if not end.status:
             return Judgement(Verdict.UNCHECKED, _why_unchecked(end))
         if _proves_nothing(end, is_foreign=is_foreign):
@@ -223,12 +220,10 @@ class Links:
     def _fragments(self) -> dict[str, dict[str, str]]:
         """For each URL, the links to it that have a #, with the fragment of each."""
         fragments = defaultdict[str, dict[str, str]](dict)
-        scope = self.crawl.scope
+        split = self.crawl.scope.split
         for link in self._links:
-            url, mark, fragment = link.partition("#")
-            if mark:
-                if scope.has_routes:
-                    url, fragment = scope.split(link)
+            if "#" in link:
+                url, fragment = split(link)
                 fragments[url][link] = fragment
         return fragments
 

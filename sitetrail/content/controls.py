@@ -19,10 +19,10 @@ def json_without_controls(value: Struct) -> bytes:
 
 
 def _has_controls(encoded: bytes) -> bool:
-    return b"\x7f" in encoded or _has_second_block(encoded) or any(_ESCAPED_IN_JSON.findall(encoded))
+    return b"\x7f" in encoded or _has_c1_control(encoded) or any(_ESCAPED_IN_JSON.findall(encoded))
 
 
-def _has_second_block(utf8: bytes) -> bool:
+def _has_c1_control(utf8: bytes) -> bool:
     """U+0080 to U+009F are the byte C2 and one below A0. A search for one byte is ten times as fast as a pattern."""
     position = utf8.find(b"\xc2")
     while position >= 0 and utf8[position + 1] >= 0xA0:

@@ -52,7 +52,7 @@ class Reader:
             self._fields = Fields(settings.extract)
         self._needs_classes = bool(self._fields or settings.content or settings.drop or settings.scraper)
         self._is_of_build = settings.source.lists_its_pages and not settings.render
-        if settings.no_text and self._is_of_build:  # as in its check
+        if settings.no_text and self._is_of_build:  # as in the check of a build folder
             self._purpose, self._selection = Purpose.ROUGH_TEXT, None
         elif selection or settings.wants_main_content:
             from sitetrail.content.main import selection as main_content

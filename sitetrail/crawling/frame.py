@@ -170,21 +170,19 @@ class _Corrections:
             project.replace_log(files.OUTLINES, self._outline_lines(project.folder / files.OUTLINES, final))
 
     def _record_lines(self, path: Path) -> Iterator[bytes]:
-        for line in lines.scan(path):
-            record_id = lines.record_id_of(line)
-            record = json.decode(line, type=CopiedRecord) if record_id is None or record_id in self._offsets else None
-            if record is None or record.record_id not in self._offsets:
+        for record_id, line in lines.numbered_by_record(path):
+            if record_id not in self._offsets:
                 yield line
                 continue
-            self._scratch.seek(self._offsets[record.record_id])
+            record = json.decode(line, type=CopiedRecord)
+            self._scratch.seek(self._offsets[record_id])
             new = json.decode(self._scratch.readline(), type=CopiedRecord)
             _take_main_content(record, new)
             yield lines.encode(record)
 
     def _outline_lines(self, path: Path, final: set[int]) -> Iterator[bytes]:
-        for line in lines.scan(path):
-            record_id = lines.record_id_of(line)
-            if not (record_id is None or record_id in final or record_id in self.outlines):
+        for record_id, line in lines.numbered_by_record(path):
+            if record_id not in final and record_id not in self.outlines:
                 yield line
                 continue
             outline = json.decode(line, type=Outline)

@@ -18,7 +18,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from sitetrail.detect.url_shapes import MONTHS
-from sitetrail.domain import target
+from sitetrail.domain import target, without_query
 from sitetrail.model.answers import Kind
 from sitetrail.model.pages import Fingerprint, Outline
 
@@ -222,8 +222,6 @@ def _is_number(word: str) -> bool:
 def _is_grid_of_days(numbers: list[str]) -> bool:
     """Whether a line's numbers mostly count up by one, as those of a week or a month do."""
     days = [int(number) for number in numbers if len(number) <= 2]
-    if len(days) < _FEWEST_DAYS:
-        return False
     steps = sum(after == before + 1 for before, after in pairwise(days))
     return steps >= _FEWEST_DAYS - 1 and 2 * steps > len(days)
 
@@ -240,7 +238,7 @@ def _pictures(outline: Outline) -> set[str]:
         pictures.add(_VERSION_IN_QUERY.sub("", url) if path.lower().endswith(_PICTURE_FILES) else url)
     # A file also counts without its query, which may be a signature that differs each time.
     for url in (*outline.assets.get(Kind.IMAGE, ()), *outline.assets.get(Kind.ASSET, ())):
-        path = url.partition("?")[0]
+        path = without_query(url)
         if path.lower().endswith(_MEDIA_FILES):
             pictures.add(path)
     return pictures

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from zlib import crc32
 
-from sitetrail.domain import target
+from sitetrail.domain import target, without_query
 from sitetrail.model.pages import Notice, Outline
 
 ONE_SENTENCE = 300  # characters
@@ -71,7 +71,7 @@ def _headlines(outline: Outline, text: str) -> set[str]:
 
 def is_titled_closed(outline: Outline) -> bool:
     """Unlike a page that only mentions maintenance in its text."""
-    return _says_closed({outline.title[:200].lower(), outline.h1[:200].lower()}, "")
+    return _says_closed(_headlines(outline, ""), "")
 
 
 def _says_closed(headings: set[str], text: str) -> bool:
@@ -89,7 +89,7 @@ def message_of(outline: Outline, text: str) -> int | None:
     """
     if len(text) > _LONGEST_WALL:
         return None
-    path = target(outline.url).partition("?")[0]
+    path = without_query(target(outline.url))
     if path != "/" and path in text and not any(path in link_text for link_text in outline.texts()):
         text = text.replace(path, "")
     if outline.h1:

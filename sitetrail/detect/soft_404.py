@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from sitetrail.domain import origin, target, without_route
+from sitetrail.domain import origin, target, without_query, without_route
 from sitetrail.model.pages import Notice, Outline
 
 _MADE_UP_NAME, _MADE_UP_NUMBER = "no-such-page-for-sitetrail", "98765432"
@@ -42,7 +42,7 @@ class Soft404s:
         if page.notice is Notice.MISSING:
             self.suspects.append(Outline(page.url, title=page.title, h1=page.h1, length=page.length))
         elif "?" in page.url:
-            self._scripts.add(page.url.partition("?")[0])
+            self._scripts.add(without_query(page.url))
 
     def confirms(self, page: Outline, ask: Ask) -> bool:
         """Whether a suspect is a soft 404. Suspects share their made-up addresses, so `ask` is worth caching."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from sitetrail.detect.links.calls import is_acting_call
-from sitetrail.domain import authority, origin, target, web_url
+from sitetrail.domain import authority, origin, target, web_url, without_query
 from sitetrail.model.answers import Answer
 from sitetrail.model.errors import Abandoned
 from sitetrail.model.outcomes import UNREACHABLE, Objection, Reason, Source
@@ -135,7 +135,7 @@ class Relay:
         """Another host, which may be a tracker, or an address that may be a long poll. Empty for any other URL."""
         if self._scope.as_real(url) not in self._scope:
             return authority(url)
-        address = url.partition("?")[0]
+        address = without_query(url)
         return address if _LONG_POLL.search(address) else ""
 
     def is_dead(self, url: str) -> bool:

@@ -87,10 +87,15 @@ def with_record_ids(path: Path, record_ids: Container[int]) -> Iterator[bytes]:
     return (line for head, line in decoded(path, _WithRecordId) if head.record_id in record_ids)
 
 
-def record_id_of(line: bytes) -> int | None:
-    """For a line as we write it, which has the id near its start. None for any other, which has to be decoded."""
-    start = _START_OF_A_RECORD.match(line)
-    return int(start[1]) if start else None
+def numbered_by_record(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Each line with its record id. A line as we write it has that near its start, and need not be decoded."""
+    for number, line in enumerate(scan(path), 1):
+        start = _START_OF_A_RECORD.match(line)
+        try:
+            record_id = int(start[1]) if start else json.decode(line, type=_WithRecordId).record_id
+        except (ValueError, RecursionError):
+            raise damaged(path, number) from None
+        yield record_id, line
 
 
 class Index(Generic[T]):

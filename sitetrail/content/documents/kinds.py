@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sitetrail.domain import target
+from sitetrail.domain import target, without_query
 
 
 class DocumentKind(NamedTuple):
@@ -33,7 +33,7 @@ _UNKNOWN_TYPES = (
 def document_type(media_type: str, url: str) -> str:
     """Its key in `KINDS`, or "" if it is no document. The file's name counts where the server's word says little."""
     if media_type in _UNKNOWN_TYPES or media_type == "text/plain":
-        path = target(url).partition("?")[0].lower()
+        path = without_query(target(url)).lower()
         for name, kind in KINDS.items():
             if path.endswith(kind.suffixes):
                 return name

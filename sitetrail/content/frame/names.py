@@ -40,10 +40,8 @@ def name_of(node: LexborNode) -> str:
 def words_of(name: str) -> tuple[str, ...]:
     """Those of "div postMeta" are "<div>", "post" and "meta"."""
     tag, _, rest = name.partition(" ")
-    rest = rest[:_LONGEST_NAME]
-    if "tag-" in rest or "cat" in rest:
-        rest = _TAXONOMY.sub("", rest)
-    return (f"<{tag}>", *dict.fromkeys(map(str.lower, _WORD.findall(rest))))[:_MOST_WORDS]
+    words = _WORD.findall(_TAXONOMY.sub("", rest[:_LONGEST_NAME]))
+    return (f"<{tag}>", *dict.fromkeys(map(str.lower, words)))[:_MOST_WORDS]
 
 
 @lru_cache(8192)

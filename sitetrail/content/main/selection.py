@@ -61,7 +61,7 @@ class Selection:
         self._packed_frame, self._frame = b"", Frame()
 
     def load_model_if_likely_needed(self) -> None:
-        """Nearly every site on the web has a page for it. A build folder is mostly a manual, which may have none."""
+        """Nearly every site on the web has a page that needs it. A build folder is mostly a manual, which may not."""
         if not (self._loaded_chooser or self._settings.content or self._settings.only_reads_files):
             self._loaded_chooser = _shipped_chooser()
 

@@ -95,9 +95,13 @@ class _Writer:
         writer._write_from(node.first_child)
         return writer
 
-    def _line(self, node: LexborNode) -> str:
+    def _plain_words(self, node: LexborNode) -> str:
+        """Its text, if it holds nothing else and stands in no link or emphasis. Otherwise empty."""
         words = text.sole_text(node)
-        if words and not self._paragraph.spans and EDGE not in words:  # as in many a cell
+        return words if words and not self._paragraph.spans and EDGE not in words else ""
+
+    def _line(self, node: LexborNode) -> str:
+        if words := self._plain_words(node):  # as in many a cell
             return lines.plain_paragraph(words)
         return " ".join(self._inner_writer(node, is_one_line=True).finished())
 
@@ -118,8 +122,8 @@ class _Writer:
             self._write_from(node.first_child)
 
     def _span(self, node: LexborNode, spell: Spelling, argument: str) -> None:
-        words = text.sole_text(node)
-        if words and not self._paragraph.spans and EDGE not in words and not words.isspace():  # as in most
+        words = self._plain_words(node)
+        if words and not words.isspace():  # as in most links and emphasis
             self._pieces.append(spell(lines.escaped(words), argument))
             return
         is_opened = self._paragraph.open(spell, argument)

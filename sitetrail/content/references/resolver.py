@@ -7,7 +7,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from sitetrail.detect.schemes import DOUBLED_SCHEMES, why_it_cannot_work
-from sitetrail.domain import Scope, origin, resolve
+from sitetrail.domain import Scope, origin, resolve, without_query
 
 _STARTS_AT_ROOT = ("/", "https://", "http://")
 # "?page=2", "#top" and "" mean something else on each page. The rest of the pattern is what may be one in disguise.
@@ -28,7 +28,7 @@ class Resolver:
         self._base = _base_url(url, base_href, scope)
         self._folder = self._root = self._base
         if self._base.startswith("http"):
-            self._folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
+            self._folder = without_query(self._base).rpartition("/")[0] + "/"
             self._root = origin(self._base) + "/"
 
     def resolve(self, href: str) -> Resolved:

@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 from msgspec.structs import replace
 
 from sitetrail.audit.site import SiteUrl
-from sitetrail.domain import target
+from sitetrail.domain import target, without_query
 from sitetrail.move.matching.choice import CandidateScores, Pages
 from sitetrail.move.matching.likeness import candidates
 from sitetrail.move.matching.profiles import Profile, bare_path, profiles
@@ -130,14 +130,14 @@ def _by_name(files: list[SiteUrl]) -> Described:
 
 def _file_kind(file: SiteUrl) -> str:
     """An image may have been saved in another format."""
-    suffix = PurePosixPath(target(file.url).partition("?")[0]).suffix.lower()
+    suffix = PurePosixPath(without_query(target(file.url))).suffix.lower()
     return "image" if file.entry.media_type.startswith("image/") else suffix
 
 
 def _file_path(file: SiteUrl) -> str:
     """After a file's name, a query is a version. After a script's, it says which file."""
     whole = bare_path(file.url)
-    path = whole.partition("?")[0]
+    path = without_query(whole)
     return path if PurePosixPath(path).suffix else whole
 
 

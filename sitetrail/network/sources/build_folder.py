@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
-from sitetrail.domain import origin, target, web_url
+from sitetrail.domain import origin, target, web_url, without_query
 from sitetrail.model.encoding import decoded
 from sitetrail.model.errors import CannotGoOn
 from sitetrail.model.outcomes import Fault, Status
@@ -105,7 +105,7 @@ class BuildFolder:
 
         The host's home page is not meant to be the build's.
         """
-        path = target(url).partition("?")[0].removeprefix("/")
+        path = without_query(target(url)).removeprefix("/")
         if path and self._file_or_index_at(self._base_path + _unescaped(path)):
             return self._root + path
         return None
@@ -169,7 +169,7 @@ class BuildFolder:
             destination = prefix + destination
         url = web_url(destination, self._root) or ""
         if rule.status < 300 and url.startswith(self._root):  # a rewrite: another file is served at this address
-            name = self._file_or_index_at(_unescaped(target(url).partition("?")[0]))
+            name = self._file_or_index_at(_unescaped(without_query(target(url))))
             return _Route(200, name) if name else _Route(404)
         # A rewrite to another host becomes a redirect too, since only that host can say what it would serve.
         as_header = destination.encode().decode("latin-1")

@@ -27,7 +27,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from sitetrail.content.references.elements import ASSET_ATTRIBUTES, LINK_TAGS, refresh_target, srcset_urls
-from sitetrail.domain import Scope
+from sitetrail.domain import Scope, without_query
 from sitetrail.link_finder import LinkFinder
 from sitetrail.model.encoding import decoded, encoding_of
 
@@ -123,7 +123,7 @@ def _addresses_around(clue: str, html: str) -> Iterator[Reference]:
 def _clue_to(link: str) -> str:
     """A piece that most ways to write the link contain: its fragment, or else the last part of its path."""
     address, _, fragment = link.partition("#")
-    return fragment or address.partition("?")[0].rstrip("/").rpartition("/")[2]
+    return fragment or without_query(address).rstrip("/").rpartition("/")[2]
 
 
 def _find(

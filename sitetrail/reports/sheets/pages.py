@@ -8,7 +8,7 @@ from sitetrail.audit.findings import RuleResult, audit, pages_touched
 from sitetrail.audit.graph import UNREACHED
 from sitetrail.audit.indexing import robots_rules
 from sitetrail.audit.site import Site
-from sitetrail.domain import target
+from sitetrail.domain import target, without_query
 from sitetrail.model.pages import Outline
 from sitetrail.reports.plain_text import write_csv
 from sitetrail.reports.sheets.cells import Row, yes_or_no
@@ -95,5 +95,5 @@ def _facts(site: Site, rules: dict[str, dict[str, None]]) -> Iterator[Facts]:
 
 def _folder(url: str) -> str:
     """The path up to its last slash."""
-    path = target(url).partition("?")[0].partition("#")[0]
+    path = without_query(target(url)).partition("#")[0]
     return path[: path.rindex("/") + 1]
