@@ -44,8 +44,8 @@ if TYPE_CHECKING:
 log = logging.getLogger("sitetrail")
 
 
-class FinishedVisit(NamedTuple):
-    visit: Visit
+class FinishedVisits(NamedTuple):
+    visits: list[Visit]  # one, or a batch of a build folder's files
     started: float
 
 
@@ -62,7 +62,7 @@ class Spider:
     ) -> None:
         self._project, self._frontier = project, project.frontier
         self._visitor, self._earlier, self._frame = visitor, earlier, frame
-        self._limits = Limits(project)
+        self._limits = Limits(project, visitor.readers.count)
         self.threads, self.window = project.settings.threads, self._limits.window
         self._saved = SavedVisits(project)
         self._seed = Seed(project, visitor)
@@ -84,13 +84,25 @@ class Spider:
             return None
         if errand := self._walls.next_errand(is_idle=not self._can_take()) or self._endless.next_errand():
             return errand
-        if self._frame and self._saved.in_flight and self._frame.has_enough_under_way():
+        urls = self._next_urls()
+        if not urls:
             return None
-        url = self._saved.take_repeat() or self._take()
-        if url is None:
-            return None
-        self._saved.in_flight += 1
-        return partial(self._visit, url, self._seed.start_visit(url), self._redirects.start(url))
+        self._saved.in_flight += len(urls)
+        if len(urls) > 1:
+            return partial(self._visit_files, urls)
+        return partial(self._visit, urls[0], self._seed.start_visit(urls[0]), self._redirects.start(urls[0]))
+
+    def _next_urls(self) -> list[str]:
+        """One URL. From a build folder it may be a batch of them."""
+        most = self._limits.batch_size()
+        if self._frame and self._frame.starts_slowly:
+            if self._saved.in_flight and self._frame.has_enough_under_way():
+                return []
+            most = 1
+        urls: list[str] = []
+        while len(urls) < most and (url := self._saved.take_repeat() or self._take()):
+            urls.append(url)
+        return urls
 
     def _can_take(self) -> bool:
         if self._limits.ending:
@@ -111,37 +123,41 @@ class Spider:
             return url
         return None
 
-    # Visit
+    # Visit. Only these two methods run on a worker.
 
-    def _visit(self, url: str, source: Source, before_redirect: Callable[[str], None] | None) -> FinishedVisit:
-        """The only method that runs on a worker."""
+    def _visit(self, url: str, source: Source, before_redirect: Callable[[str], None] | None) -> FinishedVisits:
         started = time.monotonic()
         visit = self._visitor.visit(url, source, self._saved.claims, self._earlier, before_redirect)
-        return FinishedVisit(visit, started)
+        return FinishedVisits([visit], started)
+
+    def _visit_files(self, urls: list[str]) -> FinishedVisits:
+        started = time.monotonic()
+        return FinishedVisits(list(self._visitor.visit_files(urls, self._saved.claims, self._earlier)), started)
 
     # Save
 
-    def collect(self, results: list[FinishedVisit | FinishedErrand]) -> None:
+    def collect(self, results: list[FinishedVisits | FinishedErrand]) -> None:
         """If one result ends the crawl, the others are saved first."""
         visits, obstacles = [], []
         for result in results:
             try:
                 if isinstance(result, FinishedErrand):
                     result.take_in()
-                else:
-                    self._saved.in_flight -= 1
-                    self._redirects.finish(result.visit.url)
-                    self._inspect(result)
-                    visits.append(result.visit)
+                    continue
+                self._saved.in_flight -= len(result.visits)
+                for visit in result.visits:
+                    self._redirects.finish(visit.url)
+                    self._inspect(visit, result.started)
+                    visits.append(visit)
             except CannotGoOn as obstacle:
                 obstacles.append(obstacle)
         self._saved.save(visits)
         if obstacles:
             raise obstacles[0]
 
-    def _inspect(self, finished: FinishedVisit) -> None:
+    def _inspect(self, visit: Visit, started: float) -> None:
         """Raises `CannotGoOn` if the visit shows that the site cannot be crawled. Its URL then stays in the queue."""
-        visit, last = finished.visit, finished.visit.answers[-1]
+        last = visit.answers[-1]
         log.debug("%s  %s", last, visit.url)
         if is_error(last.status) or last.outcome is State.FAILED:
             self._project.log_error(f"{last.url} -- {last.status}")
@@ -149,7 +165,7 @@ class Spider:
         elif visit.page:
             self._visitor.outages.has_worked(last.url)
         self._seed.inspect(visit)
-        self._walls.inspect(visit, finished.started)
+        self._walls.inspect(visit, started)
 
     # Admit
 

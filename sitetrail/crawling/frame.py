@@ -45,8 +45,10 @@ class SiteFrame:
         self._pending = {page.record_id for page in self._pending_pages()}
         self._were_read_again = any(line.were_read_again for line in project.read_log(files.FRAME, FrameLine))
         self._learner = self._replay(project.read_log(files.FRAME, FrameLine))
+        # With no pause, dozens of pages would be read before the first verdicts, and then have to be read again. So
+        # only a few are read at a time, until the slots that most pages have are decided.
         pages_come_fast = not (delay_of(project.settings) or project.settings.render)
-        self._starts_slowly = pages_come_fast and not self._learner.frame.slots.get(TEMPLATE)
+        self.starts_slowly = pages_come_fast and not self._learner.frame.slots.get(TEMPLATE)
         readers.frame = msgpack.encode(self._learner.frame)
 
     def _replay(self, saved: Iterable[FrameLine]) -> Learner:
@@ -64,12 +66,7 @@ class SiteFrame:
         self._project.replace_log(files.FRAME, [lines.encode(FrameLine(self._options_hash, frame=frame))], at_once=True)
 
     def has_enough_under_way(self) -> bool:
-        """With no pause, pages come so fast that dozens would be read before the first verdicts, and those twice.
-
-        So only a few are read at a time, until the slots that most pages have are decided.
-        """
-        if not self._starts_slowly:
-            return False
+        """During a slow start: whether the pages that are being read may be all that the next verdict needs."""
         samples_to_come = SAMPLES - self._learner.most_samples_waiting()
         return self._project.frontier.taken >= max(samples_to_come, _FEWEST_UNDER_WAY)
 
@@ -81,9 +78,9 @@ class SiteFrame:
             self._project.append_to_log(files.FRAME, FrameLine(self._options_hash, page=pending))
             if self._learner.learn(pending):
                 self._readers.frame = msgpack.encode(self._learner.frame)
-        if self._starts_slowly:
+        if self.starts_slowly:
             common_slot_is_undecided = 2 * self._learner.most_samples_waiting() > len(self._pending)
-            self._starts_slowly = page.pending is not None and common_slot_is_undecided
+            self.starts_slowly = page.pending is not None and common_slot_is_undecided
 
     def close(self, ending: Ending | None) -> None:
         """After a limit such as --max-pages, the records get the frame as far as it is known, and stay pending."""

@@ -76,11 +76,15 @@ def serve(channel: processes.Channel) -> None:
     with suppress(ImportError):  # each page that needs the library will say so
         reader.warm_up()  # while the crawl opens its folder, and fetches the seed
     _set_up_process(assignment)
-    decode = msgpack.Decoder(Download).decode
+    decode = msgpack.Decoder(list[Download]).decode
     while True:
-        download = replace(decode(channel.receive()), body=channel.receive())
-        watchdog.page_began = time.process_time()
-        channel.send(json_without_controls(_read(reader, download, assignment.settings)))
+        # All bodies are taken before any reply is sent, or both sides might wait at a full pipe.
+        downloads = [replace(download, body=channel.receive()) for download in decode(channel.receive())]
+        replies = []
+        for download in downloads:
+            watchdog.page_began = time.process_time()
+            replies.append(json_without_controls(_read(reader, download, assignment.settings)))
+        channel.send(*replies)
 
 
 def _read(reader: "Reader", download: Download, settings: Settings) -> HelperReply:

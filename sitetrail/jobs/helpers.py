@@ -6,6 +6,7 @@ saying which page was to blame.
 """
 
 import threading
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 _MOST_HELPERS_FOR_PLAIN_PAGES = 4  # the threads, which share one core, cannot fetch fast enough for more
 _HEAVY_PAGE = MEGABYTE  # larger pages are parsed one at a time, since a tree takes up to 80 times its page
 
-_decode_result = json.Decoder(HelperReply).decode
+_decode_reply = json.Decoder(HelperReply).decode
 
 
 class PageError(Exception):
@@ -36,6 +37,7 @@ class PageError(Exception):
 class _Died(Exception):
     def __init__(self, *, at_this_page: bool) -> None:
         self.at_this_page = at_this_page
+        self.exit_code = 0
 
 
 class _Helper:
@@ -55,8 +57,8 @@ class _Helper:
         if complaint:
             raise UsageError(complaint.decode())
 
-    def ask(self, details: bytes, body: bytes) -> bytes:
-        """Send a page, and wait for the reply.
+    def ask(self, details: bytes, bodies: list[bytes]) -> list[bytes]:
+        """Send pages, and wait for their replies.
 
         Several threads may be asking, and replies come in the order of the pages. So each thread holds a lock of its
         own until it has its reply, and reads only once it has got the lock of the thread that sent before it.
@@ -65,13 +67,17 @@ class _Helper:
         with turn:
             with self._sending, suppress(OSError):
                 turn_before, self._last_turn = self._last_turn, turn
-                self.process.channel.send(details, body)
+                self.process.channel.send(details, *bodies)
             with turn_before:
                 try:
-                    return self.process.channel.receive()
+                    return [self.process.channel.receive() for _ in bodies]
                 except (OSError, EOFError):
                     is_first_to_notice, self.is_dead = not self.is_dead, True
                     raise _Died(at_this_page=is_first_to_notice) from None
+
+
+def _is_heavy(download: Download) -> bool:
+    return len(download.body) > _HEAVY_PAGE
 
 
 def helper_count(settings: Settings, cores: int) -> int:
@@ -87,8 +93,8 @@ class Readers:
         self._assignment = Assignment(replace(settings, cookie_lines=[]), cores)
         self._replacing, self._heavy = threading.Lock(), threading.Lock()
         self._is_closed = False
-        count = helper_count(settings, len(cores))
-        self._helpers = [_Helper(self._assignment, may_fork=may_fork) for _ in range(count)]
+        self.count = helper_count(settings, len(cores))
+        self._helpers = [_Helper(self._assignment, may_fork=may_fork) for _ in range(self.count)]
         self._scraper: Scraper | None = None
         self.frame = b""  # what is known of the site's frame, which goes along with each page
 
@@ -103,50 +109,73 @@ class Readers:
 
     def read(self, download: Download) -> Page:
         """Raises `Fault`, `UnreadableDocument` or `PageError`."""
-        result = self._result(download)
-        if result.too_large:
-            raise Fault(Status.TOO_LARGE, result.too_large)
-        if result.unreadable:
-            raise UnreadableDocument(*result.unreadable)
-        if result.page is None:
-            raise PageError(result.error)
-        if result.page.pending:  # the helper does not send back what we have
-            result.page.pending.body = download.body
-        if self._scraper and result.page.record and not download.document_type:
-            self._scraper.fill(result.page.record, result.html)
-        return result.page
+        return self._page(download, self._reply(download))
+
+    def read_ahead(self, downloads: list[Download]) -> Callable[[Download], Page]:
+        """Have one helper read them all. Returns a `read` for these downloads, which has their pages at hand.
+
+        Helpers and threads then run for longer at a stretch, and the processor's caches serve them better.
+        """
+        light = [download for download in downloads if not _is_heavy(download)]
+        replies: dict[int, bytes] = {}
+        with suppress(_Died):  # then each page is read alone, which shows the one that is to blame
+            replies = dict(zip(map(id, light), self._ask(light) if light else [], strict=True))
+
+        def read(download: Download) -> Page:
+            return self._page(download, replies.get(id(download)) or self._reply(download))
+
+        return read
 
     def read_again(self, download: Download) -> Page | None:
         """For its main content alone, so the scraper does not run."""
         try:
-            return self._result(download).page
+            return _decode_reply(self._reply(download)).page
         except Fault:
             return None
 
-    def _result(self, download: Download) -> HelperReply:
-        details = msgpack.encode(replace(download, body=b"", frame=self.frame))
-        is_heavy = len(download.body) > _HEAVY_PAGE
-        with self._heavy if is_heavy else nullcontext():
-            return _decode_result(self._ask(details, download.body, is_heavy=is_heavy))
+    def _page(self, download: Download, encoded_reply: bytes) -> Page:
+        reply = _decode_reply(encoded_reply)
+        if reply.too_large:
+            raise Fault(Status.TOO_LARGE, reply.too_large)
+        if reply.unreadable:
+            raise UnreadableDocument(*reply.unreadable)
+        if reply.page is None:
+            raise PageError(reply.error)
+        if reply.page.pending:  # the helper does not send back what we have
+            reply.page.pending.body = download.body
+        if self._scraper and reply.page.record and not download.document_type:
+            self._scraper.fill(reply.page.record, reply.html)
+        return reply.page
 
-    def _ask(self, details: bytes, body: bytes, *, is_heavy: bool) -> bytes:
+    def _reply(self, download: Download) -> bytes:
         """A page is blamed if two helpers die at it. One death may have another cause, such as somebody's kill."""
         deaths = 0
         while deaths < 2:
-            # Heavy pages all go to one helper, so that only one grows large.
-            helper = self._helpers[0] if is_heavy else min(self._helpers, key=lambda helper: helper.load)
-            helper.load += len(details) + len(body)
             try:
-                return helper.ask(details, body)
+                with self._heavy if _is_heavy(download) else nullcontext():
+                    return self._ask([download])[0]
             except _Died as death:
-                exit_code = self._replace(helper)
-                if death.at_this_page and exit_code == helper_process.OUT_OF_TIME:
+                if death.at_this_page and death.exit_code == helper_process.OUT_OF_TIME:
                     break
                 if death.at_this_page:
                     deaths += 1
-            finally:
-                helper.load -= len(details) + len(body)
         raise Fault(Status.TOO_LARGE, "it takes too much memory or time to read")
+
+    def _ask(self, downloads: list[Download]) -> list[bytes]:
+        """A reply for each. If the helper dies, another takes its place, and `_Died` is raised."""
+        details = msgpack.encode([replace(download, body=b"", frame=self.frame) for download in downloads])
+        bodies = [download.body for download in downloads]
+        size = len(details) + sum(map(len, bodies))
+        # Heavy pages all go to one helper, so that only one grows large.
+        helper = self._helpers[0] if _is_heavy(downloads[0]) else min(self._helpers, key=lambda helper: helper.load)
+        helper.load += size
+        try:
+            return helper.ask(details, bodies)
+        except _Died as death:
+            death.exit_code = self._replace(helper)
+            raise
+        finally:
+            helper.load -= size
 
     def _replace(self, dead: _Helper) -> int:
         """Returns the exit code of the dead one."""

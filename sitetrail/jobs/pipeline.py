@@ -33,7 +33,7 @@ class Pipeline:
                 self.browser = browser.Browser(self.client, len(available_cores()))
             on_error.pop_all()
         self.build, self.recorder = self._transports.build, self._transports.recorder
-        self.visitor = Visitor(self.client, self.readers.read, self.browser)
+        self.visitor = Visitor(self.client, self.readers, self.browser)
 
     def wait_until_ready(self) -> None:
         self.readers.wait_until_ready()

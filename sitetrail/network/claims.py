@@ -28,13 +28,13 @@ class Claims:
             self._busy.add(key)
             return True
 
-    def release(self, url: str | None, *, answered: bool) -> None:
-        if url:
-            with self._changed:
-                self._busy.remove(key := identity(url))
-                if answered:
-                    self._answered.add(key)
-                self._changed.notify_all()
+    def release(self, url: str, *, answered: bool) -> None:
+        key = identity(url)
+        with self._changed:
+            self._busy.remove(key)
+            if answered:
+                self._answered.add(key)
+            self._changed.notify_all()
 
     def is_answered(self, url: str) -> bool:
         return identity(url) in self._answered

@@ -1,6 +1,7 @@
 """A worker's part of the crawl: from a queued URL, through its redirects, to a page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Protocol
 
 from sitetrail.content.download import Download
@@ -8,6 +9,7 @@ from sitetrail.model.answers import Answer
 from sitetrail.model.errors import Abandoned, Stop
 from sitetrail.model.outcomes import Fault, Reason, Source, Status, Trouble, UnreadableDocument
 from sitetrail.model.pages import Page, Visit
+from sitetrail.model.settings import MEGABYTE
 from sitetrail.network.claims import Claims
 from sitetrail.network.client import Client, Fetch, conditions
 from sitetrail.network.outage import Outages
@@ -15,6 +17,9 @@ from sitetrail.network.sources.transport import Reply, starts_like_markup
 
 _HTML = ("text/html", "application/xhtml+xml")
 _BYTES_SNIFFED = 512
+_BYTES_READ_TOGETHER = 2 * MEGABYTE  # of files, which a worker holds meanwhile
+
+Read = Callable[[Download], Page]
 
 
 class Earlier(Protocol):
@@ -22,14 +27,58 @@ class Earlier(Protocol):
         """What a 304 would stand for. None if the URL has to be downloaded."""
 
 
+class Readers(Protocol):
+    count: int  # of the helper processes
+
+    def read(self, download: Download) -> Page: ...
+
+    def read_ahead(self, downloads: list[Download]) -> Read:
+        """Returns a `read` for these downloads, which has their pages at hand."""
+
+
 class Renderer(Protocol):
-    def read(self, download: Download, fetch: Fetch[Download], read: Callable[[Download], Page]) -> Page:
+    def read(self, download: Download, fetch: Fetch[Download], read: Read) -> Page:
         """Run the scripts of a page, and have what they build read."""
 
 
+class _Hops:
+    """Takes one visit from hop to hop. It claims each URL, and looks up what a 304 from there would stand for."""
+
+    def __init__(
+        self,
+        look_up: Callable[[str], Visit | None],
+        claims: Claims | None,
+        before_redirect: Callable[[str], None] | None = None,
+    ) -> None:
+        self._look_up, self._claims, self._before_redirect = look_up, claims, before_redirect
+        self.is_trial = claims is None
+        self.claimed: str | None = None  # the URL of the current hop, if this visit is the one to fetch it
+        self.saved: Visit | None = None  # what a 304 from the current hop would stand for
+
+    def begin(self, url: str) -> bool:
+        """False if another visit has fetched this URL."""
+        self.saved = self._look_up(url)
+        if self._claims is None:
+            return True
+        self.release_claim(answered=False)
+        if self._before_redirect:
+            self._before_redirect(url)
+        if self._claims.claim(url):
+            self.claimed = url
+        return self.claimed is not None
+
+    def headers(self, _url: str) -> dict[str, str]:
+        return conditions(self.saved.answers[0]) if self.saved else {}
+
+    def release_claim(self, *, answered: bool) -> None:
+        if self._claims and self.claimed:
+            self._claims.release(self.claimed, answered=answered)
+            self.claimed = None
+
+
 class Visitor:
-    def __init__(self, client: Client, read: Callable[[Download], Page], browser: Renderer | None = None) -> None:
-        self.client, self.outages, self._read, self._browser = client, Outages(client), read, browser
+    def __init__(self, client: Client, readers: Readers, browser: Renderer | None = None) -> None:
+        self.client, self.outages, self.readers, self._browser = client, Outages(client), readers, browser
         self._options_hash = client.settings.options_hash()
 
     def visit(
@@ -43,40 +92,45 @@ class Visitor:
         without_login: bool = False,
     ) -> Visit:
         """Without claims it is a trial, and goes all the way, whatever other visits have fetched."""
-        claimed: str | None = None  # the URL of the current hop, if this visit is the one to fetch it
-        saved: Visit | None = None  # what a 304 from the current hop would stand for
+        hops = _Hops(partial(self._saved_visit, earlier=earlier), claims, before_redirect)
         is_answered = False
-
-        def before_hop(hop: str) -> bool:
-            nonlocal claimed, saved
-            saved = self._saved_visit(hop, earlier)
-            if not claims:
-                return True
-            claims.release(claimed, answered=False)
-            claimed = None  # in case the next call raises
-            if before_redirect:
-                before_redirect(hop)
-            claimed = hop if claims.claim(hop) else None
-            return claimed is not None
-
-        def headers(_hop: str) -> dict[str, str]:
-            return conditions(saved.answers[0]) if saved else {}
-
-        def follow() -> Fetch[Download]:
-            fetch = Fetch(
-                source, self._download, is_admitted=True, before_hop=before_hop, headers=headers, is_trial=not claims
-            )
-            fetch.without_login = without_login
-            return self.client.follow(url, fetch)
-
         try:
-            fetch = self.outages.outlast(follow)
-            page = self._page(fetch, saved)
-            is_answered = fetch.last.is_final and fetch.last.url == claimed
+            fetch = self._fetch(url, source, hops, without_login=without_login)
+            page = self._page(fetch, hops.saved, self.readers.read)
+            is_answered = fetch.last.is_final and fetch.last.url == hops.claimed
             return Visit(url, fetch.answers, page, self._options_hash, fetch.sets_cookies)
         finally:
-            if claims:
-                claims.release(claimed, answered=is_answered)
+            hops.release_claim(answered=is_answered)
+
+    def visit_files(self, urls: list[str], claims: Claims, earlier: Earlier) -> Iterator[Visit]:
+        """Visit several URLs of a build folder, and have their pages read together, which is faster."""
+        fetched: list[tuple[str, Fetch[Download], Visit | None]] = []
+        size = 0
+        for number, url in enumerate(urls, 1):
+            hops = _Hops(partial(self._saved_visit, earlier=earlier), claims)
+            try:
+                fetch = self._fetch(url, Source.REDIRECT, hops)
+            finally:
+                # Now, or the next URL might redirect to this one and wait for ever. At worst, a file is read twice.
+                hops.release_claim(answered=False)
+            fetched.append((url, fetch, hops.saved))
+            size += fetch.last.size
+            if size > _BYTES_READ_TOGETHER or number == len(urls):
+                yield from self._read_together(fetched)
+                fetched, size = [], 0
+
+    def _read_together(self, fetched: list[tuple[str, Fetch[Download], Visit | None]]) -> Iterator[Visit]:
+        read = self.readers.read_ahead([fetch.result for _, fetch, _ in fetched if fetch.result])
+        for url, fetch, saved in fetched:
+            yield Visit(url, fetch.answers, self._page(fetch, saved, read), self._options_hash)
+
+    def _fetch(self, url: str, source: Source, hops: _Hops, *, without_login: bool = False) -> Fetch[Download]:
+        def follow() -> Fetch[Download]:
+            fetch = Fetch(source, self._download, is_admitted=True, before_hop=hops.begin, headers=hops.headers)
+            fetch.is_trial, fetch.without_login = hops.is_trial, without_login
+            return self.client.follow(url, fetch)
+
+        return self.outages.outlast(follow)
 
     def _saved_visit(self, url: str, earlier: Earlier | None) -> Visit | None:
         """A document that an earlier pass left unread has to be downloaded now, though it has not changed."""
@@ -101,7 +155,7 @@ class Visitor:
             return _download_of(reply, start + reply.body(settings.max_page_bytes))
         return None
 
-    def _page(self, fetch: Fetch[Download], saved: Visit | None) -> Page | None:
+    def _page(self, fetch: Fetch[Download], saved: Visit | None, read: Read) -> Page | None:
         answer, download = fetch.last, fetch.result
         if answer.status == "304" and saved:
             before = saved.answers[0]
@@ -114,9 +168,9 @@ class Visitor:
         try:
             # A browser's own requests would carry the login.
             if self._browser and not download.document_type and not fetch.without_login:
-                page = self._browser.read(download, fetch, self._read)
+                page = self._browser.read(download, fetch, read)
             else:
-                page = self._read(download)
+                page = read(download)
         except UnreadableDocument as refusal:  # its status stands, since a link to it is not broken
             answer.reason, answer.cause = refusal.reason, refusal.cause
         except Fault as fault:

@@ -111,8 +111,8 @@ def readers(monkeypatch):
 def test_a_page_that_kills_its_helper_twice_is_too_large(readers):
     tries = []
 
-    def die(_details, body):
-        tries.append(body)
+    def die(_details, bodies):
+        tries.append(bodies)
         raise helpers._Died(at_this_page=True)
 
     with pytest.raises(Fault, match="TOO_LARGE"):
@@ -120,16 +120,29 @@ def test_a_page_that_kills_its_helper_twice_is_too_large(readers):
     assert len(tries) == 2
 
 
+def test_of_pages_that_are_read_together_only_the_deadly_one_is_blamed(readers):
+    def reply(_details, bodies):
+        if b"deadly" in bodies:
+            raise helpers._Died(at_this_page=True)
+        return [b'{"page": {"outline": {"url": "http://site.test/", "title": "%b"}}}' % body for body in bodies]
+
+    before, deadly, after = (Download("http://site.test/", body) for body in (b"before", b"deadly", b"after"))
+    read = readers(reply).read_ahead([before, deadly, after])
+    assert [read(before).outline.title, read(after).outline.title] == ["before", "after"]
+    with pytest.raises(Fault, match="TOO_LARGE"):
+        read(deadly)
+
+
 @pytest.mark.parametrize(("size", "at_once"), [(1000, 3), (2_000_000, 1)])
 def test_large_pages_are_parsed_one_at_a_time(readers, size, at_once):
     parsing, counts = [], []
 
-    def parse(_details, body):
-        parsing.append(body)
+    def parse(_details, bodies):
+        parsing.append(bodies)
         time.sleep(0.2)
         counts.append(len(parsing))
         parsing.pop()
-        return b'{"page": {"outline": {"url": "http://site.test/"}}}'
+        return [b'{"page": {"outline": {"url": "http://site.test/"}}}']
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(readers(parse).read, [Download("http://site.test/", b" " * size, "text/html")] * 3))

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support.build import ORIGIN, Build
-from support.command import posix_only
+from support.command import Folder, posix_only
 from support.reading import COMMONMARK, PROSE
 from support.site import links, urlset
 
@@ -195,3 +195,18 @@ def test_markdown_the_audit_and_exports_have_real_urls(build, folder):
     assert "<loc>/a</loc>" in folder.text("sitemap.xml")
     findings = json.loads(folder.ask("audit", "--json").out)["findings"]
     assert {finding["url"] for finding in findings} == {ORIGIN + "/", ORIGIN + "/a"}
+
+
+@pytest.mark.parametrize("options", [(), ("-H", "Authorization: Bearer secret")], ids=["in batches", "with a login"])
+def test_many_files_give_the_same_folder_as_when_read_one_by_one(build, folder, tmp_path, options):
+    """Each page is linked both as it is and through a redirect, next to it in the queue. One cannot be read."""
+    pages = {f"p{number}/index.html": f"<h1>{number}</h1>" + links(f"../late{number % 7}") for number in range(150)}
+    pages["p40/index.html"] = "<div>" * 100_000
+    pages["p41/index.html"] = "long " * 500_000
+    spellings = [f"p{number}{end}" for number in range(150) for end in (("", "/") if number % 2 else ("/", ""))]
+    site = build({"index.html": links(*spellings), **pages, **{f"late{number}.html": "Late" for number in range(7)}})
+    site.check(folder, *options)
+    one_by_one = Folder(tmp_path / "one_by_one")
+    site.check(one_by_one, *options, patch={"sitetrail.crawling.limits._LARGEST_BATCH": 1})
+    assert len(folder.records) == 1 + 149 + 7 and sorted(folder.skipped) == ["/p40/", "/p40/index.html"]
+    assert folder.outcome() == one_by_one.outcome()
