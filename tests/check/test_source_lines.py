@@ -118,6 +118,13 @@ def test_whatever_stands_around_a_link(tmp_path, before, quoted, href, after):
     assert found == {ORIGIN + "/x": start.count("\n") + 1}
 
 
+def test_a_link_is_found_wherever_the_first_read_of_its_file_ends(tmp_path):
+    path, scope = tmp_path / "page.html", Scope(Settings(seed=ORIGIN + "/"))
+    for padding in range(4000, 4100):
+        path.write_text(" " * padding + '<a href=/xy>\n<!-- <a href="/x"> <b> -->\n<a href="/x">')
+        assert find_lines(path, ORIGIN + "/", {ORIGIN + "/x"}, scope) == {ORIGIN + "/x": 3}
+
+
 def test_a_markdown_document(folder, tmp_path):
     files = {"index.html": links("a.md"), "a.md": "# A\n\nSee [this](gone.html) and\n[that][r].\n\n[r]: /lost\n"}
     Build(tmp_path / "public", files).check(folder, "--documents", code=1)

@@ -58,6 +58,7 @@ _ENTITY = re.compile(r"&(?:#\w++;?|\w++;)")
 _CSS_ADDRESS = re.compile(r"""/\*.*?(?:\*/|\Z)|"([^"\n]*+)"|'([^'\n]*+)'|url\(\s*+([^\s"'()]++)""", re.I | re.DOTALL)
 # A whole URL, as in a sitemap, or one of Markdown's two kinds of link.
 _TEXT_ADDRESS = re.compile(r"""(https?://[^\s<>"()\]]++)|\]\(<?([^\s<>()]++)|\]: ++(\S++)""")
+_HEAD = 4096  # bytes of a file
 _MOST_CLUES = 50  # each is one more search of the file
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _TEXT_SUFFIXES = (".xml", ".txt", ".md", ".markdown")
@@ -79,19 +80,30 @@ def find_lines(path: Path, url: str, links: Collection[str], scope: Scope) -> di
     suffix = path.suffix.lower()
     if suffix not in (*_HTML_SUFFIXES, ".css", *_TEXT_SUFFIXES):  # a PDF has no lines
         return {}
+    by_clues = partial(_lines_by_clues, finder=LinkFinder(url, None, "utf-8", scope), scope=scope)
+    uses_clues = suffix in _HTML_SUFFIXES and len(links) <= _MOST_CLUES
     try:
-        data = path.read_bytes()
+        with path.open("rb", buffering=0) as file:
+            head = file.read(_HEAD)
+            # A template's links are mostly near the top. The last tag of the head may be cut off, and is left out.
+            lines = by_clues(links, head.rpartition(b"<")[0]) if uses_clues else {}
+            if len(lines) == len(links):
+                return lines
+            data = head + file.read()
     except OSError:
         return {}
-    lines: dict[str, int] = {}
-    if suffix in _HTML_SUFFIXES and len(links) <= _MOST_CLUES:
-        bytewise = data.decode("latin-1")  # a clue is ASCII, so it does not matter what the other bytes mean
-        lines = _line_numbers(bytewise, _find_by_clues(links, bytewise, LinkFinder(url, None, "utf-8", scope), scope))
+    if uses_clues:
+        lines |= by_clues(set(links) - lines.keys(), data)
     if missing := set(links) - lines.keys():
         text = decoded(data)
         new_finder = partial(LinkFinder, url, encoding=encoding_of(data), scope=scope)
         lines |= _line_numbers(text, _find(missing, _addresses_in(text, suffix), new_finder, scope))
     return lines
+
+
+def _lines_by_clues(links: Collection[str], data: bytes, finder: LinkFinder, scope: Scope) -> dict[str, int]:
+    bytewise = data.decode("latin-1")  # a clue is ASCII, so it does not matter what the other bytes mean
+    return _line_numbers(bytewise, _find_by_clues(links, bytewise, finder, scope))
 
 
 def _find_by_clues(links: Collection[str], html: str, finder: LinkFinder, scope: Scope) -> dict[str, int]:
