@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from stringzilla import contains
 
 from sitetrail.content.hints import Hints
 from sitetrail.content.limits import refuse_if_too_heavy
@@ -72,11 +73,7 @@ def close_empty_elements(xhtml: bytes) -> bytes:
 
 def names_icon_font(html: bytes) -> bool:
     """Whether the page may use Google's icon fonts. This is much cheaper than to ask the tree for its classes."""
-    return _mentions(html, b"material-") and (b"material-icons" in html or b"material-symbols" in html)
-
-
-def _mentions(html: bytes, word: bytes) -> bool:
-    return html.rfind(word) >= 0  # on a long page, this takes half the time of `in`
+    return bool(contains(html, b"material-")) and (b"material-icons" in html or b"material-symbols" in html)
 
 
 def is_same(one: LexborNode | None, other: LexborNode | None) -> bool:
@@ -174,7 +171,7 @@ class Document:
 
     def mentions(self, word: bytes) -> bool:
         """Whether its source has the word. That is a cheap way to rule out a query of the tree."""
-        return _mentions(self._html, word)
+        return bool(contains(self._html, word))
 
     @cached_property
     def hints(self) -> Hints:

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from itertools import accumulate
 
+from stringzilla import count
+
 from sitetrail.model.outcomes import Fault, Status
 
 MAX_TAGS = 1_500_000
@@ -32,13 +34,13 @@ def refuse_if_too_heavy(html: bytes) -> None:
     tags = unclosed = most_unclosed = 0
     for start in range(0, len(html), _STRETCH):
         end = start + _STRETCH // _SAMPLED
-        brackets = _SAMPLED * html.count(b"<", start, end)
+        brackets = _SAMPLED * count(html, b"<", start, end)
         if not brackets:  # the sample may lie inside one very long tag
             last_tag = html.rfind(b"<", max(0, start - _STRETCH), start)
             if last_tag >= 0 and _CROWDED_TAG.match(html, last_tag):
                 raise _refusal(f"more than {MAX_ATTRIBUTES:,} attributes on one tag")
         tags += brackets
-        unclosed = max(0, unclosed + brackets - 2 * _SAMPLED * html.count(b"</", start, end))
+        unclosed = max(0, unclosed + brackets - 2 * _SAMPLED * count(html, b"</", start, end))
         most_unclosed = max(most_unclosed, unclosed)
     if tags > MAX_TAGS // 2 and html.count(b"<") > MAX_TAGS:
         raise _refusal(f"more than {MAX_TAGS:,} tags")

@@ -13,6 +13,8 @@ parsed again as it was:
 
 import re
 
+from stringzilla import count
+
 from sitetrail.content.document import Document, Purpose, names_icon_font
 
 _TRACE = "</>"
@@ -32,14 +34,22 @@ def parse_without_wrappers(html: bytes, purpose: Purpose) -> Document:
     """For a reader whose user has given no selectors."""
     middle = len(html) // 2
     wrappers = _TOKENS if purpose is Purpose.MAIN_CONTENT else _WRAPPERS
-    common = [pattern for end, pattern in wrappers.items() if html.count(end, middle, middle + _SAMPLE) >= _WORTH_IT]
-    if not common or names_icon_font(html) or _TAG_IN_AN_ATTRIBUTE.search(html):
+    common = [pattern for end, pattern in wrappers.items() if count(html, end, middle, middle + _SAMPLE) >= _WORTH_IT]
+    if not common or names_icon_font(html) or _has_tag_in_an_attribute(html):
         return Document(html, purpose)
     lighter = html
     for pattern in common:
         lighter = _TRACE.encode().join(filter(None, pattern.split(lighter)))
     document = Document(lighter, purpose, may_have_icon_font=False)
     return Document(html, purpose) if _has_trace(document) else document
+
+
+def _has_tag_in_an_attribute(html: bytes) -> bool:
+    """A manual has few apostrophes, and `find` gets from one to the next much faster than a pattern does."""
+    position = html.find(b"'")
+    while position >= 0 and not _TAG_IN_AN_ATTRIBUTE.match(html, position):
+        position = html.find(b"'", position + 1)
+    return position >= 0
 
 
 def _has_trace(document: Document) -> bool:
