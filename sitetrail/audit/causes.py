@@ -13,6 +13,7 @@ from msgspec import Struct
 from sitetrail.audit.rule import Fault, Judges, PageFault, Rule, UrlFault
 from sitetrail.audit.site import Site
 from sitetrail.detect.repeats import pages_needed
+from sitetrail.domain import without_query
 from sitetrail.model.outcomes import Severity
 
 _NEARLY_ALL = 0.9
@@ -118,7 +119,7 @@ class Causes:
 
 
 def _folder(url: str) -> str:
-    return url[: url.partition("?")[0].rfind("/") + 1]
+    return url[: without_query(url).rfind("/") + 1]
 
 
 def _common_folder(urls: Collection[str]) -> str:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from sitetrail.domain import without_query
 from sitetrail.model.outcomes import MAX_HOPS
 from sitetrail.move.addresses import UrlKey, as_written, key_of, path_and_query
 from sitetrail.move.lookup import Lookup
@@ -84,7 +85,7 @@ class _Flattening:
             if row.keeps_rest and "*" in path_and_query(address)[0]:
                 self._protect(row.line, address.partition("*")[0], is_pattern=True)
             elif row.keeps_rest and "*" in address:
-                self._protect(row.line, address.partition("?")[0], is_pattern=False)
+                self._protect(row.line, without_query(address), is_pattern=False)
             else:
                 self._protect(row.line, address, is_pattern=False)
 

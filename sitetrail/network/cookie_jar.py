@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from sitetrail.domain import host_and_port, is_loopback, is_public_suffix, target
+from sitetrail.domain import host_and_port, is_loopback, is_public_suffix, target, without_query
 
 _LONGEST_COOKIE = 4096  # name and value
 _MOST_COOKIES = 3000
@@ -152,7 +152,7 @@ def parse_cookie_date(text: str) -> float | None:
 
 
 def _path_of(url: str) -> str:
-    return target(url).partition("#")[0].partition("?")[0]
+    return without_query(target(url).partition("#")[0])
 
 
 def _is_below(path: str, cookie_path: str) -> bool:

@@ -6,6 +6,7 @@ from sitetrail.audit.links import Verdict
 from sitetrail.audit.pagination import is_later_page
 from sitetrail.audit.rule import Faults, Judges, PageFault, UrlFault, rule
 from sitetrail.audit.site import Site, SiteUrl
+from sitetrail.domain import without_query
 from sitetrail.model.answers import Kind
 from sitetrail.model.outcomes import Severity, Status
 
@@ -127,7 +128,7 @@ def _forbidden_styles_and_scripts(site: Site) -> dict[str, str]:
     names = dict.fromkeys(site.held_assets[Kind.STYLESHEET].numbers, "a style sheet")
     names.update(dict.fromkeys(site.held_assets[Kind.SCRIPT].numbers, "a script"))
     for url in site.held_assets[Kind.ASSET].numbers:
-        path = url.partition("?")[0]
+        path = without_query(url)
         if path.endswith(".css"):
             names.setdefault(url, "a style sheet")
         elif path.endswith((".js", ".mjs")):

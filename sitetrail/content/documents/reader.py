@@ -12,6 +12,7 @@ from sitetrail.content.documents.converted import Converted
 from sitetrail.content.documents.kinds import KINDS
 from sitetrail.content.download import Download
 from sitetrail.content.reader import Reader
+from sitetrail.domain import without_query
 from sitetrail.model.pages import Page, Record
 from sitetrail.model.settings import Settings
 
@@ -67,4 +68,4 @@ def _as_page(converted: Converted) -> bytes:
 
 
 def _file_name(url: str) -> str:
-    return unquote(url.partition("?")[0].rstrip("/").rpartition("/")[2])
+    return unquote(without_query(url).rstrip("/").rpartition("/")[2])

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from sitetrail.audit.text_samples import Array
+from sitetrail.domain import without_query
 
 _FEWEST_NEIGHBOURS = 4
 _MOST = 2 / 3
@@ -20,7 +21,7 @@ def parent_of(path: str) -> str:
 
 def folders_around(path: str) -> list[str]:
     """/a and /a/b, for /a/b/c."""
-    segments = path.partition("?")[0].split("/")
+    segments = without_query(path).split("/")
     return ["/".join(segments[:depth]) for depth in range(2, len(segments))]
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sitetrail.audit.indexing import WhyNot
 from sitetrail.audit.site import Site, SiteUrl
 from sitetrail.audit.traffic import Traffic
-from sitetrail.domain import origin, target
+from sitetrail.domain import origin, target, without_query
 from sitetrail.move.addresses import key_of
 from sitetrail.move.matching.by_address import ByAddress
 from sitetrail.move.matching.by_likeness import ByLikeness, Proposals
@@ -100,7 +100,7 @@ class Move:
         if original.hindrance is WhyNot.CANONICAL and original.page and original.page.canonical:
             named = old.end_of(old.site.named(original.page.canonical))
             # Some templates name the home page on every page.
-            is_slip = named is old.home and bare_path(original.url).partition("?")[0]
+            is_slip = named is old.home and without_query(bare_path(original.url))
             if named and named.is_page and not named.hindrance and not is_slip:
                 original = named
         if original is address:

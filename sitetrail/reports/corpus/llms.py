@@ -12,7 +12,7 @@ from posixpath import commonpath
 from urllib.parse import unquote
 
 from sitetrail.content.markdown.lines import address, escaped
-from sitetrail.domain import authority
+from sitetrail.domain import authority, without_query
 from sitetrail.model.pages import Outline
 from sitetrail.model.titles import title_parts
 from sitetrail.reports.corpus.descriptions import descriptions_of, openings_of
@@ -80,7 +80,7 @@ def _first_with_words(texts: Iterable[str]) -> str:
 
 def _sections(pages: list[Outline]) -> dict[str, list[Outline]]:
     """By the first folder in which the pages differ. The keys are Markdown."""
-    paths = [place_of(page.url).partition("?")[0] for page in pages]
+    paths = [without_query(place_of(page.url)) for page in pages]
     parents = [path.rpartition("/")[0] + "/" for path in paths if path != "/"]
     root = commonpath(parents or ["/"]).rstrip("/") + "/"
     folders = [path.removeprefix(root).partition("/")[0] for path in paths]
