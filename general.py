@@ -1,7 +1,13 @@
 """The project folder: it opens whole after any stop, and is kept in step with the crawl.
 
-Every write of a run comes through here, from the main thread. Writes count only from the next `commit` on, which
-takes effect whole or not at all. A pass is one crawl of the site from its seed; a refresh makes a new one.
+Every write of the crawl's state comes through here, from the main thread. A pass is one crawl of the site from its
+seed; a refresh makes a new one. Beside the four lists, such as queue.txt and crawled.txt, a pass has three things:
+
+- The *ledger* says in which list we left each URL. Where a list differs from it, a person has edited the list, and
+  the list wins. So a crawled URL may linger in queue.txt until that is rewritten, and is still not fetched again.
+- The *journal* makes the writes to the lists, the ledger and the records count only from the next `commit` on, which
+  takes effect whole or not at all.
+- The *spool* holds the visits that no commit covers yet. It is written at once, and read back after a kill.
 """
 
 import logging
@@ -63,7 +69,7 @@ class Project:
         self._journal = Journal(folder)
         self._notes = self._journal.notes
         self.site_notes, self.sitemap_notes = self._notes.site, self._notes.sitemaps
-        if settings.accept_losses:  # what worked before is no measure now
+        if settings.accept_losses:  # the pages that worked before are no test for a wall now
             self.site_notes.controls.clear()
         self.frontier = Frontier(policy, self._journal)
         self.pages_size = 0  # of pages.jsonl
@@ -178,7 +184,7 @@ class Project:
         return record_id
 
     def settle(self, entry: Entry, replaced_record_id: int) -> None:
-        """Move a URL to its list. `replaced_record_id` is the record that it had before, or 0."""
+        """Move a URL to its list, such as crawled.txt. `replaced_record_id` is its earlier record, or 0."""
         if replaced_record_id not in (0, entry.record_id):
             self._notes.stale_records = True
         self.frontier.settle(entry)
@@ -261,8 +267,8 @@ class OutgoingPass:
         policy = Policy(settings)
         project = Project(folder, settings, policy)
         project.catch_up()
-        self.controls = project.site_notes.controls
-        self.bounced = project.site_notes.bounced
+        self.controls = project.site_notes.controls  # pages that have worked, with which to test for a wall
+        self.bounced = project.site_notes.bounced  # links that only led back to their page, and so may have acted
         self._folder, self._scope = folder, policy.scope
         self._queue = set(lists.UrlList(folder / files.QUEUE, self._scope))
 

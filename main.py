@@ -1,8 +1,9 @@
 """sitetrail's entry point, and its thread pool.
 
-`crawl` is one run. It locks the project folder and drives jobs, one after another: the spider, and then perhaps the
-check of links. A job hands out tasks, worker threads run them, and the job gets their results back. Workers only
-fetch and read. The thread that drives, called the main thread throughout, makes every decision and every write.
+`crawl` is one run. It locks the project folder, and `carry_out` opens it and makes the jobs that `Run` drives, one
+after another: the spider, and then perhaps the check of links. A job hands out tasks, worker threads run them, and the
+job gets their results back. Workers only fetch, and pass each page to a helper process that parses it. The thread that
+drives, called the main thread throughout, makes every decision and every write.
 """
 
 import logging

@@ -1,12 +1,14 @@
-"""Takes each URL from the queue to crawled, in four steps.
+"""Takes each URL from the queue to crawled, in five steps.
 
-1. Take. The main thread takes the next URL of the queue, and hands it to a worker.
-2. Visit. The worker requests it, follows its redirects, and has the page read.
-3. Save. The main thread saves each visit as soon as it is back, so that a kill does not cost the request.
-4. Admit. Saved visits are admitted in queue order: the page's record, its new links, and the line of crawled.txt.
+1. Take. The main thread takes the next URL of the queue, and hands it to a worker. No file changes yet.
+2. Visit. The worker requests it, follows its redirects, and has a helper process read the page.
+3. Save. The main thread writes each visit to the spool as soon as it is back, so that a kill does not cost the request.
+4. Admit. Saved visits are admitted in queue order: the page's record, its new links, and the line for crawled.txt.
+5. Commit. About once a second, all that was admitted takes effect on disk. A kill before that only repeats step 4.
 
 Visits finish in any order, but only admission changes the lists. That is why the same answers give the same files,
-whatever the timing. All else that a crawl does is the work of a collaborator in `sitetrail/crawling/`.
+whatever the timing. All else that a crawl does is the work of a collaborator in `sitetrail/crawling/`. One that needs
+a request of its own, as for a sitemap, hands out an *errand*, which a worker runs in place of a visit.
 """
 
 import logging
@@ -61,15 +63,17 @@ class Spider:
         frame: "SiteFrame | None" = None,
     ) -> None:
         self._project, self._frontier = project, project.frontier
-        self._visitor, self._earlier, self._frame = visitor, earlier, frame
+        self._visitor = visitor
+        self._earlier = earlier  # the pass that a refresh is to replace
+        self._frame = frame  # learns the menus and footers that the site repeats, if main content is wanted
         self._limits = Limits(project, visitor.readers.count)
         self.threads, self.window = project.settings.threads, self._limits.window
         self._saved = SavedVisits(project)
         self._seed = Seed(project, visitor)
         self._sitemaps = Sitemaps(project, visitor)
-        self._walls = WallWatch(project, visitor, self._saved)
-        self._endless = EndlessAddresses(project, visitor)
-        self._actions = Actions(project, self._saved)
+        self._walls = WallWatch(project, visitor, self._saved)  # for a login or a notice in place of the pages
+        self._endless = EndlessAddresses(project, visitor)  # such as those of a calendar
+        self._actions = Actions(project, self._saved)  # links that would change something on the site
         self._redirects = RedirectTurns(project, self._saved, visitor.client.stopping)
         self._files = BuildFiles(project, build)
 
@@ -123,7 +127,7 @@ class Spider:
             return url
         return None
 
-    # Visit. Only these two methods run on a worker.
+    # Visit. These two run on a worker, and all other methods on the main thread.
 
     def _visit(self, url: str, source: Source, before_redirect: Callable[[str], None] | None) -> FinishedVisits:
         started = time.monotonic()
@@ -173,31 +177,32 @@ class Spider:
         """Admit the visits whose turn has come. The sitemaps have their turn right after the seed."""
         has_admitted = False
         while (url := self._frontier.head) and not self._sitemaps.have_their_turn():
-            if not self._take_turn(url):
+            if not self._admit_if_ready(url):
                 break
-            self._frontier.pass_turn()
+            self._frontier.end_turn()
             has_admitted = True
         self._redirects.give_turn()
         needs_request = bool(url) and (self._saved.has_repeats or self._walls.has_errand or self._endless.has_errand)
         return has_admitted or (needs_request and not self._limits.ending)
 
-    def _take_turn(self, url: str) -> bool:
+    def _admit_if_ready(self, url: str) -> bool:
         """Settle the URL at the head of the queue. False if it has to wait."""
         saved = self._saved.get(url)
         was_held_back = self._endless.release(url) or self._actions.release(url)
         if saved is None and not was_held_back:  # a worker has it
             return False
         self._endless.skip_if_endless(url)
-        # Without a referral it has just been skipped, or the redirect of an earlier URL has settled it.
+        # Only a URL that is still queued has a referral. This one may have been skipped just now, or settled by the
+        # redirect of an earlier URL.
         if referral := self._frontier.referral(url):
             if saved is None:  # it was held back, and is wanted after all
-                self._saved.repeat([url], even_if_unsaved=True)
+                self._saved.request_late(url)
                 return False
             visit = self._ready_for_admission(saved, referral)
             if visit is None:
                 return False
             self._admit(visit, referral)
-            self._walls.admit(saved, referral)
+            self._walls.admit(saved, referral)  # it goes by what this URL's own request got
         if saved:
             self._saved.drop(saved)
             self._walls.forget(url)
@@ -210,7 +215,7 @@ class Spider:
         visit = self._saved.with_final_answer(saved)
         if visit is None or self._endless.awaits_second_answer(visit, referral):
             return None
-        return visit if self._limits.admit(visit) else None
+        return visit if self._limits.count_if_allowed(visit) else None
 
     def _admit(self, visit: Visit, referral: Referral) -> None:
         """Settle each URL in the visit's chain of redirects. One that occurs twice gets its last answer."""
@@ -232,7 +237,7 @@ class Spider:
             has_failed = entry.state is State.FAILED or entry.reason is Reason.DAMAGED
             page = self._earlier.good_copy(answer.url) if has_failed else visit.page
         if entry.state is State.CRAWLED:
-            entry.record_id = 0  # the record of an earlier visit is out of date
+            entry.record_id = 0  # that of an earlier visit is out of date; a page gets a new one below
         if entry.reason is Reason.TOO_LARGE:
             entry.size = self._project.settings.max_page_bytes  # a run with a higher limit tries it again
         if page and (first_url := self._files.read_before_as(entry)):
@@ -265,10 +270,12 @@ class Spider:
             self._frontier.add_invalid(href, referral, Status.INVALID_URL)
         notes.duplicates += len(page.targets) - len(new_links)
 
-    # The rest of what the pool asks of a job
+    # Commit
 
     def checkpoint(self) -> None:
         self._project.commit(self._visitor.client.take_work())
+
+    # The rest of what the pool asks of a job
 
     def progress(self) -> Progress:
         return progress_of(self._frontier)

@@ -82,7 +82,8 @@ class Actions:
         if not was_refused and len(self._harmless) < _MOST_HARMLESS_SHAPES:
             self._harmless.add(shape)
             self._notes.harmless_shapes.append(shape)
-            self._saved.repeat(reversed(self._held_back.pop(shape, {})), even_if_unsaved=True)
+            for url in reversed(self._held_back.pop(shape, {})):  # the last to be asked for is taken first
+                self._saved.request_late(url)
 
     def judge_links(self, outline: Outline, new_links: list[str], referral: Referral) -> dict[str, Referral]:
         """The new links of a page that need another referral than the common one."""

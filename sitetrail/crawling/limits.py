@@ -51,7 +51,7 @@ class Limits:
         if self._settings.fail_fast and not self.ending:
             self.ending = Ending(f"--fail-fast, because {answer.url} gave {answer}", ExitCode.BROKEN)
 
-    def admit(self, visit: Visit) -> bool:
+    def count_if_allowed(self, visit: Visit) -> bool:
         """Count a visit as one page, however many redirects it had. False if its record would pass --max-output-mb."""
         cap = self._settings.max_output_mb
         if cap and self._project.pages_size + _record_size(visit) > cap * MEGABYTE:

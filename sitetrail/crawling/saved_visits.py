@@ -52,14 +52,16 @@ class SavedVisits:
             self.repeat([visit.url])
         return None
 
-    def repeat(self, urls: Iterable[str], *, even_if_unsaved: bool = False) -> None:
+    def repeat(self, urls: Iterable[str]) -> None:
         """Discard the visits of these URLs, and have them made again. The URLs keep their places in the queue."""
         for url in urls:
-            visit = self.get(url)
-            if visit:
+            if visit := self.get(url):
                 self.drop(visit)
-            if visit or even_if_unsaved:
                 self._repeats.append(url)
+
+    def request_late(self, url: str) -> None:
+        """Have a URL visited that a rule held back when it was taken, so that it has no visit yet."""
+        self._repeats.append(url)
 
     @property
     def has_repeats(self) -> bool:

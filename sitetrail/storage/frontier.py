@@ -124,7 +124,7 @@ class Frontier:
     def taken_before(self, url: str) -> Iterator[str]:
         return takewhile(lambda other: other != url, self._taken)
 
-    def pass_turn(self) -> None:
+    def end_turn(self) -> None:
         self._taken.popleft()
 
     @property
