@@ -14,7 +14,6 @@ class SavedVisits:
     def __init__(self, project: Project) -> None:
         """It starts with the visits that a stopped run had saved."""
         self._spool, self._frontier = project.spool, project.frontier
-        self._are_cheap = project.settings.only_reads_files
         self._repeats: list[str] = []
         self.claims = Claims(self._frontier.has_final_answer, self._spool.final_urls())
         self.in_flight = 0  # visits that a worker has, or will get
@@ -26,7 +25,7 @@ class SavedVisits:
         return self._spool.visits()
 
     def save(self, visits: list[Visit]) -> None:
-        self._spool.add(visits, are_cheap=self._are_cheap)
+        self._spool.add(visits)
 
     def get(self, url: str) -> Visit | None:
         return self._spool.get(url)

@@ -140,10 +140,8 @@ class Journal:
 
     def commit(self) -> None:
         while self._logs:
-            name, file = self._logs.popitem()
-            with file:
-                if name not in self._drafts:  # else its draft, which is synced, is about to take its place
-                    files.sync(file)
+            with self._logs.popitem()[1] as file:
+                files.sync(file)
         for name in files.LOGS:
             self.sizes[name] = files.size(self.draft(name) if name in self._drafts else self.folder / name)
         appending = {name: self._lines.pop(name) for name in files.LISTS if name in self._lines}

@@ -1,6 +1,5 @@
 """Files with one JSON object a line, each of a type in `model/`."""
 
-import re
 import threading
 from collections.abc import Container, Iterator
 from itertools import chain
@@ -14,7 +13,6 @@ from sitetrail.storage import files
 
 T = TypeVar("T")
 _encoder = json.Encoder()
-_START_OF_A_RECORD = re.compile(rb'\{"url":[^{]*?,"order":(\d+),')
 
 
 class _WithRecordId(Struct, gc=False):
@@ -84,18 +82,11 @@ def salvage(path: Path, kind: type[T]) -> Iterator[tuple[T | None, bytes]]:
 
 
 def with_record_ids(path: Path, record_ids: Container[int]) -> Iterator[bytes]:
-    return (line for head, line in decoded(path, _WithRecordId) if head.record_id in record_ids)
+    return (line for record_id, line in numbered_by_record(path) if record_id in record_ids)
 
 
 def numbered_by_record(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Each line with its record id. A line as we write it has that near its start, and need not be decoded."""
-    for number, line in enumerate(scan(path), 1):
-        start = _START_OF_A_RECORD.match(line)
-        try:
-            record_id = int(start[1]) if start else json.decode(line, type=_WithRecordId).record_id
-        except (ValueError, RecursionError):
-            raise damaged(path, number) from None
-        yield record_id, line
+    return ((head.record_id, line) for head, line in decoded(path, _WithRecordId))
 
 
 class Index(Generic[T]):
@@ -105,8 +96,8 @@ class Index(Generic[T]):
         self._path, self._decode, self._lock = path, json.Decoder(kind).decode, threading.Lock()
         self._places: dict[int, tuple[int, int]] = {}
         offset = 0
-        for head, line in decoded(path, _WithRecordId):
-            self._places[head.record_id] = offset, len(line)
+        for record_id, line in numbered_by_record(path):
+            self._places[record_id] = offset, len(line)
             offset += len(line)
         self._file = path.open("rb", buffering=0) if self._places else None
 

@@ -14,7 +14,6 @@ from sitetrail.model.settings import MEGABYTE
 from sitetrail.storage import files, lines
 
 _BYTES_IN_MEMORY = 6 * MEGABYTE  # behind a slow page, the rest waits on disk alone
-_MOST_UNWRITTEN = 100
 _decode = json.Decoder(Visit).decode
 
 
@@ -43,17 +42,15 @@ class Spool:
     def final_urls(self) -> Iterator[str]:
         return iter(self._by_final_url)
 
-    def add(self, visits: list[Visit], *, are_cheap: bool = False) -> None:
-        """Visits that cost next to nothing to repeat are written only if many are waiting."""
-        stays_in_memory = are_cheap and len(self._places) < _MOST_UNWRITTEN
-        encoded = [b"" if stays_in_memory else lines.encode(visit) for visit in visits]
+    def add(self, visits: list[Visit]) -> None:
+        encoded = [lines.encode(visit) for visit in visits]
         rest = memoryview(b"".join(encoded))
         while rest:  # the file has no buffer, so one write may take only a part
             rest = rest[self._file.write(rest) :]
         for visit, line in zip(visits, encoded, strict=True):
             key = self._place(visit, len(line))
             self._size += len(line)
-            if stays_in_memory or self._live < _BYTES_IN_MEMORY:
+            if self._live < _BYTES_IN_MEMORY:
                 self._in_memory[key] = visit
 
     def get(self, url: str) -> Visit | None:

@@ -5,7 +5,7 @@ import os
 import zlib
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,24 +54,6 @@ class _Route(Struct, frozen=True):
     status: int
     name: str = ""
     location: str = ""
-
-
-class _OpenFile:
-    """Reads a file with half the system calls of `open`. That counts, since each makes Python switch threads."""
-
-    def __init__(self, file: _ListedFile) -> None:
-        self._descriptor = os.open(file.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        self._bytes_left = file.stat.st_size
-
-    def read(self, size: int) -> bytes:
-        if not self._bytes_left:
-            return b""
-        data = os.read(self._descriptor, min(size, self._bytes_left))
-        self._bytes_left -= len(data)
-        return data
-
-    def close(self) -> None:
-        os.close(self._descriptor)
 
 
 class BuildFolder:
@@ -131,7 +113,7 @@ class BuildFolder:
         file = self._files[name]
         fields = [("Content-Type", _TYPES.get(_extension(name), "application/octet-stream"))]
         try:
-            with closing(_OpenFile(file)) as opened:
+            with open(file.path, "rb", buffering=0) as opened:
                 reply = Reply(request.url, status, fields, opened.read, file.stat.st_size)
                 reply.file = name.encode(errors="replace").decode()  # a name on the disk need not be UTF-8
                 yield reply
