@@ -79,6 +79,13 @@ def test_what_an_old_folder_lacks_is_unknown_until_a_refresh(site, folder, versi
     assert json.loads(folder.ask("diff", "--json").out)["changed"] == []
 
 
+def test_an_old_folder_is_compared_only_as_the_earlier_one(crawled, site, folder, version):
+    unpack(version, "finished", folder, site)
+    assert json.loads(folder.ask("diff", crawled[1].path, "--json").out)["changed"] == []
+    assert json.loads(folder.ask("diff", folder.path, "--json").out)["changed"] == []
+    assert "name the older folder first" in crawled[1].ask("diff", folder.path, code=2).said
+
+
 def test_a_kill_at_any_moment_of_the_migration_loses_nothing(crawled, site, folder):
     for change in range(1, 100, 6):
         shutil.rmtree(folder.path, ignore_errors=True)

@@ -4,6 +4,7 @@ from sitetrail.audit.diff.snapshot import PageState, Snapshot
 from sitetrail.audit.gaps import OLD_FOLDER
 from sitetrail.audit.indexing import WhyNot
 from sitetrail.model.robots_tags import for_all_crawlers, says_noindex
+from sitetrail.storage.crawl import Crawl
 
 # These rules judge old pages too, but with fewer facts. There they raise alarms that a page read today does not,
 _STRICTER_ON_OLD_PAGES = ("alt-missing", "h1-missing", "json-ld-invalid", "mixed-content", "hreflang-")
@@ -15,6 +16,11 @@ _NEED_ROBOTS_TXT = ("site-disallowed", "asset-disallowed")
 def is_old(state: PageState | None) -> bool:
     """Whether an earlier release has read the page."""
     return bool(state and state.page and state.page.signals is None)
+
+
+def was_begun_by_earlier_release(crawl: Crawl) -> bool:
+    first_page = next(crawl.outlines_holding(b""), None)
+    return first_page is not None and not first_page.is_document and first_page.signals is None
 
 
 def has_other_canonical(old: PageState, new: PageState) -> bool:

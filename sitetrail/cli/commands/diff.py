@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from sitetrail.audit.diff.changes import Changes, changes, put_first
 from sitetrail.audit.diff.failed_refresh import failed_refresh
+from sitetrail.audit.diff.older_passes import was_begun_by_earlier_release
 from sitetrail.cli.arguments import add_fail_on, add_folder, add_ignore_rule, add_json
 from sitetrail.cli.questions import open_folder, print_json, print_lines
 from sitetrail.cli.signals import Signals
@@ -62,7 +63,12 @@ def _two_folders(typed: Namespace) -> tuple[Crawl, Crawl]:
     old_folder, old_settings = open_folder(typed.folder, typed)
     new_folder, new_settings = open_folder(typed.new, typed)
     ignored = old_settings.ignore_rule + new_settings.ignore_rule
-    return (
-        Crawl(old_folder, replace(old_settings, ignore_rule=ignored)),
-        Crawl(new_folder, replace(new_settings, ignore_rule=ignored)),
-    )
+    earlier = Crawl(old_folder, replace(old_settings, ignore_rule=ignored))
+    later = Crawl(new_folder, replace(new_settings, ignore_rule=ignored))
+    # The facts that such a folder lacks would look like changes of the site, and its faults would go unseen.
+    if was_begun_by_earlier_release(later) and not was_begun_by_earlier_release(earlier):
+        raise UsageError(
+            f"an earlier release has read {new_folder}, and noted less than {old_folder} holds: "
+            f"name the older folder first, or crawl {new_folder} again with --refresh"
+        )
+    return earlier, later
