@@ -18,6 +18,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from sitetrail.crawling.actions import Actions
+from sitetrail.crawling.batches import Batches
 from sitetrail.crawling.build_files import BuildFiles
 from sitetrail.crawling.earlier_pass import EarlierPass
 from sitetrail.crawling.endless import EndlessAddresses
@@ -66,8 +67,10 @@ class Spider:
         self._visitor = visitor
         self._earlier = earlier  # the pass that a refresh is to replace
         self._frame = frame  # learns the menus and footers that the site repeats, if main content is wanted
-        self._limits = Limits(project, visitor.readers.count)
-        self.threads, self.window = project.settings.threads, self._limits.window
+        self._limits = Limits(project)
+        self._batches = Batches.if_possible(project, build, visitor.readers.count)
+        self.threads = project.settings.threads
+        self.window = self._batches.window if self._batches else self._limits.window
         self._saved = SavedVisits(project)
         self._seed = Seed(project, visitor)
         self._sitemaps = Sitemaps(project, visitor)
@@ -88,25 +91,21 @@ class Spider:
             return None
         if errand := self._walls.next_errand(is_idle=not self._can_take()) or self._endless.next_errand():
             return errand
-        urls = self._next_urls()
-        if not urls:
+        if self._frame and self._saved.in_flight and self._frame.has_enough_under_way():
             return None
+        url = self._next_url()
+        if url is None:
+            return None
+        urls = [url]
+        if self._batches and not (self._frame and self._frame.starts_slowly):
+            urls = self._batches.beginning_with(url, self._next_url)
         self._saved.in_flight += len(urls)
         if len(urls) > 1:
             return partial(self._visit_files, urls)
-        return partial(self._visit, urls[0], self._seed.start_visit(urls[0]), self._redirects.start(urls[0]))
+        return partial(self._visit, url, self._seed.start_visit(url), self._redirects.start(url))
 
-    def _next_urls(self) -> list[str]:
-        """One URL. From a build folder it may be a batch of them."""
-        most = self._limits.batch_size()
-        if self._frame and self._frame.starts_slowly:
-            if self._saved.in_flight and self._frame.has_enough_under_way():
-                return []
-            most = 1
-        urls: list[str] = []
-        while len(urls) < most and (url := self._saved.take_repeat() or self._take()):
-            urls.append(url)
-        return urls
+    def _next_url(self) -> str | None:
+        return self._saved.take_repeat() or self._take()
 
     def _can_take(self) -> bool:
         if self._limits.ending:
@@ -136,7 +135,7 @@ class Spider:
 
     def _visit_files(self, urls: list[str]) -> FinishedVisits:
         started = time.monotonic()
-        return FinishedVisits(list(self._visitor.visit_files(urls, self._saved.claims, self._earlier)), started)
+        return FinishedVisits(self._visitor.visit_files(urls, self._saved.claims, self._earlier), started)
 
     # Save
 

@@ -66,7 +66,9 @@ class SiteFrame:
         self._project.replace_log(files.FRAME, [lines.encode(FrameLine(self._options_hash, frame=frame))], at_once=True)
 
     def has_enough_under_way(self) -> bool:
-        """During a slow start: whether the pages that are being read may be all that the next verdict needs."""
+        """Whether, in a slow start, the pages that are being read may be all that the next verdict needs."""
+        if not self.starts_slowly:
+            return False
         samples_to_come = SAMPLES - self._learner.most_samples_waiting()
         return self._project.frontier.taken >= max(samples_to_come, _FEWEST_UNDER_WAY)
 

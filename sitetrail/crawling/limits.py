@@ -13,16 +13,12 @@ from sitetrail.storage import files
 
 # A record is measured before it says how it was reached. That adds at most so much, beside the URLs.
 _BYTES_OF_A_REFERRAL = 200
-_LARGEST_BATCH = 32  # files of a build folder
 _STALLED = "the crawl has stalled with URLs in its queue, which is a fault of sitetrail; run it again to go on"
 
 
 class Limits:
-    def __init__(self, project: Project, helpers: int) -> None:
-        settings = project.settings
-        self._project, self._frontier, self._settings, self._helpers = project, project.frontier, settings, helpers
-        # With a login, a redirect waits for the visits before it, and so must not be in one batch with them.
-        self._takes_batches = settings.only_reads_files and not (settings.carries_login or settings.fail_fast)
+    def __init__(self, project: Project) -> None:
+        self._project, self._frontier, self._settings = project, project.frontier, project.settings
         self._pages = 0  # that this run has requested and admitted
         self.ending: Ending | None = None  # once it is set, no more pages are requested
 
@@ -31,16 +27,7 @@ class Limits:
         """How many tasks may be out at once. A kill repeats them all."""
         if self._settings.fail_fast:
             return self._settings.workers
-        if self._takes_batches:
-            return 2 * self._helpers  # each has one batch to read, and finds the next waiting
         return 2 * self._settings.workers  # with one spare task each, no worker waits for the main thread
-
-    def batch_size(self) -> int:
-        """How many URLs the next task may take. Batches shrink with the queue, so that every helper has work."""
-        if not self._takes_batches or self._frontier.referral(self._settings.seed):  # the seed is fetched alone
-            return 1
-        waiting = self._frontier.count(State.QUEUED) - self._frontier.taken
-        return max(1, min(_LARGEST_BATCH, waiting // self.window))
 
     def has_room(self) -> bool:
         """Whether --max-pages allows one more URL to be taken."""

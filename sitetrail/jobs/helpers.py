@@ -112,10 +112,7 @@ class Readers:
         return self._page(download, self._reply(download))
 
     def read_ahead(self, downloads: list[Download]) -> Callable[[Download], Page]:
-        """Have one helper read them all. Returns a `read` for these downloads, which has their pages at hand.
-
-        Helpers and threads then run for longer at a stretch, and the processor's caches serve them better.
-        """
+        """Have one helper read them all. Returns a `read` for these downloads, which has their pages at hand."""
         light = [download for download in downloads if not _is_heavy(download)]
         replies: dict[int, bytes] = {}
         with suppress(_Died):  # then each page is read alone, which shows the one that is to blame

@@ -1,6 +1,6 @@
 """A worker's part of the crawl: from a queued URL, through its redirects, to a page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
@@ -9,7 +9,6 @@ from sitetrail.model.answers import Answer
 from sitetrail.model.errors import Abandoned, Stop
 from sitetrail.model.outcomes import Fault, Reason, Source, Status, Trouble, UnreadableDocument
 from sitetrail.model.pages import Page, Visit
-from sitetrail.model.settings import MEGABYTE
 from sitetrail.network.claims import Claims
 from sitetrail.network.client import Client, Fetch, conditions
 from sitetrail.network.outage import Outages
@@ -17,7 +16,6 @@ from sitetrail.network.sources.transport import Reply, starts_like_markup
 
 _HTML = ("text/html", "application/xhtml+xml")
 _BYTES_SNIFFED = 512
-_BYTES_READ_TOGETHER = 2 * MEGABYTE  # of files, which a worker holds meanwhile
 
 Read = Callable[[Download], Page]
 
@@ -102,27 +100,21 @@ class Visitor:
         finally:
             hops.release_claim(answered=is_answered)
 
-    def visit_files(self, urls: list[str], claims: Claims, earlier: Earlier) -> Iterator[Visit]:
-        """Visit several URLs of a build folder, and have their pages read together, which is faster."""
-        fetched: list[tuple[str, Fetch[Download], Visit | None]] = []
-        size = 0
-        for number, url in enumerate(urls, 1):
+    def visit_files(self, urls: list[str], claims: Claims, earlier: Earlier) -> list[Visit]:
+        """Visit a batch of a build folder's URLs. All files are fetched first, and then read together."""
+        fetched = []
+        for url in urls:
             hops = _Hops(partial(self._saved_visit, earlier=earlier), claims)
             try:
-                fetch = self._fetch(url, Source.REDIRECT, hops)
+                fetched.append((url, self._fetch(url, Source.REDIRECT, hops), hops.saved))
             finally:
                 # Now, or the next URL might redirect to this one and wait for ever. At worst, a file is read twice.
                 hops.release_claim(answered=False)
-            fetched.append((url, fetch, hops.saved))
-            size += fetch.last.size
-            if size > _BYTES_READ_TOGETHER or number == len(urls):
-                yield from self._read_together(fetched)
-                fetched, size = [], 0
-
-    def _read_together(self, fetched: list[tuple[str, Fetch[Download], Visit | None]]) -> Iterator[Visit]:
         read = self.readers.read_ahead([fetch.result for _, fetch, _ in fetched if fetch.result])
-        for url, fetch, saved in fetched:
-            yield Visit(url, fetch.answers, self._page(fetch, saved, read), self._options_hash)
+        return [
+            Visit(url, fetch.answers, self._page(fetch, saved, read), self._options_hash)
+            for url, fetch, saved in fetched
+        ]
 
     def _fetch(self, url: str, source: Source, hops: _Hops, *, without_login: bool = False) -> Fetch[Download]:
         def follow() -> Fetch[Download]:

@@ -10,6 +10,11 @@ from support.command import Folder, posix_only
 from support.reading import COMMONMARK, PROSE
 from support.site import links, urlset
 
+from sitetrail.crawling.batches import Batches
+from sitetrail.domain import Policy
+from sitetrail.general import Project
+from sitetrail.model.outcomes import Referral, Source
+from sitetrail.model.settings import Settings
 from sitetrail.network.sources.build_folder import BuildFolder
 from sitetrail.network.sources.transport import Request
 
@@ -207,6 +212,18 @@ def test_many_files_give_the_same_folder_as_when_read_one_by_one(build, folder, 
     site = build({"index.html": links(*spellings), **pages, **{f"late{number}.html": "Late" for number in range(7)}})
     site.check(folder, *options)
     one_by_one = Folder(tmp_path / "one_by_one")
-    site.check(one_by_one, *options, patch={"sitetrail.crawling.limits._LARGEST_BATCH": 1})
+    site.check(one_by_one, *options, patch={"sitetrail.crawling.batches._MOST_FILES": 1})
     assert len(folder.records) == 1 + 149 + 7 and sorted(folder.skipped) == ["/p40/", "/p40/index.html"]
     assert folder.outcome() == one_by_one.outcome()
+
+
+@pytest.mark.parametrize(("size", "files"), [(10, 32), (800_000, 3)])
+def test_a_batch_ends_at_so_many_files_or_bytes(build, tmp_path, size, files):
+    site = build({"page.html": "x" * size})
+    settings = Settings(seed=ORIGIN + "/", from_=str(site.path))
+    project = Project(tmp_path / "project", settings, Policy(settings))
+    for number in range(200):
+        project.frontier.add(f"{ORIGIN}/page?number={number}", Referral(1, Source.LINK))
+    batches = Batches(project, BuildFolder(site.path, ORIGIN + "/", project.folder), helpers=2)
+    assert len(batches.beginning_with(project.frontier.take(), project.frontier.take)) == files
+    project.abandon()

@@ -82,6 +82,11 @@ class BuildFolder:
     def url_of(self, name: str) -> str:
         return self._root + _escaped(name)
 
+    def size_at(self, url: str) -> int:
+        """Of the file that a URL names. 0 if there is none."""
+        name = self._file_or_index_at(_unescaped(without_query(target(url))))
+        return self._files[name].stat.st_size if name else 0
+
     def with_base_path(self, url: str) -> str | None:
         """For a URL of the host that lies outside the build: the same below the base path, if the build has that file.
 
