@@ -91,7 +91,7 @@ class Links:
         self._links: dict[str, str] = {}
         self._assets: dict[str, str] = {}
         self._sheets: set[str] = set()
-        self._has_invalid_links = False
+        self._invalid: set[str] = set()  # links that name no URL, as they are written
         self._has_marked_links = False  # with data-proofer-ignore
         self.translations: set[str] = set()  # the URLs that pages name with hreflang
         self.read_sheets: dict[str, dict[str, Kind]] = {}  # what each style sheet refers to
@@ -120,7 +120,7 @@ class Links:
         if marked:
             self._has_marked_links = True
         if outline.invalid:
-            self._has_invalid_links = True
+            self._invalid.update(outline.invalid.keys() - marked)
         self.soft_404s.see(outline)
 
     def _add_asset(self, url: str, kind: Kind, found_on: str) -> None:
@@ -286,7 +286,7 @@ class Links:
 
     @property
     def has_bad(self) -> bool:
-        return bool(self.bad_by_link) or self._has_invalid_links
+        return bool(self.bad_by_link or self._invalid)
 
     def bad_on_page(self, outline: Outline) -> Iterator[BadLink]:
         bad, marked = self.bad_by_link, set(outline.ignored or ())
@@ -332,9 +332,14 @@ class Links:
         return sum(self.chains.follow(url).end.is_cached for url in fine)
 
     def tally(self) -> tuple[int, Counter[str]]:
-        """How many URLs were checked, and how many were not, by reason."""
+        """How many URLs were checked, and how many were not, by reason.
+
+        An invalid link and a link to a missing anchor are each reported as broken, so each counts as checked too.
+        """
         unchecked = Counter(each.status for each in self.judged.values() if each.verdict is Verdict.UNCHECKED)
-        return len(self.judged) - unchecked.total(), unchecked
+        invalid = sum(not self.is_ignored(href) for href in self._invalid)
+        lacking_anchor = sum(link.status == Status.MISSING_ANCHOR for link in self.bad_by_link.values())
+        return len(self.judged) - unchecked.total() + invalid + lacking_anchor, unchecked
 
 
 def _why_unchecked(end: Entry) -> str:

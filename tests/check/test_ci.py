@@ -150,3 +150,11 @@ def test_a_pattern_that_matched_nothing_is_named(serve, folder):
     assert len(notes) == 2
     assert "--include '/api'" in notes[0]
     assert r"--exclude '.*\.pdf$'" in notes[1] and "no regular expression" in notes[1]
+
+
+def test_every_broken_link_counts_as_checked(folder, tmp_path):
+    broken = links("htps://a.b", "file:///a", "#one", "#two", "gone.html")
+    passed_over = links("htp://draft.b") + "<a data-proofer-ignore href=ttps://a.b>later</a>"
+    build = Build(tmp_path / "public", {"index.html": broken + passed_over})
+    said = build.check(folder, "--ignore-url", "draft.b", code=1).said
+    assert "6 checked, 5 broken" in said  # the sixth is the page itself
