@@ -7,8 +7,7 @@ pages under /shop/ have no description, nobody forgot it 480 times, and the thin
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-
-from msgspec import Struct
+from dataclasses import dataclass
 
 from sitetrail.audit.rule import Fault, Judges, PageFault, Rule, UrlFault
 from sitetrail.audit.site import Site
@@ -19,7 +18,8 @@ from sitetrail.model.outcomes import Severity
 _NEARLY_ALL = 0.9
 
 
-class Finding(Struct, frozen=True, gc=False):
+@dataclass(frozen=True, slots=True)
+class Finding:
     """One thing to mend."""
 
     rule: str

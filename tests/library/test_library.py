@@ -37,6 +37,14 @@ def test_a_crawl_gives_pages_chunks_findings_and_broken_links(serve, tmp_path):
     assert [finding.url for finding in folder.findings() if finding.rule == "broken-link"] == [site.url + "gone"]
 
 
+def test_every_record_has_named_fields_that_pandas_takes_for_columns(serve, tmp_path):
+    folder = sitetrail.crawl(serve(SHOP).url, tmp_path / "shop", markdown=True, check=True)
+    assert dataclasses.asdict(next(folder.pages()))["title"] == "Home"
+    assert dataclasses.asdict(next(folder.chunks()))["title"] == "Home"
+    assert dataclasses.asdict(next(folder.findings()))["rule"] == "broken-link"
+    assert next(folder.broken())._asdict()["status"] == "404"
+
+
 def test_the_library_and_the_command_write_the_same_files(serve, folder, undisturbed):
     site = serve(tree(12))
     expected, folder.origin = undisturbed(site, "--exclude", "/5"), site.origin

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -25,7 +26,8 @@ log = logging.getLogger("sitetrail")
 _UNESCAPED_IN_FRAGMENTS = "!$&'()*+,/:;=?@"
 
 
-class Chunk(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Chunk:
     """A part of a page that is small enough to embed."""
 
     id: str  # a hash of the page's URL and the text

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
-from msgspec import json
-from msgspec.structs import asdict
+from msgspec import json, to_builtins
 
 from sitetrail.audit.causes import Finding
 from sitetrail.audit.findings import RuleResult, gaps_of, totals
@@ -90,7 +89,7 @@ def _first_line(finding: Finding, detail: str) -> str:
 
 
 def as_json_object(finding: Finding) -> dict[str, Any]:
-    fields = asdict(finding)
+    fields: dict[str, Any] = to_builtins(finding)
     if finding.traffic is None:
         del fields["traffic"]
     return fields
