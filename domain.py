@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ada_url import join_url
 
@@ -236,6 +236,18 @@ def wildcard(pattern: str) -> Callable[[str], bool]:
     return lambda text: expression.match(text) is not None
 
 
+def without_blanks(patterns: list[str]) -> list[str]:
+    """An unset variable in a script leaves an empty pattern, and every URL starts with that."""
+    return [pattern for pattern in patterns if pattern.strip()]
+
+
+class _PathPattern(NamedTuple):
+    """One --include or --exclude."""
+
+    matches: Callable[[str], bool]  # a test for a path with its query
+    site: str | None  # if it was written as a full URL, the only host that it applies to
+
+
 class Scope:
     """The site, and the options that keep parts of it out of the crawl. `url in scope` says if a URL is the site's."""
 
@@ -247,11 +259,11 @@ class Scope:
         self._port = host_and_port(self.seed)[1]
         self._prefixes = self._site_prefixes(has_whole_host=settings.source.has_whole_host)
         self._suffix = self._subdomain_suffix() if settings.subdomains and settings.source.has_subdomains else None
-        self._include = [self._path_test(pattern) for pattern in settings.include]
-        self._exclude = [self._path_test(pattern) for pattern in settings.exclude]
         self._preview = None
         if settings.source.is_other_server:
             self._preview = Preview(folder_of(settings.from_), self.root, is_loopback=is_loopback(settings.from_))
+        self._include = [self._path_pattern(text) for text in without_blanks(settings.include)]
+        self._exclude = [self._path_pattern(text) for text in without_blanks(settings.exclude)]
 
     def _site_prefixes(self, *, has_whole_host: bool) -> tuple[str, ...]:
         """The seed's host, with and without www, over http and https. A build folder has only the seed's path."""
@@ -267,15 +279,25 @@ class Scope:
         parent = host.removeprefix("www.")
         return "." + (host if is_public_suffix(parent) else parent)  # www.gov.uk does not own all of gov.uk
 
-    def _path_test(self, pattern: str) -> Callable[[str], bool]:
-        """For a pattern of --include or --exclude, which is spelled the way that URLs are before it is compared."""
-        url = page_url(pattern) or page_url(f"{origin(self.seed)}/{pattern.removeprefix('/')}") or self.seed
+    def _path_pattern(self, pattern: str) -> _PathPattern:
+        """The pattern is resolved, so that it is spelled as URLs are.
+
+        What resolving drops is put back, or "#top" and "https://other.example" would become "/" and match every page.
+        """
+        url, site = page_url(pattern), None
+        if url:
+            url = self.as_real(url)
+            site = site_of(url)
+        else:
+            url = page_url(f"{origin(self.seed)}/{pattern.removeprefix('/')}") or self.seed
         spelled = _ESCAPE.sub(_plain_escape, target(url))
-        if pattern.endswith("?"):  # resolving it has dropped the empty query
+        if "#" in pattern and "#" not in spelled:
+            spelled += pattern[pattern.index("#") :]
+        elif pattern.endswith("?"):
             spelled += "?"
-        if pattern.startswith("*"):  # and has put a slash before the star
+        if pattern.startswith("*"):  # resolving has put a slash before the star
             spelled = spelled.removeprefix("/")
-        return wildcard(spelled)
+        return _PathPattern(wildcard(spelled), site)
 
     def __contains__(self, url: str) -> bool:
         if url.startswith(self._prefixes) or url + "/" in self._prefixes:
@@ -330,9 +352,9 @@ class Scope:
         return not self.excludes(url) and (not self._include or self._matches(self._include, url))
 
     @staticmethod
-    def _matches(prefixes: list[Callable[[str], bool]], url: str) -> bool:
+    def _matches(patterns: list[_PathPattern], url: str) -> bool:
         path = _ESCAPE.sub(_plain_escape, target(url))
-        return any(prefix(path) for prefix in prefixes)
+        return any(pattern.matches(path) and pattern.site in (None, site_of(url)) for pattern in patterns)
 
 
 # Who may want a URL, in the groups that the policy's rules apply to.

@@ -18,7 +18,7 @@ from sitetrail.audit.chains import Chains
 from sitetrail.detect.anchors import missing_anchors
 from sitetrail.detect.schemes import why_it_cannot_work
 from sitetrail.detect.soft_404 import Soft404s, is_404_template
-from sitetrail.domain import identity, site_of, target, wildcard
+from sitetrail.domain import identity, site_of, target, wildcard, without_blanks
 from sitetrail.model.answers import Entry, Kind
 from sitetrail.model.outcomes import FROM_THE_USER, Reason, Source, State, Status, Trouble, is_error
 from sitetrail.model.pages import Outline
@@ -86,7 +86,7 @@ class Links:
         """A caller that reads the outlines anyway can pass them as `pages`, each with the links that are new in it."""
         self.crawl = crawl
         self.chains = chains or Chains(crawl)
-        self._ignore_patterns = [wildcard("*" + pattern) for pattern in crawl.settings.ignore_url]
+        self._ignore_patterns = [wildcard("*" + pattern) for pattern in without_blanks(crawl.settings.ignore_url)]
         # Each distinct link and asset, with the first page that holds it.
         self._links: dict[str, str] = {}
         self._assets: dict[str, str] = {}

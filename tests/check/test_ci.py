@@ -152,6 +152,20 @@ def test_a_pattern_that_matched_nothing_is_named(serve, folder):
     assert r"--exclude '.*\.pdf$'" in notes[1] and "no regular expression" in notes[1]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "note"), [("https://other.example", "--ignore-url passes over"), ("", "it is empty")]
+)
+def test_an_exclude_that_names_no_page_hides_no_broken_link(folder, tmp_path, pattern, note):
+    build = Build(tmp_path / "public", {"index.html": links("a.html"), "a.html": links("gone.html")})
+    assert note in build.check(folder, "--exclude", pattern, code=1).said
+    assert folder.broken == [("/gone.html", "404", "/a.html")]
+
+
+def test_an_empty_ignore_url_hides_no_broken_link(folder, tmp_path):
+    Build(tmp_path / "public", {"index.html": links("gone.html")}).check(folder, "--ignore-url", "", code=1)
+    assert folder.broken == [("/gone.html", "404", "/")]
+
+
 def test_every_broken_link_counts_as_checked(folder, tmp_path):
     broken = links("htps://a.b", "file:///a", "#one", "#two", "gone.html")
     passed_over = links("htp://draft.b") + "<a data-proofer-ignore href=ttps://a.b>later</a>"

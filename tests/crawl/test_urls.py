@@ -102,6 +102,26 @@ def test_prefixes_match_as_typed():
     assert not scope(exclude=["/a"]).excludes("https://example.com/b/a")
 
 
+@pytest.mark.parametrize("pattern", ["", " ", "#top", "/a#top", "https://other.example", "http://localhost*"])
+def test_a_pattern_matches_no_more_than_it_spells_out(pattern):
+    assert not scope(exclude=[pattern]).excludes("https://example.com/a")
+
+
+def test_an_empty_include_keeps_nothing_out():
+    assert scope(include=[""]).admits_path("https://example.com/a")
+
+
+@pytest.mark.parametrize("pattern", ["https://example.com/a", "http://www.example.com/a", "http://localhost:8000/a"])
+def test_a_pattern_may_be_a_full_url_of_the_site(pattern):
+    site = scope(exclude=[pattern], from_="http://localhost:8000/")
+    assert (site.excludes("https://example.com/a/1"), site.excludes("https://example.com/b")) == (True, False)
+
+
+def test_a_full_url_as_a_pattern_applies_to_its_own_host():
+    site = scope(exclude=["https://blog.example.com"], subdomains=True)
+    assert (site.excludes("https://blog.example.com/a"), site.excludes("https://example.com/a")) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("path", "parent", "trapped"),
     [
