@@ -42,6 +42,9 @@ class Judgement(Struct, frozen=True):
     reason: str = ""  # why it is broken, where the status does not say
 
 
+_IGNORED = Judgement(Verdict.FINE)  # by --ignore-url. Nothing reports such a link, but it does not count as checked
+
+
 class BadLink(Struct, frozen=True):
     """A link that is broken or unverified."""
 
@@ -197,7 +200,7 @@ class Links:
         chain = self.chains.follow(url)
         end = chain.end
         if self._ignore_patterns and self.is_ignored(url, end.url):
-            return Judgement(Verdict.FINE)
+            return _IGNORED
         if end.status == Status.MISSING_BASE_PATH:
             return Judgement(Verdict.BROKEN, end.status, reason=end.cause)
         is_foreign = end.url not in self.crawl.scope and end.status != Status.INVALID_URL
@@ -328,7 +331,7 @@ class Links:
 
     def count_cached(self) -> int:
         """How many URLs count as checked because of an answer that an earlier run got."""
-        fine = (url for url, judgement in self.judged.items() if judgement.verdict is Verdict.FINE)
+        fine = (url for url, each in self.judged.items() if each.verdict is Verdict.FINE and each is not _IGNORED)
         return sum(self.chains.follow(url).end.is_cached for url in fine)
 
     def tally(self) -> tuple[int, Counter[str]]:
@@ -337,9 +340,11 @@ class Links:
         An invalid link and a link to a missing anchor are each reported as broken, so each counts as checked too.
         """
         unchecked = Counter(each.status for each in self.judged.values() if each.verdict is Verdict.UNCHECKED)
-        invalid = sum(not self.is_ignored(href) for href in self._invalid)
+        ignored = sum(each is _IGNORED for each in self.judged.values()) + sum(map(self.is_ignored, self._invalid))
+        if ignored:
+            unchecked["ignored"] = ignored
         lacking_anchor = sum(link.status == Status.MISSING_ANCHOR for link in self.bad_by_link.values())
-        return len(self.judged) - unchecked.total() + invalid + lacking_anchor, unchecked
+        return len(self.judged) + len(self._invalid) + lacking_anchor - unchecked.total(), unchecked
 
 
 def _why_unchecked(end: Entry) -> str:

@@ -166,9 +166,9 @@ def test_an_empty_ignore_url_hides_no_broken_link(folder, tmp_path):
     assert folder.broken == [("/gone.html", "404", "/")]
 
 
-def test_every_broken_link_counts_as_checked(folder, tmp_path):
+def test_a_broken_link_counts_as_checked_and_an_ignored_one_does_not(folder, tmp_path):
     broken = links("htps://a.b", "file:///a", "#one", "#two", "gone.html")
-    passed_over = links("htp://draft.b") + "<a data-proofer-ignore href=ttps://a.b>later</a>"
+    passed_over = links("htp://draft.b", "draft.b.html") + "<a data-proofer-ignore href=ttps://a.b>later</a>"
     build = Build(tmp_path / "public", {"index.html": broken + passed_over})
     said = build.check(folder, "--ignore-url", "draft.b", code=1).said
-    assert "6 checked, 5 broken" in said  # the sixth is the page itself
+    assert "6 checked, 5 broken, 2 unchecked (2 ignored)" in said  # the sixth is the page itself
