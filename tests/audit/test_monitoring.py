@@ -130,6 +130,12 @@ def test_a_change_of_the_markdown_alone_counts(serve, folder):
     assert "example.org/new" in changes["changed"][0]["changes"]["markdown"]["after"]
 
 
+def test_an_empty_name_for_the_second_folder_is_refused(site, folder):
+    folder.crawl(site)
+    folder.resume("--refresh")
+    assert "is not a project folder" in folder.ask("diff", "", "--fail-on", "error", code=2).said
+
+
 def test_two_folders_compare_by_path(serve, site, folder, tmp_path):
     live, staging = Folder(tmp_path / "live"), healthy(serve({}), DATA + NOINDEX)
     live.crawl(site, "--markdown")

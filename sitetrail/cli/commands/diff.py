@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(typed: Namespace, _signals: Signals) -> ExitCode:
-    earlier, later = _two_folders(typed) if typed.new else _two_passes(typed)
+    earlier, later = _two_passes(typed) if typed.new is None else _two_folders(typed)
     failed = failed_refresh(later)
     if earlier is None and failed is None:
         raise UsageError(f"{later.folder} has no previous pass to compare with: crawl it again with --refresh first")
