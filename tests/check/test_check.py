@@ -120,6 +120,24 @@ def test_a_baseline_fails_only_on_new_breakage(serve, folder, tmp_path, encoding
     assert len(folder.broken) == 2
 
 
+@pytest.mark.parametrize(
+    ("changes", "options", "code", "is_mended"),
+    [
+        ({"/b": "<p id=x>Now it has the anchor"}, (), 0, True),
+        ({"/a": "Now it has no link"}, (), 0, True),
+        ({"/b": Answer(status=404)}, (), 1, False),
+        ({}, ("--ignore-url", "/b#x"), 0, False),
+        ({}, ("--exclude", "/a"), 0, False),
+    ],
+    ids=["anchor added", "link removed", "target gone", "link ignored", "its page excluded"],
+)
+def test_only_a_link_that_is_sound_now_is_mended(serve, folder, tmp_path, changes, options, code, is_mended):
+    site = serve({"/": links("/a"), "/a": links("/b#x"), "/b": "No anchor"} | changes)
+    (tmp_path / "old.csv").write_text("URL,Found_On\nhttps://live.test/b#x,https://live.test/a\n")
+    said = folder.crawl(site, "--check", "--baseline", "old.csv", *options, code=code).said
+    assert ("1 link of the baseline mended" in said) == is_mended
+
+
 def test_a_pages_text_stays_text(serve, folder):
     said = folder.crawl(serve({"/": '<a href="/gone">=cmd()\x1b[2J\n[red]</a>'}), "--check", code=1).said
     assert "\x1b" not in said and "[red]" in said

@@ -1,5 +1,6 @@
 """A baseline: the links that an earlier broken.csv lists, and that no longer fail the check."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,15 @@ def key_of(url: str, found_on: str) -> LinkKey:
     site = "/".join(scheme_and_host) + "/"
     url = url.removeprefix("'")  # in a CSV, an apostrophe keeps a spreadsheet from running a cell
     return LinkKey(url.removeprefix(site), found_on.removeprefix(site) if found_on else None)
+
+
+def anchors_by_target(baseline: Baseline) -> dict[LinkKey, list[LinkKey]]:
+    """The links with a fragment, each under the key that it has without: "a#b" stands under "a"."""
+    found = defaultdict(list)
+    for key in baseline:
+        if "#" in key.link:
+            found[LinkKey(key.link.rpartition("#")[0], key.page)].append(key)
+    return found
 
 
 def read_baseline(path: Path) -> Baseline:
