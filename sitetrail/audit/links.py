@@ -98,6 +98,7 @@ class Links:
         self._has_marked_links = False  # with data-proofer-ignore
         self.translations: set[str] = set()  # the URLs that pages name with hreflang
         self.read_sheets: dict[str, dict[str, Kind]] = {}  # what each style sheet refers to
+        self.invalid_in_sheets: dict[str, list[str]] = {}
         self.soft_404s = Soft404s()
         if pages is None:
             for outline in crawl.outlines():
@@ -134,6 +135,9 @@ class Links:
     def _add_sheet(self, check: Entry) -> None:
         if check.holds is not None:
             self.read_sheets[check.url] = check.holds
+        if check.holds_invalid:
+            self.invalid_in_sheets[check.url] = check.holds_invalid
+            self._invalid.update(check.holds_invalid)
 
     # For the check, which makes the requests
 
@@ -302,14 +306,19 @@ class Links:
                 if url in bad:
                     texts.setdefault(url, text)
         yield from self._bad_among({link: text for link, text in texts.items() if link not in marked}, outline.url)
-        for href, text in outline.invalid.items():
-            if href not in marked and not self.is_ignored(href):
-                yield BadLink(href, Status.INVALID_URL, outline.url, text, reason=why_it_cannot_work(href) or "")
+        invalid = {href: text for href, text in outline.invalid.items() if href not in marked}
+        yield from self._invalid_among(invalid, outline.url)
 
     def bad_outside_pages(self) -> Iterator[BadLink]:
         """The bad links of style sheets, sitemaps and the user's lists."""
         for found_on, urls in (*sorted(self.read_sheets.items()), *self.unlinked.items()):
             yield from self._bad_among(dict.fromkeys(urls, ""), found_on)
+            yield from self._invalid_among(dict.fromkeys(self.invalid_in_sheets.get(found_on, ()), ""), found_on)
+
+    def _invalid_among(self, texts: dict[str, str], found_on: str) -> Iterator[BadLink]:
+        for href, text in texts.items():
+            if not self.is_ignored(href):
+                yield BadLink(href, Status.INVALID_URL, found_on, text, reason=why_it_cannot_work(href) or "")
 
     def _bad_among(self, texts: dict[str, str], found_on: str) -> Iterable[BadLink]:
         """`texts` has the text of each link. Several links to one missing page count once."""

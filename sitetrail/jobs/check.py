@@ -19,7 +19,7 @@ from sitetrail.domain import authority, identity, target
 from sitetrail.general import CheckLog
 from sitetrail.jobs.link_cache import LinkCache
 from sitetrail.jobs.pipeline import Pipeline
-from sitetrail.model.answers import Answer, Entry, Kind
+from sitetrail.model.answers import Answer, Entry
 from sitetrail.model.job import Ending, Progress, Task
 from sitetrail.model.outcomes import UNREACHABLE, Referral, Source, State, Status, is_error
 from sitetrail.model.pages import Outline
@@ -46,7 +46,7 @@ class Attempted(NamedTuple):
     attempt: Attempt
     method: str
     answers: list[Answer]  # one for each hop
-    holds: dict[str, Kind] | None = None  # what a style sheet refers to
+    sheet: probe.SheetContents | None = None
 
 
 class HostQueue:
@@ -93,7 +93,8 @@ class Check:
 
         self._earlier_sheets: dict[str, Entry] = {}
         if earlier:
-            self._earlier_sheets = {check.url: check for check in earlier.checks() if check.holds is not None}
+            # An earlier release did not note a sheet's invalid addresses, so its sheets are downloaded again.
+            self._earlier_sheets = {check.url: check for check in earlier.checks() if check.holds_invalid is not None}
         # An archive can answer no new question, and its answers are not those of today.
         self._is_archive = settings.source.is_recording
         self._cache = None
@@ -180,8 +181,9 @@ class Check:
         read = partial(probe.read_sheet, self._client, link.url, link.found_on, earlier)
         sheet = self._pipeline.visitor.outages.outlast(read)
         if earlier and sheet.last.status == "304":
-            return Attempted(attempt, "GET", [earlier], earlier.holds)
-        return Attempted(attempt, "GET", sheet.answers, sheet.result or {})
+            unchanged = probe.SheetContents(earlier.holds or {}, earlier.holds_invalid or [])
+            return Attempted(attempt, "GET", [earlier], unchanged)
+        return Attempted(attempt, "GET", sheet.answers, sheet.result or probe.SheetContents({}, []))
 
     def _test_for_soft_404(self, suspect: Outline) -> list[Entry]:
         is_missing = self.links.soft_404s.confirms(suspect, self._page_at)
@@ -216,7 +218,7 @@ class Check:
         gets_made = max(result.attempt.get_number, 1) if result.method == "GET" else 0
         is_out_of_tries = link.is_sheet or gets_made > self._settings.retries  # the client has retried a sheet
         if is_out_of_tries or probe.is_settled(answers[-1], result.method):
-            return self._settle(link, answers, result.holds)
+            return self._settle(link, answers, result.sheet)
         again = Attempt(link, gets_made + 1)
         if answers[0].status in _FAULTS_OF_THE_HOST:
             host.waiting.append(again)  # so that a host is judged by several links, and not by one link's retries
@@ -235,7 +237,7 @@ class Check:
         return entries
 
     def _settle(
-        self, link: LinkToRequest, answers: Sequence[Answer], holds: dict[str, Kind] | None = None
+        self, link: LinkToRequest, answers: Sequence[Answer], sheet: probe.SheetContents | None = None
     ) -> list[Entry]:
         """Count a link as done, and make an entry of each hop."""
         last = answers[-1]
@@ -243,7 +245,7 @@ class Check:
         self._done += 1
         if is_error(last.status):
             self._failed += 1
-        if holds:
+        if sheet and sheet.urls:
             self._needs_round = True
         entries: dict[str, Entry] = {}  # a URL that redirects to itself, to set a cookie, keeps its last answer
         referral = Referral(0, Source.LINK, link.found_on)
@@ -252,7 +254,9 @@ class Check:
             if answer.url not in self._client.scope and not self._is_archive:
                 entry.checked_at = int(time.time())
             referral = Referral(0, Source.REDIRECT, answer.url)
-        entries[identity(last.url)].holds = holds
+        if sheet:
+            final = entries[identity(last.url)]
+            final.holds, final.holds_invalid = sheet.urls, sheet.invalid
         return list(entries.values())
 
     def _settle_from_cache(self, link: LinkToRequest, answers: list[Entry]) -> list[Entry]:

@@ -92,6 +92,7 @@ class Entry(Answer):
     role: LinkRole | None = None
     same_as: str = ""  # the spelling under which its file was read
     holds: dict[str, Kind] | None = None  # of a style sheet that was read, the URLs in it
+    holds_invalid: list[str] | None = None  # and its addresses that cannot work, as they are written
     checked_at: int | None = None  # when another site gave this answer to the check, in seconds since 1970
     is_cached: bool = False  # the answer is that of an earlier check, by --cache-hours
 

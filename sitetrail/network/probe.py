@@ -1,6 +1,7 @@
 """Asks whether one link works, and downloads no more than that takes."""
 
 from functools import partial
+from typing import NamedTuple
 
 from sitetrail.detect.notices import CHALLENGE
 from sitetrail.link_finder import LinkFinder
@@ -12,6 +13,13 @@ from sitetrail.network.sources.transport import Reply
 
 _BYTES_OF_AN_ERROR = 32 * 1024  # that are searched for the signs of a bot challenge
 _NEVER_A_CHALLENGE = (404, 410)
+
+
+class SheetContents(NamedTuple):
+    """What a style sheet refers to."""
+
+    urls: dict[str, Kind]
+    invalid: list[str]  # as they are written
 
 
 def ask(client: Client, url: str, found_on: str, method: str) -> Fetch[bool]:
@@ -32,19 +40,20 @@ def is_settled(answer: Answer, method: str) -> bool:
     return answer.status not in PASSING_FAULTS
 
 
-def read_sheet(client: Client, url: str, found_on: str, earlier: Answer | None) -> Fetch[dict[str, Kind]]:
-    """Its result is what the style sheet refers to. With the `earlier` answer, an unchanged sheet gives 304."""
+def read_sheet(client: Client, url: str, found_on: str, earlier: Answer | None) -> Fetch[SheetContents]:
+    """With the `earlier` answer, an unchanged sheet gives 304."""
 
     def headers(hop: str) -> dict[str, str]:
         unchanged = conditions(earlier) if earlier and hop == earlier.url else {}
         return _referer(client, found_on, hop) | {"Accept": "text/css,*/*;q=0.1"} | unchanged
 
-    def read(reply: Reply) -> dict[str, Kind]:
+    def read(reply: Reply) -> SheetContents:
         finder = LinkFinder(reply.url, None, "utf-8", client.scope)
         if reply.is_good and reply.url in client.scope and "html" not in reply.media_type:
             body = reply.body(client.settings.max_page_bytes)
             finder.add_css(decoded(body, reply.headers.get("content-type")))
-        return {url: kind for kind, urls in finder.found.assets.items() for url in urls}
+        kinds = {url: kind for kind, urls in finder.found.assets.items() for url in urls}
+        return SheetContents(kinds, list(finder.found.invalid))
 
     return client.follow(url, Fetch(Source.CHECK, read, headers=headers))
 

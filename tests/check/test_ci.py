@@ -68,6 +68,29 @@ def test_such_links_fail_the_check_with_their_reason(serve, folder):
     assert "mistyped https:" in said and "author's own computer" in said
 
 
+def test_a_style_sheet_may_hold_such_links_too(folder, tmp_path):
+    harmless = "a{behavior:url(#default#VML);b:url(about:blank);c:url(data:,x);d:url()}"
+    sheet = f'@import "htps://a.test/b.css";\n{harmless}\np{{background:url(file:///home/me/a.png)}}'
+    build = Build(tmp_path / "public", {"index.html": "<link rel=stylesheet href=a.css>", "a.css": sheet})
+    build.check(folder, code=1)
+    rows = [(url, status, line) for url, status, _, _, line in folder.rows("broken.csv")]
+    assert rows == [("htps://a.test/b.css", "INVALID_URL", "1"), ("file:///home/me/a.png", "INVALID_URL", "3")]
+
+
+def test_an_invalid_link_of_a_style_sheet_is_broken_until_it_is_mended(serve, folder):
+    sheet = Answer("p{b:url(file:///a)}", type="text/css")
+    site = serve({"/": "<link rel=stylesheet href=/a.css>", "/a.css": sheet}, etags=True)
+    folder.crawl(site, "--check", code=1)
+    folder.resume(code=1)
+    assert site.requests[-1].status == 304 and folder.broken == [("file:///a", "INVALID_URL", "/a.css")]
+    assert "file:///a" in folder.ask("audit", "--rule", "broken-link").out
+    assert "file:///a" in folder.ask("export", "--format", "links", "-o", "-").out
+
+    site.pages["/a.css"] = Answer("p{}", type="text/css")
+    folder.resume()
+    assert [found["url"] for found in json.loads(folder.ask("diff", "--json").out)["mended_findings"]] == ["file:///a"]
+
+
 def test_an_invalid_link_is_shown_as_written_less_its_password(serve, folder):
     as_written = ["maito:pier@a.test", "file:///C:/Users/me@work/a.html"]
     folder.crawl(serve({"/": links(*as_written, "htps://me:hush@a.test/")}), "--check", code=1)

@@ -163,7 +163,8 @@ class FaultChanges:
     def _lists(self) -> dict[str, list[str]]:
         """The sitemaps and style sheets that the later pass has read, with their URLs."""
         links = self._site.links
-        lists = {sheet: list(urls) for sheet, urls in links.read_sheets.items()}
+        invalid = links.invalid_in_sheets
+        lists = {sheet: [*urls, *invalid.get(sheet, ())] for sheet, urls in links.read_sheets.items()}
         lists.update((name, urls) for name, urls in links.unlinked.items() if name not in self._later.sitemap_errors)
         return lists
 

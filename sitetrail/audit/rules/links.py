@@ -30,6 +30,7 @@ def _bad_links(site: Site, verdict: Verdict) -> Iterator[UrlFault]:
         _leave_out_marked(site, holders, bad)
     for link in site.links.bad_outside_pages():
         if link.verdict is verdict:
+            bad.setdefault(link.url, link)
             found_on = holders.setdefault(link.url, [])
             if link.found_on:  # else the user gave it
                 found_on.append(link.found_on)

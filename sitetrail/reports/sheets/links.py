@@ -7,6 +7,7 @@ from typing import IO
 
 from sitetrail.audit.links import Links
 from sitetrail.detect.repeats import content_span, repeated, sample_step
+from sitetrail.model.answers import Kind
 from sitetrail.model.outcomes import Status
 from sitetrail.model.pages import Outline
 from sitetrail.reports.plain_text import squeezed, write_csv
@@ -52,6 +53,8 @@ def link_rows(crawl: Crawl, links: Links) -> Iterator[Row]:
         for link, kind in holds.items():
             _, status, side = about(link)
             yield sheet, link, "", kind.value, status, side, "", ""
+        for href in links.invalid_in_sheets.get(sheet, ()):
+            yield sheet, href, "", Kind.ASSET.value, Status.INVALID_URL.value, "", "", ""
 
 
 def _links_with_texts(page: Outline) -> list[tuple[str, str]]:
