@@ -17,6 +17,7 @@ from ada_url import join_url
 from sitetrail.detect.links.actions import Effect, effect_of, redirect_vouches_for
 from sitetrail.detect.links.sessions import is_session_parameter, without_session_in_path
 from sitetrail.model.outcomes import LinkRole, Objection, Reason, Referral, Source
+from sitetrail.model.patterns import wildcard, without_blanks
 from sitetrail.model.preview import Preview
 from sitetrail.model.settings import SavedSettings, Settings
 
@@ -101,7 +102,7 @@ def identity(url: str) -> str:
 
 @lru_cache(4096)
 def _respelled(url: str) -> str:
-    url = _ESCAPE.sub(_plain_escape, url)
+    url = _without_needless_escapes(url)
     if "&" not in url:
         return url
     return "#".join(map(_with_sorted_query, url.split("#")))  # a hash route has a query of its own
@@ -110,6 +111,10 @@ def _respelled(url: str) -> str:
 def _with_sorted_query(address: str) -> str:
     path, mark, query = address.partition("?")
     return path + mark + "&".join(sorted(filter(None, query.split("&"))))
+
+
+def _without_needless_escapes(text: str) -> str:
+    return _ESCAPE.sub(_plain_escape, text)
 
 
 def _plain_escape(escape: re.Match[str]) -> str:
@@ -229,18 +234,6 @@ def _count_parts(url: str) -> Counter[str]:
     return Counter(re.split("[/?&]", target(url).strip("/")))
 
 
-def wildcard(pattern: str) -> Callable[[str], bool]:
-    """A test for text that starts with `pattern`, in which `*` stands for anything. Takes linear time."""
-    first, *others = map(re.escape, pattern.split("*"))
-    expression = re.compile(first + "".join(f"(?>.*?{piece})" for piece in others))
-    return lambda text: expression.match(text) is not None
-
-
-def without_blanks(patterns: list[str]) -> list[str]:
-    """An unset variable in a script leaves an empty pattern, and every URL starts with that."""
-    return [pattern for pattern in patterns if pattern.strip()]
-
-
 class _PathPattern(NamedTuple):
     """One --include or --exclude."""
 
@@ -290,7 +283,7 @@ class Scope:
             site = site_of(url)
         else:
             url = page_url(f"{origin(self.seed)}/{pattern.removeprefix('/')}") or self.seed
-        spelled = _ESCAPE.sub(_plain_escape, target(url))
+        spelled = _without_needless_escapes(target(url))
         if "#" in pattern and "#" not in spelled:
             spelled += pattern[pattern.index("#") :]
         elif pattern.endswith("?"):
@@ -353,7 +346,7 @@ class Scope:
 
     @staticmethod
     def _matches(patterns: list[_PathPattern], url: str) -> bool:
-        path = _ESCAPE.sub(_plain_escape, target(url))
+        path = _without_needless_escapes(target(url))
         return any(pattern.matches(path) and pattern.site in (None, site_of(url)) for pattern in patterns)
 
 

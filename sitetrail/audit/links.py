@@ -1,4 +1,4 @@
-"""Judges every link of a crawl: fine, broken, unverified or unchecked. Every output takes its verdicts from here.
+"""Judges every link of a crawl: fine, broken, unverified, unchecked or ignored. All outputs use these verdicts.
 
 A template repeats its links on every page, so the work has three steps. The distinct links of all pages are gathered.
 Each is judged once, by the answer at the end of its redirects and then by its fragment. Only if some link is bad are
@@ -18,10 +18,11 @@ from sitetrail.audit.chains import Chains
 from sitetrail.detect.anchors import missing_anchors
 from sitetrail.detect.schemes import why_it_cannot_work
 from sitetrail.detect.soft_404 import Soft404s, is_404_template
-from sitetrail.domain import identity, site_of, target, wildcard, without_blanks
+from sitetrail.domain import identity, site_of, target
 from sitetrail.model.answers import Entry, Kind
 from sitetrail.model.outcomes import FROM_THE_USER, Reason, Source, State, Status, Trouble, is_error
 from sitetrail.model.pages import Outline
+from sitetrail.model.patterns import wildcard, without_blanks
 from sitetrail.storage.crawl import Crawl
 
 _REFUSALS = ("401", "403", "429", "999")  # another site may give these to us and not to a person
@@ -33,6 +34,7 @@ class Verdict(StrEnum):
     BROKEN = "broken"
     UNVERIFIED = "unverified"  # it was asked for, and the answer proves nothing
     UNCHECKED = "unchecked"  # it was not asked for
+    IGNORED = "ignored"  # --ignore-url names it. Nothing reports it, and it does not count as checked
 
 
 class Judgement(Struct, frozen=True):
@@ -40,9 +42,6 @@ class Judgement(Struct, frozen=True):
     status: str = ""  # or, for an unchecked link, why it is unchecked
     record_id: int = 0  # of the page in which a fragment is to be looked up
     reason: str = ""  # why it is broken, where the status does not say
-
-
-_IGNORED = Judgement(Verdict.FINE)  # by --ignore-url. Nothing reports such a link, but it does not count as checked
 
 
 class BadLink(Struct, frozen=True):
@@ -98,7 +97,7 @@ class Links:
         self._has_marked_links = False  # with data-proofer-ignore
         self.translations: set[str] = set()  # the URLs that pages name with hreflang
         self.read_sheets: dict[str, dict[str, Kind]] = {}  # what each style sheet refers to
-        self.invalid_in_sheets: dict[str, list[str]] = {}
+        self.invalid_in_sheets: dict[str, list[str]] = {}  # each style sheet's addresses that name no URL
         self.soft_404s = Soft404s()
         if pages is None:
             for outline in crawl.outlines():
@@ -204,7 +203,7 @@ class Links:
         chain = self.chains.follow(url)
         end = chain.end
         if self._ignore_patterns and self.is_ignored(url, end.url):
-            return _IGNORED
+            return Judgement(Verdict.IGNORED)
         if end.status == Status.MISSING_BASE_PATH:
             return Judgement(Verdict.BROKEN, end.status, reason=end.cause)
         is_foreign = end.url not in self.crawl.scope and end.status != Status.INVALID_URL
@@ -340,7 +339,7 @@ class Links:
 
     def count_cached(self) -> int:
         """How many URLs count as checked because of an answer that an earlier run got."""
-        fine = (url for url, each in self.judged.items() if each.verdict is Verdict.FINE and each is not _IGNORED)
+        fine = (url for url, judgement in self.judged.items() if judgement.verdict is Verdict.FINE)
         return sum(self.chains.follow(url).end.is_cached for url in fine)
 
     def tally(self) -> tuple[int, Counter[str]]:
@@ -349,7 +348,8 @@ class Links:
         An invalid link and a link to a missing anchor are each reported as broken, so each counts as checked too.
         """
         unchecked = Counter(each.status for each in self.judged.values() if each.verdict is Verdict.UNCHECKED)
-        ignored = sum(each is _IGNORED for each in self.judged.values()) + sum(map(self.is_ignored, self._invalid))
+        ignored = sum(each.verdict is Verdict.IGNORED for each in self.judged.values())
+        ignored += sum(map(self.is_ignored, self._invalid))
         if ignored:
             unchecked["ignored"] = ignored
         lacking_anchor = sum(link.status == Status.MISSING_ANCHOR for link in self.bad_by_link.values())

@@ -128,7 +128,7 @@ class FaultChanges:
         holders_now = self._site.holders_of({page_of(fault.url) for fault in of_urls} if rule.needs_answers else ())
         for fault in of_urls:
             url = page_of(fault.url)
-            is_fine = not rule.needs_answers or self._site.links.judge(url).verdict is Verdict.FINE
+            is_fine = not rule.needs_answers or self._site.links.judge(url).verdict in (Verdict.FINE, Verdict.IGNORED)
             pages = [holder for holder in fault.found_on if self._was_read_again(rule, holder)]
             if not is_fine:
                 still_held_by = {*holders_now.get(url, ()), *self._lists_holding.get(url, ())}

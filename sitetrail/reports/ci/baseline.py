@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from sitetrail.domain import page_url, web_url
+from sitetrail.domain import origin, page_url, web_url
 from sitetrail.model.errors import UsageError
 from sitetrail.storage import files
 
@@ -24,6 +24,11 @@ def key_of(url: str, found_on: str) -> LinkKey:
     site = "/".join(scheme_and_host) + "/"
     url = url.removeprefix("'")  # in a CSV, an apostrophe keeps a spreadsheet from running a cell
     return LinkKey(url.removeprefix(site), found_on.removeprefix(site) if found_on else None)
+
+
+def url_of(link_or_page: str, seed: str) -> str:
+    """The reverse of `key_of`: put the site's origin back before either half of a key."""
+    return link_or_page if "://" in link_or_page else f"{origin(seed)}/{link_or_page}"
 
 
 def anchors_by_target(baseline: Baseline) -> dict[LinkKey, list[LinkKey]]:

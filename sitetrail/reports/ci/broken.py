@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 from sitetrail.audit.links import BadLink, Links, Verdict
 from sitetrail.detect.schemes import may_hold_login
-from sitetrail.domain import origin, page_url
+from sitetrail.domain import page_url
 from sitetrail.model.outcomes import Reason, Status
 from sitetrail.model.pages import Outline
 from sitetrail.model.words import count
-from sitetrail.reports.ci.baseline import Baseline, LinkKey, anchors_by_target, key_of
+from sitetrail.reports.ci.baseline import Baseline, LinkKey, anchors_by_target, key_of, url_of
 from sitetrail.reports.plain_text import printable, squeezed, write_csv
 from sitetrail.storage import lists
 from sitetrail.storage.crawl import Crawl
@@ -119,7 +119,7 @@ class BrokenReport:
         self.new = defaultdict[str, LinkGroup](LinkGroup)  # by URL: those that the baseline does not excuse
         self._crawl, self._links, self._baseline = links.crawl, links, baseline
         self._not_seen_again: Baseline = dict(baseline or {})
-        self._anchors_in = anchors_by_target(baseline or {})
+        self._anchors_by_target = anchors_by_target(baseline or {})
         self._excused: set[str] = set()
         self._unverified: dict[str, str] = {}  # URL: status
 
@@ -165,8 +165,11 @@ class BrokenReport:
         return key in self._baseline
 
     def _see_again(self, key: LinkKey) -> None:
-        """A link to a missing anchor is not mended when the whole page goes missing."""
-        for still_bad in (key, *self._anchors_in.get(key, ())):
+        """Note that a link is still bad, so that it is not called mended.
+
+        If the page "a" is gone, a link to "a#b" is reported as "a". So the baseline's "a#b" is still bad too.
+        """
+        for still_bad in (key, *self._anchors_by_target.get(key, ())):
             self._not_seen_again.pop(still_bad, None)
 
     def failures(self) -> Iterator[str]:
@@ -204,16 +207,14 @@ class BrokenReport:
 
     def _was_checked(self, key: LinkKey) -> bool:
         """Whether neither the link nor the page that held it was passed over."""
-        link = self._absolute(key.link)
+        seed = self._crawl.scope.seed
+        link = url_of(key.link, seed)
         if self._links.is_ignored(link) or self._is_unchecked(link):
             return False
-        return key.page is None or not self._is_unchecked(self._absolute(key.page))
+        return key.page is None or not self._is_unchecked(url_of(key.page, seed))
 
     def _is_unchecked(self, url: str) -> bool:
         return self._links.is_unchecked(self._crawl.scope.page_of(page_url(url) or url))
-
-    def _absolute(self, part_of_key: str) -> str:
-        return part_of_key if "://" in part_of_key else f"{origin(self._crawl.scope.seed)}/{part_of_key}"
 
     def tally(self) -> str:
         """For example: "120 checked, 2 broken (1 new), 30 unchecked (30 of other sites)"."""
